@@ -1,0 +1,1 @@
+"""Shape models, their trainers, the closest-shape solve and quality measures."""

@@ -1,0 +1,1 @@
+"""Plots, explorers, the report and the command line."""

@@ -1,0 +1,1 @@
+"""Shapes as arrays: parts, Procrustes alignment, resampling and landmark files."""

@@ -1,0 +1,1 @@
+"""Models meet images: evidence, the search loop and the classifiers."""
