@@ -1,0 +1,70 @@
+"""Geometry along paths: equal-arc resampling, points between landmarks, tangents and normals.
+
+Every function takes one shape (n_landmarks, n_dims) or any batch (..., n_landmarks, n_dims).
+"""
+
+import numpy as np
+
+from pdmlib.shapes.parts import Parts, edges
+
+
+def resample(paths: np.ndarray, n_points: int, closed: bool = False) -> np.ndarray:
+    """Space `n_points` equally by arc length along paths (..., n, n_dims), from their first point.
+
+    An open path keeps its last point too. Returns (..., n_points, n_dims).
+    """
+    paths = np.asarray(paths, dtype=float)
+    if closed:
+        paths = np.concatenate([paths, paths[..., :1, :]], axis=-2)
+    steps = np.linalg.norm(np.diff(paths, axis=-2, prepend=paths[..., :1, :]), axis=-1)
+    arcs = steps.cumsum(axis=-1)
+    shares = np.linspace(0, 1, n_points, endpoint=not closed)
+    resampled = np.empty((*paths.shape[:-2], n_points, paths.shape[-1]))
+    for index in np.ndindex(paths.shape[:-2]):
+        for axis, values in enumerate(paths[index].T):
+            resampled[index][:, axis] = np.interp(shares * arcs[index][-1], arcs[index], values)
+    return resampled
+
+
+def points_along(shapes: np.ndarray, parts: Parts, per_edge: int) -> np.ndarray:
+    """Cut each edge of the parts into `per_edge` equal pieces and give their midpoints.
+
+    Returns (..., n_edges, per_edge, n_dims).
+    """
+    first, second = edges(parts).T
+    shares = (np.arange(per_edge)[:, None] + 0.5) / per_edge
+    return (1 - shares) * shapes[..., first, None, :] + shares * shapes[..., second, None, :]
+
+
+def edge_lengths(shapes: np.ndarray, parts: Parts) -> np.ndarray:
+    """The length of each edge of the parts, (..., n_edges)."""
+    first, second = edges(parts).T
+    return np.linalg.norm(shapes[..., second, :] - shapes[..., first, :], axis=-1)
+
+
+def tangents(shapes: np.ndarray, parts: Parts) -> np.ndarray:
+    """Unit vectors from each landmark's predecessor to its successor, shaped like `shapes`.
+
+    The end of an open path stands in for its missing neighbour. A landmark that lies on no path
+    circles the centroid, so that its normal is radial. One whose neighbours coincide gets zero.
+    """
+    first, second = edges(parts).T
+    before, after = np.tile(np.arange(shapes.shape[-2]), (2, 1))
+    after[first], before[second] = second, first
+    directions = (shapes[..., after, :] - shapes[..., before, :]).astype(float)
+    if (alone := before == after).any():
+        x, y = np.moveaxis(shapes[..., alone, :2] - shapes[..., :2].mean(-2, keepdims=True), -1, 0)
+        directions[..., alone, :2] = np.stack([-y, x], axis=-1)
+    lengths = np.linalg.norm(directions, axis=-1, keepdims=True)
+    return directions / np.where(lengths > 0, lengths, 1)
+
+
+def normals(shapes: np.ndarray, parts: Parts) -> np.ndarray:
+    """Unit normals of 2-D shapes (..., n_landmarks, 2); outward where `signed_area` is positive."""
+    return tangents(shapes, parts)[..., ::-1] * (1, -1)
+
+
+def signed_area(paths: np.ndarray) -> np.ndarray:
+    """The area (...) inside closed paths (..., n, 2): positive if they turn from x towards y."""
+    x, y = np.moveaxis(paths - paths[..., :1, :], -1, 0)
+    return 0.5 * (x[..., :-1] * y[..., 1:] - x[..., 1:] * y[..., :-1]).sum(axis=-1)
