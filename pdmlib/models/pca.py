@@ -1,0 +1,44 @@
+"""Principal component analysis, by whichever of its two Gram matrices is smaller."""
+
+from numbers import Integral, Real
+
+import numpy as np
+
+NEGLIGIBLE = 1e-12  # of the first variance: anything less is rounding error
+
+
+def principal_axes(covariance: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Variances (k,), largest first, and their unit directions (k, D), without the null ones."""
+    variances, axes = np.linalg.eigh(covariance)
+    keep = np.flatnonzero(variances > NEGLIGIBLE * variances[-1])[::-1]
+    return variances[keep], axes.T[keep]
+
+
+def pca(centred: np.ndarray, n_modes: float = 1.0) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """For centred rows (N, D): all variances, and the first directions (m, D) and scores (N, m).
+
+    Each sign makes the scores' skew positive, which no turn or reordering of the data changes.
+    """
+    n, size = centred.shape
+    if size <= n:
+        variances, axes = principal_axes(centred.T @ centred / (n - 1))
+        axes = axes[: count_modes(n_modes, variances)]
+    else:
+        variances, mixes = principal_axes(centred @ centred.T / (n - 1))
+        axes = mixes[: count_modes(n_modes, variances)] @ centred
+        axes /= np.linalg.norm(axes, axis=1, keepdims=True)
+    scores = centred @ axes.T
+    signs = np.where(np.einsum("nm,nm,nm->m", scores, scores, scores) < 0, -1, 1)
+    return variances, axes * signs[:, None], scores * signs
+
+
+def count_modes(n_modes: float, variances: np.ndarray) -> int:
+    """How many modes `n_modes` asks for: a count (at most all there are), or a share."""
+    if isinstance(n_modes, Integral) and n_modes >= 0:
+        return min(int(n_modes), len(variances))
+    if isinstance(n_modes, Real) and 0 < n_modes <= 1:
+        enough = np.searchsorted(np.cumsum(variances), n_modes * variances.sum())
+        return min(int(enough) + 1, len(variances))
+    raise ValueError(
+        f"n_modes must be a count, or a share of the variance from 0 to 1, not {n_modes!r}."
+    )

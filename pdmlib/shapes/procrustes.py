@@ -1,0 +1,183 @@
+"""Generalised Procrustes alignment in 2-D and 3-D, which never reflects."""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils.validation import check_is_fitted
+
+from .checks import check_shapes, check_training_shapes
+
+MAX_ROUNDS = 200  # real sets converge in under ten
+TOLERANCE = 1e-10  # of the mean's size
+
+
+class Pose(NamedTuple):
+    """A batch of similarity transforms: scale (B,), rotation (B, d, d) and offset (B, d)."""
+
+    scale: np.ndarray
+    rotation: np.ndarray
+    offset: np.ndarray
+
+    def apply(self, shapes: np.ndarray) -> np.ndarray:
+        """Move shapes (B, n, d) from the model's frame into this pose."""
+        return shapes @ (self.scale[:, None, None] * self.rotation) + self.offset[:, None]
+
+    def undo(self, shapes: np.ndarray) -> np.ndarray:
+        """Move shapes (B, n, d) from this pose into the model's frame."""
+        return (shapes - self.offset[:, None]) @ (self.rotation.mT / self.scale[:, None, None])
+
+
+def best_rotation(cross: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For each cross = source.T @ target, the R that best turns source @ R, and <R, cross>."""
+    if cross.shape[-1] == 2:
+        turn = cross[:, 0, 0] + cross[:, 1, 1] + 1j * (cross[:, 0, 1] - cross[:, 1, 0])
+        cos, sin = np.cos(angle := np.angle(turn)), np.sin(angle)
+        return np.stack([cos, sin, -sin, cos], axis=1).reshape(-1, 2, 2), np.abs(turn)
+    u, singular, vt = np.linalg.svd(cross)
+    handedness = np.sign(np.linalg.det(u @ vt))  # turn the weakest axis round; never reflect
+    u[:, :, -1] *= handedness[:, None]
+    singular[:, -1] *= handedness
+    return u @ vt, singular.sum(axis=1)
+
+
+def similarity(
+    source: np.ndarray, target: np.ndarray, weights: np.ndarray | None = None, scale: bool = True
+) -> Pose:
+    """The pose that takes source (n, d) or (B, n, d) nearest to target (B, n, d).
+
+    `weights` is (B, n). A missing point must have weight 0 and a finite value.
+    """
+    weights = np.ones((1, target.shape[1])) if weights is None else weights
+    share = (weights / weights.sum(axis=1, keepdims=True))[:, None]
+    source_centre, target_centre = share @ source, share @ target
+    centred = source - source_centre
+    weighted = centred * share.mT
+    rotation, overlap = best_rotation(weighted.mT @ target)
+    factor = overlap / np.einsum("bnd,bnd->b", weighted, centred) if scale else np.ones(len(target))
+    offset = target_centre - factor[:, None, None] * (source_centre @ rotation)
+    return Pose(factor, rotation, offset[:, 0])
+
+
+def centroid_size(shapes: np.ndarray) -> np.ndarray:
+    """The root summed squared distance of the known landmarks from their centre, per shape."""
+    centred = shapes - np.nanmean(shapes, axis=-2, keepdims=True)
+    return np.sqrt(np.nansum(centred**2, axis=(-2, -1)))
+
+
+class Procrustes(TransformerMixin, BaseEstimator):
+    """Remove position, rotation and, with `scale`, size.
+
+    With `scale`, the result is the mean (of size 1) plus partial tangent coordinates. The mean
+    keeps the average orientation of the training shapes. Missing landmarks stay NaN.
+    """
+
+    def __init__(self, scale: bool = True) -> None:
+        self.scale = scale
+
+    def fit(self, shapes: ArrayLike, y: object = None) -> Self:
+        """Find `mean_` (n_landmarks, n_dims), the shape nearest to all the aligned shapes."""
+        self._fit(check_training_shapes(shapes, at_least=1))
+        return self
+
+    def fit_transform(self, shapes: ArrayLike, y: object = None) -> np.ndarray:
+        """Fit, and give the aligned shapes."""
+        array = check_training_shapes(shapes, at_least=1)
+        return self._turned(self._fit(array), np.isnan(array))
+
+    def transform(self, shapes: ArrayLike) -> np.ndarray:
+        """Align shapes (n_shapes, n_landmarks, n_dims) to the mean."""
+        check_is_fitted(self)
+        array = check_shapes(shapes, like=self.mean_)
+        return self._turned(self._centred(self._filled(array)), np.isnan(array))
+
+    def lift(self, aligned: np.ndarray) -> np.ndarray:
+        """Undo the tangent projection: the true shapes, of size 1, that these stand for."""
+        if not self.scale:
+            return aligned
+        tangent = (aligned - self.mean_).reshape(len(aligned), -1)
+        along = np.sqrt(np.maximum(1 - np.einsum("bi,bi->b", tangent, tangent), 0))
+        return aligned + (along - 1)[:, None, None] * self.mean_
+
+    def _fit(self, shapes: np.ndarray) -> np.ndarray:
+        missing = np.isnan(shapes)
+        if not missing.any():
+            return self._fit_complete(shapes)
+        _check_spread(shapes, np.nanmax(np.nanmax(shapes, 1) - np.nanmin(shapes, 1), axis=1))
+        fullest = shapes[missing.sum(axis=(1, 2)).argmin()]
+        self.mean_ = np.where(np.isnan(fullest), np.nanmean(fullest, axis=0), fullest)
+        for _ in range(MAX_ROUNDS):  # fill the gaps from the mean, and find the mean again
+            previous = self.mean_
+            self._fit_complete(self._filled(shapes))
+            if _settled(self.mean_, previous):
+                break
+        return self._centred(self._filled(shapes))
+
+    def _fit_complete(self, shapes: np.ndarray) -> np.ndarray:
+        centred = self._centred(shapes)
+        n, d = shapes.shape[1:]
+        mean = centred[0].reshape(n, d)
+        for _ in range(MAX_ROUNDS):
+            rotation, overlap = _rotations_onto(mean, centred)
+            pull = rotation * overlap[:, None, None] if self.scale else rotation
+            # The sum of shape @ pull over all shapes, as one matrix product.
+            sums = (pull.reshape(-1, d * d).T @ centred).reshape(d, d, n, d)
+            mean, previous = np.einsum("ijni->nj", sums), mean
+            mean /= np.linalg.norm(mean) if self.scale else len(centred)
+            if _settled(mean, previous):
+                break
+        self.mean_ = mean @ best_rotation(rotation.sum(axis=0).T[None])[0][0]
+        return centred
+
+    def _filled(self, shapes: np.ndarray) -> np.ndarray:
+        missing = np.isnan(shapes)
+        if not missing.any():
+            return shapes
+        with np.errstate(invalid="ignore", divide="ignore"):  # a lone point is refused later
+            pose = similarity(self.mean_, np.nan_to_num(shapes), ~missing[..., 0], self.scale)
+        return np.where(missing, pose.apply(self.mean_), shapes)
+
+    def _centred(self, shapes: np.ndarray) -> np.ndarray:
+        """Flat rows, centred, and of size 1 with `scale`."""
+        n, d = shapes.shape[1:]
+        flat, spread_out = shapes.reshape(-1, n * d), np.tile(np.eye(d), n)
+        centred = (flat @ spread_out.T / -n) @ spread_out
+        centred += flat
+        size = np.sqrt(np.einsum("bi,bi->b", centred, centred))
+        _check_spread(shapes, size)
+        if self.scale:
+            centred *= (1 / size)[:, None]
+        return centred
+
+    def _turned(self, centred: np.ndarray, missing: np.ndarray) -> np.ndarray:
+        rotation, overlap = _rotations_onto(self.mean_, centred)
+        aligned = centred.reshape(missing.shape) @ rotation
+        if self.scale:  # project onto the plane that touches the unit sphere at the mean
+            aligned += np.outer(1 - overlap, self.mean_, out=centred).reshape(missing.shape)
+        aligned[missing] = np.nan
+        return aligned
+
+
+def align(shapes: ArrayLike, scale: bool = True) -> np.ndarray:
+    """Align shapes (n_shapes, n_landmarks, n_dims) to their mean; see `Procrustes`."""
+    return Procrustes(scale).fit_transform(shapes)
+
+
+def _rotations_onto(mean: np.ndarray, centred: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    d = mean.shape[1]
+    cross = centred @ np.einsum("ik,nj->nikj", np.eye(d), mean).reshape(-1, d * d)
+    return best_rotation(cross.reshape(-1, d, d))
+
+
+def _settled(mean: np.ndarray, previous: np.ndarray) -> bool:
+    return bool(np.linalg.norm(mean - previous) <= TOLERANCE * np.linalg.norm(mean))
+
+
+def _check_spread(shapes: np.ndarray, size: np.ndarray) -> None:
+    collapsed = ~(size > 1e-12 * np.nan_to_num(np.abs(shapes[:, 0]).max(axis=1)))
+    if collapsed.any():
+        raise ValueError(
+            f"Shape {collapsed.argmax()} has no size: its known landmarks are all at one point, "
+            "so it cannot be aligned."
+        )

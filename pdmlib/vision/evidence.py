@@ -1,0 +1,93 @@
+"""Evidence: the plug-in that tells the search loop what an image says about a shape."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, ClassVar, NamedTuple, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator
+
+from ..models.base import ShapeModel
+from ..shapes.parts import Parts
+from ..shapes.procrustes import Pose
+from .images import Images
+
+Scenes = Any  # what an evidence makes of a batch of images; only it looks inside
+
+
+@dataclass(frozen=True)
+class Fits:
+    """A batch of B fits of one class's model. Several may lie in one scene."""
+
+    label: int  # which of `models_`
+    scene: np.ndarray  # (B,), which scene
+    shape: np.ndarray  # (B, n, 2), in the scene's frame
+    params: np.ndarray | None = None  # (B, n_modes); a start may leave these and the pose out
+    pose: Pose | None = None
+    targets: np.ndarray | None = None  # (B, n, 2), the proposal that led here
+
+
+class Proposal(NamedTuple):
+    """Where each point should go (B, n, 2), how much it counts (B, n), and the variance."""
+
+    targets: np.ndarray
+    weights: np.ndarray | None = None
+    noise: float | np.ndarray = 0.0
+
+
+class Evidence(BaseEstimator, ABC):
+    """Learns how objects look, proposes moves for their points, and scores the result."""
+
+    posed: ClassVar[bool] = True  # False if `prepare` has already removed the pose
+    models_: list[ShapeModel]  # one per class
+    parts_: list[Parts]  # one per class
+
+    @abstractmethod
+    def fit(
+        self,
+        images: Images,
+        labels: np.ndarray,
+        shapes: np.ndarray | None = None,
+        parts: Parts | None = None,
+        model: ShapeModel | None = None,
+    ) -> Self:
+        """Learn from all classes at once. `labels` run from 0; `shapes` are in pixels.
+
+        Each class gets a clone of `model` fitted to its shapes or, if there is none, the model
+        that suits this evidence.
+        """
+
+    @abstractmethod
+    def prepare(self, images: Images) -> Scenes:
+        """Do what is needed once per image, in a frame of this evidence's choosing."""
+
+    def shortlist(self, scenes: Scenes) -> np.ndarray | None:
+        """Which classes are worth fitting, as booleans (n_scenes, n_classes); None for all."""
+        return None
+
+    @abstractmethod
+    def starts(self, scenes: Scenes, label: int, which: np.ndarray) -> Fits:
+        """One or more starts for class `label` in each of the scenes `which`."""
+
+    @abstractmethod
+    def schedule(self) -> Iterable[Any]:
+        """The stages of a search, coarse to fine. There may be none."""
+
+    @abstractmethod
+    def propose(self, scenes: Scenes, fits: Fits, stage: Any) -> Proposal:
+        """Targets for the points of each fit."""
+
+    @abstractmethod
+    def terms(self, scenes: Scenes, fits: Fits) -> dict[str, np.ndarray]:
+        """Named costs, each (B,). They add up to the cost of a fit, and lower is better."""
+
+    def to_image(self, scenes: Scenes, which: np.ndarray, points: np.ndarray) -> np.ndarray:
+        """Take points (B, n, 2) in the scenes `which` (B,) to pixels."""
+        return points
+
+    def to_scene(self, scenes: Scenes, which: np.ndarray, points: np.ndarray) -> np.ndarray:
+        """The inverse of `to_image`, which is affine."""
+        corners = np.broadcast_to([[0.0, 0.0], [1.0, 0.0], [0.0, 1.0]], (len(which), 3, 2))
+        origin, axes = np.split(self.to_image(scenes, which, corners), [1], axis=1)
+        return (points - origin) @ np.linalg.inv(axes - origin)

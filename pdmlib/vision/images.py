@@ -1,0 +1,102 @@
+"""Images as people have them, and work on many of them in batches."""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, TypeVar
+
+import numpy as np
+from joblib import Parallel, delayed
+
+Images = Sequence[np.ndarray] | np.ndarray
+T = TypeVar("T")
+
+BATCH = 256  # images in hand at once: enough to hide Python's overhead
+LUMA = np.array([0.2125, 0.7154, 0.0721], dtype=np.float32)
+
+
+class BadImage(ValueError):
+    """An image that cannot be used: `args` are its place in the list, and the cause."""
+
+    def __str__(self) -> str:
+        return f"Image {self.args[0]} {self.args[1]}."
+
+
+def check_images(images: Any) -> Images:
+    """Refuse what is not a list or array of images. It reads no pixels."""
+    if isinstance(images, np.ndarray) and images.dtype != object:
+        one_colour_image = images.ndim == 3 and images.shape[2] in (3, 4)
+        if images.ndim < 3 or one_colour_image:
+            raise ValueError(
+                f"Expected a list of images, not an array {images.shape}. "
+                "For a single image, pass [image]."
+            )
+    if isinstance(images, str) or not hasattr(images, "__len__") or len(images) == 0:
+        raise ValueError("Expected a list or array with at least one image in it.")
+    return images
+
+
+def check_image(image: Any) -> np.ndarray:
+    """One image (h, w) or (h, w, 1 to 4). Errors read on from "Image 7 "."""
+    array = np.asarray(image)
+    if array.dtype.kind not in "buif":
+        raise ValueError("is not an array of numbers; read files with skimage.io.imread")
+    if array.ndim == 3 and len(array) == 1:  # a GIF's only frame
+        array = array[0]
+    if array.ndim == 4 and len(array) == 1:
+        array = array[0]
+    if array.ndim not in (2, 3) or min(array.shape[:2]) < 2 or array.shape[2:] > (4,):
+        raise ValueError(f"has the array shape {array.shape}, not (height, width[, channels])")
+    if array.dtype.kind == "f" and not np.isfinite(array).all():
+        raise ValueError("has infinite or NaN pixels")
+    return array
+
+
+def channels(image: Any) -> np.ndarray:
+    """Float32 (h, w, 1 or 3) in the image's own range, laid over a ground that shows it."""
+    array = check_image(image)
+    array = array.reshape(*array.shape[:2], -1).astype(np.float32)
+    if array.shape[2] in (1, 3):
+        return array
+    colour, alpha = array[..., :-1], array[..., -1:] / (array[..., -1].max() or 1)
+    white = np.float32(array.max())
+    is_light = (colour * alpha).mean() > 0.75 * white * alpha.mean()
+    return colour * alpha + (0 if is_light else white) * (1 - alpha)
+
+
+def grey(image: Any) -> np.ndarray:
+    """Float32 (h, w), stretched to run from 0 to 1, so that the dtype does not matter."""
+    array = channels(image)
+    array = array[..., 0] if array.shape[2] == 1 else array @ LUMA
+    low, high = array.min(), array.max()
+    if low == high:
+        raise ValueError("is blank: every pixel has the same value")
+    return (array - low) / (high - low)
+
+
+def each(function: Callable[[Any], T], images: Iterable[Any]) -> list[T]:
+    """Apply `function` to each image, so that a ValueError names the image."""
+    results = []
+    for index, image in enumerate(images):
+        try:
+            results.append(function(image))
+        except ValueError as error:
+            raise BadImage(index, str(error)) from None
+    return results
+
+
+def in_batches(
+    function: Callable[[Images], np.ndarray], images: Any, n_jobs: int | None = None
+) -> np.ndarray:
+    """Apply `function` to a batch of images at a time, through joblib, and join the rows."""
+    images = check_images(images)
+    jobs = (
+        delayed(_from)(first, function, images[first : first + BATCH])
+        for first in range(0, len(images), BATCH)
+    )
+    return np.concatenate(Parallel(n_jobs)(jobs))
+
+
+def _from(first: int, function: Callable[[Images], np.ndarray], batch: Images) -> np.ndarray:
+    try:
+        return function(batch)
+    except BadImage as error:
+        raise BadImage(first + error.args[0], error.args[1]) from None
