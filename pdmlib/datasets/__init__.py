@@ -1,0 +1,5 @@
+"""Synthetic generators, checksummed loaders of public data, and the splits used to test on them."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
