@@ -1,0 +1,26 @@
+"""The command line."""
+
+import sys
+
+import typer
+
+from .commands import lab, report
+
+app = typer.Typer(
+    help="Point distribution models: read the paper, or model your own shapes and images.",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for command in (report.report, lab.lab):
+    app.command()(command)
+
+
+def main() -> None:
+    """Run a command. Bad input ends it with one line and a non-zero exit."""
+    try:
+        app()
+    except (ValueError, OSError) as error:
+        sys.exit(f"Error: {' '.join(str(error).splitlines())}")

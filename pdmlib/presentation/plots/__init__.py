@@ -1,0 +1,1 @@
+"""Figures of shapes, models and fits."""

@@ -1,0 +1,66 @@
+"""Set executed chapters as one HTML page that needs no kernel and no network."""
+
+import platform
+import re
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, FileSystemLoader
+from latex2mathml.converter import convert
+from markdown_it import MarkdownIt
+from markupsafe import Markup
+from mdit_py_plugins.dollarmath import dollarmath_plugin
+from pygments import highlight
+from pygments.formatters import HtmlFormatter
+from pygments.lexers import PythonLexer
+
+from ..widgets.offline import assets
+from .chapters import EXPLORER, Chapter
+from .store import join_streams
+
+LIBRARIES = ("pdmlib", "numpy", "scipy", "scikit-learn", "scikit-image", "numba", "matplotlib")
+
+
+def render(chapters: list[Chapter], title: str | None = None) -> str:
+    """The page. With a `title` it is a report on a user's data, without the book's front matter."""
+    templates = Environment(
+        loader=FileSystemLoader(Path(__file__).parent), autoescape=True, trim_blocks=True
+    )
+    numbers = {chapter.name: chapter.number for chapter in chapters}
+    templates.filters.update(
+        prose=lambda text: _prose(text, numbers), python=_python, join_streams=join_streams
+    )
+    templates.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+    script, style = assets()
+    return templates.get_template("page.html").render(
+        title=title,
+        chapters=chapters,
+        explorer_type=EXPLORER,
+        script=Markup(script),
+        style=Markup(style),
+        versions={"Python": platform.python_version()} | {n: version(n) for n in LIBRARIES},
+    )
+
+
+def _prose(text: str, numbers: dict[str, str]) -> Markup:
+    """Markdown with TeX as HTML with MathML. Headings move down a level, under the page's own."""
+    parser = MarkdownIt("commonmark", {"html": False, "typographer": True})
+    parser.enable(["table", "smartquotes"]).use(
+        dollarmath_plugin, renderer=_math, double_inline=True
+    )
+    html = re.sub(r"<(/?)h([1-5])>", lambda m: f"<{m[1]}h{int(m[2]) + 1}>", parser.render(text))
+
+    def relink(link: re.Match[str]) -> str:  # a file is no use here: point to its chapter, if any
+        number = numbers.get(Path(link[1]).stem)
+        return f'<a href="#chapter-{number}">{link[2]}</a>' if number else link[2]
+
+    return Markup(re.sub(r'<a href="(?!https?:|#)([^"]*)">(.*?)</a>', relink, html, flags=re.S))
+
+
+def _math(tex: str, options: dict[str, Any]) -> str:
+    return convert(tex, display="block" if options["display_mode"] else "inline")
+
+
+def _python(source: str) -> Markup:
+    return Markup(highlight(source, PythonLexer(), HtmlFormatter()))
