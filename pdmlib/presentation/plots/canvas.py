@@ -1,0 +1,38 @@
+"""What every plot needs: axes to draw on, a model's colour, and text that stays text."""
+
+from typing import Any
+
+import matplotlib.pyplot as plt
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+
+from pdmlib.presentation.plots.style import COLOURS, INK
+
+MARKERS = "os^Dv"  # series differ in marker as well as in colour
+WIDTH = 7.5  # inches: the width of the report's text
+
+_KINDS = {"LinearPDM": "linear", "PolynomialPDM": "polynomial", "MLPPDM": "perceptron"}
+
+
+def axes(ax: Axes | None, width: float, height: float) -> Axes:
+    """The given axes, or those of a new figure of this size in inches."""
+    return ax or plt.subplots(figsize=(width, height), layout="constrained")[1]
+
+
+def colour_of(thing: object, default: Any = INK) -> Any:
+    """The book's colour for a model, or for a label that starts with a kind of model."""
+    name = thing if isinstance(thing, str) else _KINDS.get(type(thing).__name__, "")
+    return next((COLOURS[k] for k in _KINDS.values() if name.lower().startswith(k)), default)
+
+
+def write(ax: Axes, x: float, y: float, text: object, **style: Any) -> None:
+    """Write small text, in which a dollar sign does not start an equation."""
+    style = {"ha": "center", "va": "center", "size": "small", **style}
+    ax.text(x, y, str(text), parse_math=False, **style)
+
+
+def legend(ax: Axes, entries: dict[str, Artist], **style: Any) -> None:
+    """A legend that shows each label as given, even with dollar signs or a leading underscore."""
+    box = ax.legend([*entries.values()], ["-"] * len(entries), fontsize="small", **style)
+    for text, label in zip(box.get_texts(), entries, strict=True):
+        text.set(text=label, parse_math=False)
