@@ -1,0 +1,104 @@
+"""Rows of text cells, from delimited text or a workbook, and back into CSV."""
+
+import csv
+import io
+import re
+import warnings
+import zipfile
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+from pathlib import Path
+from typing import Any, NamedTuple, TextIO
+
+from .text import NUMBER, check_size, place
+
+N_TOP_ROWS = 100  # the header, and enough rows to tell the separator, lie within these
+
+
+class Sheet(NamedTuple):
+    """The rows that hold something, the line of each, and what separated their cells."""
+
+    rows: list[list[str]]
+    lines: list[int]
+    separator: str = ""
+
+
+def read_delimited(path: Path, text: str) -> Sheet:
+    """Cut text into cells at the separator that turns most of it into numbers."""
+    top = list(islice(filter(str.strip, io.StringIO(text[:1_000_000], newline="")), N_TOP_ROWS))
+
+    def merit(separator: str) -> tuple[int, int]:
+        rows = [row for line in top if len(row := line.replace('"', "").split(separator)) > 1]
+        cells = [cell.strip() for row in rows for cell in row]
+        return sum(len(cell) for cell in cells if NUMBER.fullmatch(cell)), len(cells)
+
+    separator = max("\t;|," if "\t" in "".join(top) else ";|, ", key=merit)
+    lines: Iterable[str] = io.StringIO(text, newline="")
+    if separator == " ":
+        lines = map(str.strip, lines)
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    try:
+        return _sheet(((reader.line_num, row) for row in reader), separator)
+    except csv.Error as error:
+        problem = f"the cells cannot be told apart ({error}). Look for an unclosed quote above."
+        raise ValueError(f"{place(path, reader.line_num)} {problem}") from None
+
+
+def read_workbook(path: Path) -> dict[str, Sheet]:
+    """The visible sheets of an xlsx workbook, by name."""
+    import openpyxl
+
+    with path.open("rb") as file, warnings.catch_warnings(action="ignore"):
+        try:
+            n_bytes = sum(member.file_size for member in zipfile.ZipFile(file).infolist())
+            check_size(path, n_bytes)
+            book = openpyxl.load_workbook(file, read_only=True, data_only=True)
+            return {
+                s.title: _sheet(_rows(s)) for s in book.worksheets if s.sheet_state == "visible"
+            }
+        except Exception as error:  # a damaged workbook raises anything, from zlib to XML errors
+            raise ValueError(f"{path} cannot be read as an xlsx workbook: {error}") from None
+
+
+def _rows(sheet: Any) -> Iterator[tuple[int, list[str]]]:
+    sheet.reset_dimensions()  # the stated size is often wrong
+    for line, cells in enumerate(sheet.iter_rows(), start=1):
+        yield line, [_shown(cell) for cell in cells]
+
+
+def _shown(cell: Any) -> str:
+    """A workbook cell as text; 7 in the format 000 is the id 007."""
+    if isinstance(cell.value, int) and re.fullmatch("0+", cell.number_format):
+        return str(cell.value).zfill(len(cell.number_format))
+    return "" if cell.value is None else str(cell.value)
+
+
+def _sheet(numbered: Iterable[tuple[int, list[str]]], separator: str = "") -> Sheet:
+    """Leave out empty rows, comments and code fences."""
+    sheet = Sheet([], [], separator)
+    for line, row in numbered:
+        remark = len(row) == 1 and row[0].startswith(("#", "```"))
+        if any(map(str.strip, row)) and not remark:
+            sheet.rows.append(row)
+            sheet.lines.append(line)
+    return sheet
+
+
+def _needs_guard(text: str) -> bool:
+    bare = text.lstrip("'")
+    return bare.startswith(("=", "+", "-", "@")) or bare != bare.strip()
+
+
+def unguard(cell: str) -> str:
+    """The text that a cell stands for: without stray space, or the mark that `write_csv` adds."""
+    return cell[1:] if cell.startswith("'") and _needs_guard(cell[1:]) else cell.strip()
+
+
+def write_csv(file: TextIO, rows: Iterable[Sequence[str | float]]) -> None:
+    """Write rows; an apostrophe goes before any text that a spreadsheet would run as a formula."""
+    for row in rows:
+        cells = ["'" + c if isinstance(c, str) and _needs_guard(c) else c for c in row]
+        # A spreadsheet may split at any of these, and so start a new cell inside the text.
+        risky = any(isinstance(c, str) and re.search("[;\t\r]", c) for c in cells)
+        quoting = csv.QUOTE_NONNUMERIC if risky else csv.QUOTE_MINIMAL
+        csv.writer(file, lineterminator="\n", quoting=quoting).writerow(cells)

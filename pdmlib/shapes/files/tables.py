@@ -1,0 +1,140 @@
+"""Tables: find the header, tell the layout, and read a specimen to a row ("wide")."""
+
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+
+from .cells import Table
+from .columns import SPECIMEN_NAMES, coordinate_columns, find_points, named_column, numbered_columns
+from .deeplabcut import read_deeplabcut
+from .dimensions import looks_stacked, split_points
+from .landmarks import Landmarks
+from .long_tables import read_long
+from .sheets import N_TOP_ROWS, Sheet
+from .text import MISSING, NUMBER, NoLandmarksError, place, quote
+
+MISSING_CODES = (9999, -9999, -999)  # what people and programs put in every axis of a lost point
+HINT = "Name the coordinate columns x1, y1, x2, ..., or x and y with a row for each landmark."
+
+
+def read_sheets(path: Path, sheets: dict[str, Sheet], n_dims: int | None) -> Landmarks:
+    """Read the first sheet that has a header of coordinates, or else the fullest."""
+    headed = [name for name, sheet in sheets.items() if _header_row(sheet) is not None]
+    name = headed[0] if headed else max(sheets, key=lambda s: len(sheets[s].rows), default="")
+    if name not in sheets or not sheets[name].rows:
+        raise NoLandmarksError(f"{path} is empty.")
+    found = _read_sheet(path, sheets[name], n_dims)
+    if len(headed) > 1:
+        found.notes.append(f"{path}: of {len(headed)} sheets, only {quote(name)} was read.")
+    for code in MISSING_CODES:
+        if (coded := (found.shapes == code).all(axis=2)).any():
+            found.shapes[coded] = np.nan
+            found.notes.append(f"{path}: {coded.sum()} landmarks at {code} are taken as missing.")
+    return found
+
+
+def _header_row(sheet: Sheet) -> int | None:
+    """The first row that names coordinates, and is about as wide as the rows below it."""
+    top = sheet.rows[:N_TOP_ROWS]
+    width = Counter(map(len, top[len(top) // 2 :])).most_common(1)[0][0] if top else 0
+    for number, row in enumerate(top):
+        cells = [cell.strip() for cell in row if cell.strip()]
+        counting = cells == [str(n) for n in range(len(cells))]  # the header that pandas makes up
+        numbered = numbered_columns(row) and (counting or not any(map(NUMBER.fullmatch, cells)))
+        if 2 * len(row) > width and (find_points(row) or (numbered and number < len(top) - 1)):
+            return number
+        if len(row) == width and 2 * sum(bool(NUMBER.fullmatch(c)) for c in cells) > width + 2:
+            break  # the data has begun
+    return None
+
+
+def _read_sheet(path: Path, sheet: Sheet, n_dims: int | None) -> Landmarks:
+    number = _header_row(sheet)
+    if number is None:
+        return _read_unnamed(path, sheet, n_dims)
+    table = Table.below(path, sheet, sheet.rows[number], number + 1)
+    where = place(path, sheet.lines[number])
+    if not find_points(table.header):
+        return _read_axisless(table, numbered_columns(table.header), n_dims, where)
+    above = {row[0].strip().lower(): row for row in sheet.rows[:number]}
+    if "bodyparts" in above:
+        return read_deeplabcut(table, above["bodyparts"], above.get("individuals"), where)
+    points, names = coordinate_columns(table.header, where)
+    if len(points) == 1 and not names[0][-1:].isdigit():
+        return read_long(table, points[0])
+    ids, metadata, values = _read_wide(table, [column for point in points for column in point])
+    shapes = values.reshape(len(ids), len(points), -1)
+    distinct = names if len(set(names)) == len(names) else None
+    return Landmarks(shapes, ids, ["table"] * len(ids), metadata, names=distinct, notes=table.notes)
+
+
+def _read_wide(
+    table: Table, columns: list[int]
+) -> tuple[list[str], dict[str, list[str]], np.ndarray]:
+    """Ids, groups and values (n_rows, n_columns) from a table with a specimen to a row."""
+    others = table.others(columns)
+    n_rows = len(table.rows)
+    chosen = named_column(table.header, others, SPECIMEN_NAMES)
+    if chosen is None:  # then a column that tells all rows apart: words, or whole numbers
+        unique = [c for c in others if len(set(table.text(c))) == n_rows]
+        words = [c for c in unique if not all(map(NUMBER.fullmatch, table.text(c)))]
+        whole = [c for c in unique if c < min(columns) and "".join(table.text(c)).isdigit()]
+        chosen = next(iter(words + sorted(whole, key=table.counts_rows)), None)
+    given = [""] * n_rows if chosen is None else table.text(chosen)
+    ids = [name or str(row + 1) for row, name in enumerate(given)]
+    metadata = table.metadata([c for c in others if c != chosen], range(n_rows))
+    return ids, metadata, table.numbers(columns, ids)
+
+
+def _read_axisless(table: Table, columns: list[int], n_dims: int | None, where: str) -> Landmarks:
+    """Coordinates whose columns do not say which axis they are."""
+    if len(columns) <= 3:
+        return read_long(table, columns)
+    ids, metadata, values = _read_wide(table, columns)
+    shapes = split_points(values, n_dims, where)
+    if "coord" not in table.header[columns[0]].lower() and looks_stacked(shapes):
+        raise ValueError(f"{where} the columns seem to hold all x and then all y. {HINT}")
+    return Landmarks(shapes, ids, ["table"] * len(ids), metadata, notes=table.notes)
+
+
+def _read_unnamed(path: Path, sheet: Sheet, n_dims: int | None) -> Landmarks:
+    """A table with no header, or a header that means nothing: the numbers decide."""
+    counts = [
+        sum(bool(NUMBER.fullmatch(c.strip())) for c in row) for row in sheet.rows[:N_TOP_ROWS]
+    ]
+    if max(counts) < 2 or any(row[0].lower() == "[individuals]" for row in sheet.rows[:N_TOP_ROWS]):
+        raise NoLandmarksError(
+            f"{place(path, sheet.lines[0])} no table of landmarks is here. {HINT}"
+        )
+    fullest = sheet.rows[counts.index(max(counts))]
+    numeric = [c for c, cell in enumerate(fullest) if NUMBER.fullmatch(cell.strip())]
+
+    def is_data(row: list[str]) -> bool:
+        cells = [row[c].strip() for c in numeric if c < len(row)]
+        lost = sum(cell.lower() in MISSING - {""} for cell in cells)
+        return lost + sum(bool(NUMBER.fullmatch(cell)) for cell in cells) > min(1, len(numeric) - 2)
+
+    start = next(n for n, row in enumerate(sheet.rows) if is_data(row))
+    where = place(path, sheet.lines[start])
+    table = Table.below(path, sheet, [""] * max(map(len, sheet.rows[start : start + 2])), start)
+    headed = start > 0 and sum(map(bool, sheet.rows[start - 1])) >= len(numeric)
+    if headed and not n_dims and (len(table.others([])) > 3 or table.others(numeric)):
+        raise NoLandmarksError(f"{place(path, sheet.lines[start - 1])} no coordinates. {HINT}")
+    return _read_axisless(table, _without_labels(table, numeric, n_dims, where), n_dims, where)
+
+
+def _without_labels(table: Table, numeric: list[int], n_dims: int | None, where: str) -> list[int]:
+    """The columns of coordinates, without the ids and groups that are numbers too."""
+    span = list(range(numeric[0], min(numeric[-1] + 1, len(table.header))))
+    whole = [all(cell.isdigit() for cell in table.text(column)) for column in span]
+    while len(span) > 2 and whole[0] and len(set(table.text(span[0]))) > 1:
+        among_fractions = len(table.rows) > 2 and 2 * sum(whole) <= len(whole)
+        counts_rows = len(table.rows) > 2 and table.counts_rows(span[0])
+        if not (among_fractions or counts_rows or (n_dims and len(span) % n_dims)):
+            both_fit = all(n % 2 == 0 or n % 3 == 0 for n in (len(span), len(span) - 1))
+            if both_fit and not n_dims and len(span) > 3:
+                raise ValueError(f"{where} the first number may be an id or a coordinate. {HINT}")
+            break
+        del span[0], whole[0]
+    return span
