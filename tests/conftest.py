@@ -1,12 +1,33 @@
 import os
 from pathlib import Path
 
+import matplotlib
 import pytest
 from hypothesis import settings
 
+from pdmlib import datasets
+from pdmlib.presentation.report.chapters import EXPLORER, FIELD_TRIALS
+
 settings.register_profile("quick", derandomize=True, max_examples=20, deadline=None, database=None)
 settings.load_profile("quick")
-os.environ["MPLBACKEND"] = "Agg"
+matplotlib.use("Agg")
+if os.environ.get("PDMLIB_DATA"):  # nbval runs the chapters from their own folder
+    os.environ["PDMLIB_DATA"] = str(Path(os.environ["PDMLIB_DATA"]).resolve())
+
+
+def pytest_collection_modifyitems(items):
+    """Get the chapters' data before they run, since a progress bar would fail nbval."""
+    cells = [item for item in items if item.path.suffix == ".ipynb"]
+    for notebook in {cell.parent for cell in cells}:
+        notebook.skip_compare += (EXPLORER,)
+    if cells:
+        datasets.fetch_main()
+    if trials := [cell for cell in cells if cell.path.stem == FIELD_TRIALS]:
+        try:
+            datasets.fetch_field()
+        except datasets.DataUnavailable as error:
+            for cell in trials:
+                cell.add_marker(pytest.mark.skip(reason=str(error)))
 
 
 @pytest.fixture(scope="session")

@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .procrustes import align
+
 
 class Part(NamedTuple):
     """A named path through landmarks, given by their indices."""
@@ -20,7 +22,7 @@ Parts = tuple[Part, ...]
 def as_parts(parts: Iterable[Part] | None, shapes: np.ndarray) -> Parts:
     """Check `parts` against shapes (n_shapes, n_landmarks, n_dims), or infer them if None."""
     if parts is None:
-        return infer_parts(np.nanmedian(shapes, axis=0))
+        return infer_parts(np.nanmean(align(shapes), axis=0))
     try:
         given = [Part(*part) for part in parts]
         checked = tuple(Part(str(n), tuple(map(int, i)), bool(c)) for n, i, c in given)

@@ -1,4 +1,4 @@
-"""One look for every figure, in the Okabe-Ito colours, which colour-blind readers can tell apart."""
+"""One look for every figure, in the Okabe-Ito colours, which suit colour-blind readers."""
 
 from typing import Any
 

@@ -31,7 +31,6 @@ class _ThisPython(AsyncKernelManager):
 
     async def start_kernel(self, **options: Any) -> None:
         env = {**os.environ, "OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
-        env.pop("MPLBACKEND", None)
         options["extra_arguments"] = [*options.get("extra_arguments", ()), "--log-level=ERROR"]
         await super().start_kernel(**options, env=env)
 
