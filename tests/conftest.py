@@ -6,7 +6,6 @@ import pytest
 from hypothesis import settings
 
 from pdmlib import datasets
-from pdmlib.presentation.report.chapters import EXPLORER, FIELD_TRIALS
 
 settings.register_profile("quick", derandomize=True, max_examples=20, deadline=None, database=None)
 settings.load_profile("quick")
@@ -18,10 +17,13 @@ if os.environ.get("PDMLIB_DATA"):  # nbval runs the chapters from their own fold
 def pytest_collection_modifyitems(items):
     """Get the chapters' data before they run, since a progress bar would fail nbval."""
     cells = [item for item in items if item.path.suffix == ".ipynb"]
+    if not cells:
+        return
+    from pdmlib.presentation.report.chapters import EXPLORER, FIELD_TRIALS
+
     for notebook in {cell.parent for cell in cells}:
         notebook.skip_compare += (EXPLORER,)
-    if cells:
-        datasets.fetch_main()
+    datasets.fetch_main()
     if trials := [cell for cell in cells if cell.path.stem == FIELD_TRIALS]:
         try:
             datasets.fetch_field()
