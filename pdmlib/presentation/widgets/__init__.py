@@ -1,0 +1,1 @@
+"""Explorers. Python works out every coordinate; the scripts in `static/` only draw them."""

@@ -1,0 +1,81 @@
+"""Coordinates for the browser: packed arrays, and tables of shapes for a page with no kernel."""
+
+import base64
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+MAX_BYTES = 300_000  # of one explorer's stored state, so that a report of many stays small
+BUDGET = 80_000  # stored coordinates; packed, they leave a quarter of MAX_BYTES for the rest
+MISSING = 0xFFFF  # the code of a NaN
+TOLERANCE = 1e-3  # of a shape's width, between a table and the truth: under half a screen pixel
+JOINT_NODES = 9  # the fewest along each slider of a grid over several
+
+Shapes = Callable[[np.ndarray], np.ndarray]  # from slider values (B, k) to shapes (B, n, d)
+
+
+def pack(points: np.ndarray) -> dict[str, Any]:
+    """Points (..., d) as 16-bit codes in base 64, whatever their units. `traits.js` undoes it."""
+    finite = points[np.isfinite(points).all(axis=-1)]
+    low = finite.min(axis=0) if len(finite) else np.zeros(points.shape[-1])
+    step = float((finite - low).max(initial=0)) / (MISSING - 1) or 1.0
+    codes = np.where(np.isfinite(points), np.rint((points - low) / step), MISSING).astype("<u2")
+    packed = base64.b64encode(codes.tobytes()).decode("ascii")
+    return {"packed": packed, "shape": list(points.shape), "low": low.tolist(), "step": step}
+
+
+def tabulate(shapes: Shapes, limits: np.ndarray, rest: np.ndarray, budget: int) -> dict[str, Any]:
+    """Sample `shapes` between `limits` (k, 2), finely enough to interpolate.
+
+    The table holds the shape with the sliders at `rest` (k,), and grids of movements to add to
+    it. Sliders whose effects add get a grid each. Otherwise as many share one grid as `budget`
+    coordinates allow, and the table is `exact` if they all do.
+    """
+    at_rest = shapes(rest[None])[0]
+    tolerance = TOLERANCE * np.ptp(at_rest, axis=0).max()
+    adds = _effects_add(shapes, limits, rest, tolerance)
+    affordable = int(np.log(max(budget / 2 / at_rest.size, 1)) / np.log(JOINT_NODES))
+    joint = 1 if adds else int(np.clip(affordable, 1, len(rest)))
+    groups = [list(range(joint)), *([slider] for slider in range(joint, len(rest)))]
+
+    grids = []
+    for left, sliders in zip(range(len(groups), 0, -1), groups, strict=True):
+        share = budget // (left if len(sliders) == 1 else min(left, 2))
+        grid = _refined(shapes, limits, rest, sliders, tolerance, share // at_rest.size)
+        grids.append({"sliders": sliders, "moves": pack(grid - at_rest)})
+        budget -= grid.size
+    exact = adds or joint == len(rest)
+    return {"rest": pack(at_rest), "limits": limits.tolist(), "grids": grids, "exact": exact}
+
+
+def _effects_add(shapes: Shapes, limits: np.ndarray, rest: np.ndarray, tolerance: float) -> bool:
+    """Does moving all the sliders at once move the shape by the sum of their own movements?"""
+    probes = np.random.default_rng(0).uniform(*limits.T, size=(8, len(rest)))
+    at_rest = shapes(rest[None])
+    alone = [shapes(np.where(only, probes, rest)) for only in np.eye(len(rest), dtype=bool)]
+    summed = at_rest + sum(shape - at_rest for shape in alone)
+    return bool(np.abs(shapes(probes) - summed).max() <= tolerance)
+
+
+def _refined(
+    shapes: Shapes,
+    limits: np.ndarray,
+    rest: np.ndarray,
+    sliders: list[int],
+    tolerance: float,
+    max_shapes: int,
+) -> np.ndarray:
+    """Shapes on a grid over `sliders`, (nodes, ..., nodes, n, d), made finer until it will do."""
+    nodes = 5
+    while True:
+        values = np.tile(rest, (*[nodes] * len(sliders), 1))
+        axes = np.meshgrid(*(np.linspace(*limits[i], nodes) for i in sliders), indexing="ij")
+        values[..., sliders] = np.stack(axes, axis=-1)
+        flat = shapes(values.reshape(-1, len(rest)))
+        grid = flat.reshape(*values.shape[:-1], *flat.shape[1:])
+        # A chord misses its curve by an eighth of the second difference.
+        error = max(np.abs(np.diff(grid, 2, axis=i)).max() for i in range(len(sliders))) / 8
+        nodes += nodes // 2
+        if error <= tolerance or nodes ** len(sliders) > max_shapes:
+            return grid

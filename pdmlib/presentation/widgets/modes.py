@@ -1,0 +1,172 @@
+"""The mode explorer: a slider for each mode, with the shape and its dot on the scattergram."""
+
+from collections.abc import Iterable
+from functools import partial
+from typing import Any
+
+import numpy as np
+import traitlets
+from numpy.typing import ArrayLike
+
+from ...models.base import ShapeModel
+from ...shapes.parts import Part
+from .base import control, numbers, position_in
+from .frames import pack
+from .sliders import SliderExplorer
+from .still import Panel
+from .views import Models, figures_of, named_models, some
+
+MAX_DOTS = 1000  # training shapes on a scattergram; more would only hide each other
+MAX_CLOUD = 1200  # training landmarks behind a shape
+MAX_GROUPS = 10  # that get a colour; the rarer ones are grey
+GROUP_COLOURS = (  # Paul Tol's, safe for colour-blind readers
+    *("#4477aa", "#ee6677", "#228833", "#ccbb44", "#66ccee"),
+    *("#aa3377", "#ee7733", "#009988", "#997700", "#7755dd"),
+)
+
+
+class ModeExplorer(SliderExplorer):
+    """Move along the modes of a fitted model, or of a list or dictionary of them side by side.
+
+    `groups` has a label for each training shape, to colour its dot. `y_down` is for shapes in
+    image coordinates. The first `n_sliders` modes get a slider.
+
+    Traits: `values`, one for each slider in standard deviations; `pair`, the two modes (from 0)
+    on the scattergram. `shapes` gives each model's shape.
+    """
+
+    pair = control()
+
+    def __init__(
+        self,
+        models: Models,
+        parts: Iterable[Part] | None = None,
+        *,
+        groups: ArrayLike | None = None,
+        y_down: bool = False,
+        n_sliders: int = 6,
+        alt: str | None = None,
+    ) -> None:
+        if not (isinstance(n_sliders, int | np.integer) and n_sliders > 0):
+            raise ValueError(f"n_sliders must be a whole number above 0, not {n_sliders!r}.")
+        named = named_models(models)
+        self._figures = figures_of(named, parts, y_down)
+        self._models = [model for _, model in named]
+        limits = [_in_deviations(model, model.limits_.T).T[:n_sliders] for model in self._models]
+        legend, members = _grouped(groups, self._models)
+        self._dots = [_dots(model, members, n_sliders) for model in self._models]
+        figures = [
+            vars(figure)
+            | {
+                "limits": own.tolist(),
+                "cloud": pack(_cloud(model)),
+                "groups": [{"points": pack(points), "colour": colour} for points, colour in dots],
+            }
+            for figure, model, own, dots in zip(
+                self._figures, self._models, limits, self._dots, strict=True
+            )
+        ]
+        scene = {
+            "figures": figures,
+            "sliders": _sliders(limits, self._models),
+            "reach": max(3.5, *(1.1 * float(np.abs(own).max()) for own in limits)),
+            "legend": legend,
+            "hint": "Move a slider, or drag the dot among the training shapes.",
+        }
+        functions = [
+            (partial(_shapes, m), own) for m, own in zip(self._models, limits, strict=True)
+        ]
+        alt = alt or "Shapes along each model's first mode, and its training shapes' parameters."
+        super().__init__("modes", alt, scene, functions)
+        self.pair = [0, min(1, len(self.values) - 1)]
+
+    @traitlets.validate("pair")
+    def _check_pair(self, proposal: Any) -> list[int]:
+        numbers("pair", proposal.value, (2,), "two modes")
+        return [position_in("Each mode of pair", m, len(self.values)) for m in proposal.value]
+
+    def _panels(self) -> list[list[Panel]]:
+        rows, reach = [], self.scene["reach"]
+        for figure, model, shape, dots in zip(
+            self._figures, self._models, self.shapes, self._dots, strict=True
+        ):
+            flat = min(model.n_modes_, len(self.values)) == 1
+            plane = np.eye(len(self.values), 2)[: model.n_modes_]  # takes the first two modes
+            chart = Panel(
+                {"box": [-reach, reach, reach, -reach]},
+                "",
+                figure.colour,
+                np.array([self.values[: len(plane)]]) @ plane,
+                dots=[(points @ plane, colour or "#aaaaaa") for points, colour in dots],
+                labels=("mode 1 (s.d.)", "" if flat else "mode 2 (s.d.)"),
+            )
+            rows.append([*figure.panels(shape, ghosts=model.sweep(0, 7)), chart])
+        side_by_side = len(rows) > 1 and len(rows[0]) == 2
+        return [list(row) for row in zip(*rows, strict=True)] if side_by_side else rows
+
+
+def _in_deviations(model: ShapeModel, params: np.ndarray) -> np.ndarray:
+    return params / np.sqrt(model.explained_variance_)
+
+
+def _shapes(model: ShapeModel, values: np.ndarray) -> np.ndarray:
+    """Shapes (B, n, d) for the first modes' values (B, k), in standard deviations."""
+    params = np.zeros((len(values), model.n_modes_))
+    params[:, : values.shape[1]] = values
+    return model.inverse_transform(params * np.sqrt(model.explained_variance_))
+
+
+def _sliders(limits: list[np.ndarray], models: list[ShapeModel]) -> list[dict[str, Any]]:
+    """A slider for each mode, wide enough for every model that has it, with a stop at zero."""
+    sliders = []
+    for mode in range(max(map(len, limits))):
+        reach = max(np.abs(own[mode]).max() for own in limits if mode < len(own))
+        reach = float(np.ceil(10 * reach - 1e-6) / 10)
+        share = f"{models[0].explained_variance_ratio_[mode]:.0%}" if len(models) == 1 else ""
+        sliders.append(
+            {"label": f"mode {mode + 1}", "note": share, "unit": "s.d.", "digits": 2}
+            | {"low": -reach, "high": reach, "step": 0.05, "rest": 0.0}
+        )
+    return sliders
+
+
+def _cloud(model: ShapeModel) -> np.ndarray:
+    """Landmarks (P, d) of some training shapes, as the model has them."""
+    n_landmarks, n_dims = model.mean_.shape
+    params = some(model.params_, MAX_CLOUD // n_landmarks)
+    return model.inverse_transform(params).reshape(-1, n_dims) if len(params) else model.mean_[:0]
+
+
+def _grouped(
+    groups: ArrayLike | None, models: list[ShapeModel]
+) -> tuple[list[list[str]], np.ndarray | None]:
+    """The legend's names and colours, and each training shape's place in it (-1 for none)."""
+    if groups is None:
+        return [], None
+    labels = np.asarray(groups, dtype=object).astype(str)
+    for model in models:
+        if labels.shape != (len(model.params_),):
+            raise ValueError(
+                f"groups needs one label for each of the {len(model.params_)} training shapes, "
+                f"not an array {labels.shape}."
+            )
+    names, counts = np.unique(labels, return_counts=True)
+    kept = names[np.sort(np.argsort(-counts, kind="stable")[:MAX_GROUPS])].tolist()
+    legend = [[name, colour] for name, colour in zip(kept, GROUP_COLOURS, strict=False)]
+    if len(names) > len(kept):
+        legend.append(["all others", "#999999"])
+    return legend, np.array([kept.index(label) if label in kept else -1 for label in labels])
+
+
+def _dots(
+    model: ShapeModel, members: np.ndarray | None, n_modes: int
+) -> list[tuple[np.ndarray, str | None]]:
+    """Training parameters in standard deviations, as (points, colour) for each group."""
+    count = MAX_DOTS * 6 // max(6, min(n_modes, model.n_modes_))  # a bounded payload
+    points = some(_in_deviations(model, model.params_)[:, :n_modes], count)
+    if members is None:
+        return [(points, None)]
+    members = some(members, count)
+    return [
+        (points[members == k], GROUP_COLOURS[k] if k >= 0 else None) for k in np.unique(members)
+    ]

@@ -1,0 +1,43 @@
+// Making elements, and small helpers that every view needs.
+
+/** An HTML element. Strings among the children become text nodes, never markup. */
+export function html(tag, attributes = {}, ...children) {
+  return fill(document.createElement(tag), attributes, children);
+}
+
+/** An SVG element. */
+export function svg(tag, attributes = {}, ...children) {
+  return fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+}
+
+function fill(element, attributes, children) {
+  for (const [name, value] of Object.entries(attributes)) {
+    if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
+    else if (value != null) element.setAttribute(name, value);
+  }
+  element.append(...children.flat().filter((child) => child != null));
+  return element;
+}
+
+/** Give an element and all inside it an accent colour. */
+export function tinted(element, colour) {
+  element.classList.add("pdm-tinted");
+  element.style.setProperty("--pdm-colour", colour);
+  return element;
+}
+
+export function clamp(value, low, high) {
+  return Math.min(Math.max(value, low), high);
+}
+
+/** A number with a true minus sign, and none on a value that rounds to zero. */
+export function fixed(value, digits) {
+  return Number(value.toFixed(digits)).toFixed(digits).replace("-", "−");
+}
+
+/** The step (right, down) that an arrow key asks for, or undefined for any other key. */
+export function arrow(event) {
+  const steps = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
+  if (event.key in steps) event.preventDefault();
+  return steps[event.key];
+}
