@@ -1,0 +1,59 @@
+"""From the costs of fits to probabilities, with a temperature chosen on held-out fits."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+FOLDS = 3
+ENOUGH = 200  # held-out fits: more hardly move two numbers, and each fold costs a training
+
+
+class Calibration(NamedTuple):
+    """A class that costs one `temperature` more than another is e times less likely.
+
+    `doubt` is the probability kept for surprises, such as a fit that fails or is never tried.
+    """
+
+    temperature: float
+    doubt: float
+
+    def probabilities(self, costs: np.ndarray) -> np.ndarray:
+        """Probabilities (n_images, n_classes), in the order of the costs, which may be infinite."""
+        gaps = (costs - costs.min(axis=1, keepdims=True)) / self.temperature
+        surprise = 0.5 + 0.5 / (1 + gaps)  # falls slowly, so that hopeless classes keep their order
+        weights = np.exp(-gaps) + self.doubt * surprise / costs.shape[1]
+        return weights / weights.sum(axis=1, keepdims=True)
+
+
+def calibrate(costs: np.ndarray, truth: np.ndarray) -> Calibration:
+    """The calibration under which the true classes (n,) are likeliest, given costs (n, n_classes).
+
+    The closest correct call counts once more, as a mistake. Otherwise a few fits that all happen
+    to be right would ask for certainty.
+    """
+    doubt = (np.isinf(costs[np.arange(len(truth)), truth]).sum() + 1) / (len(truth) + 2)
+    order = costs.argsort(axis=1, kind="stable")
+    margins = np.diff(np.take_along_axis(costs, order[:, :2], axis=1))[:, 0]
+    decided = np.isfinite(margins) & (margins > 0)
+    if not decided.any():
+        return Calibration(1.0, float(doubt))
+    closest = np.where(decided & (order[:, 0] == truth), margins, np.inf).argmin()
+    costs, truth = np.vstack([costs, costs[closest]]), np.append(truth, order[closest, 1])
+    temperatures = np.median(margins[decided]) * np.geomspace(1e-3, 1e2, 101)
+    return max(
+        (Calibration(float(temperature), float(doubt)) for temperature in temperatures),
+        key=lambda tried: np.log(tried.probabilities(costs)[np.arange(len(truth)), truth]).sum(),
+    )
+
+
+def folds(labels: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """Rows to learn from and rows to hold out. Every class is always among the first."""
+    fold = np.full(len(labels), -1)
+    for label in np.flatnonzero(np.bincount(labels) > 1):
+        members = np.flatnonzero(labels == label)
+        fold[members] = (label + np.arange(len(members))) % FOLDS
+    for number in range(FOLDS):
+        held_out = np.flatnonzero(fold == number)
+        if len(held_out) and np.isin(fold, range(number)).sum() < ENOUGH:
+            yield np.flatnonzero(fold != number), held_out
