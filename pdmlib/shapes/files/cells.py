@@ -9,7 +9,8 @@ import numpy as np
 from .sheets import Sheet, unguard
 from .text import place, quote, to_numbers
 
-TOTALS = ("total", "totals", "grand total", "sum", "mean", "average")
+TOTALS = ("total", "totals", "grand total", "sum")
+UNIT = re.compile(r"\s*[(\[]?(-|units?|px|pixels?|[cmµun]?m|[km]?g|)[)\]]?\s*", re.IGNORECASE)
 
 
 @dataclass
@@ -27,6 +28,8 @@ class Table:
     def below(cls, path: Path, sheet: Sheet, header: list[str], start: int) -> "Table":
         """The rows of a sheet from `start` on, checked against the header's width."""
         kept = [n for n in range(start, len(sheet.rows)) if sheet.rows[n] != header]
+        if kept and all(map(UNIT.fullmatch, sheet.rows[kept[0]])):
+            del kept[0]
         rows, lines = [sheet.rows[n] for n in kept], [sheet.lines[n] for n in kept]
         if not rows:
             raise ValueError(f"{place(path, sheet.lines[-1])} no rows follow the header.")

@@ -9,7 +9,7 @@ from .text import natural_order, quote
 STYLES = (re.compile(r"(.*)([xyz])([\W_]*\d*)"), re.compile(r"()([xyz])(.*)"))
 UNIT = re.compile(r"\s*[(\[][^()\[\]\d]*[)\]]$")
 # Columns that are numbered but name no axis: MorphoJ's first, then the defaults of R and others.
-FAMILIES = ("rawcoord", "proccoord", r"\w*coord\w*?", "v|x|var|col|column|")
+FAMILIES = ("raw.?coord", "proc.?coord", r"\D*coord[a-z]*", "v|x|var|col|column|")
 
 # Best first, in lower case and without punctuation or a final "id", "name" or "number".
 SPECIMEN_NAMES = (
@@ -26,8 +26,6 @@ Points = dict[tuple[str, int], dict[str, int]]  # (landmark, its repeat) -> axis
 
 def find_points(header: list[str]) -> Points:
     """Group the columns that name an axis by landmark, in the style that pairs the most."""
-    if sum("y" in name.lower() for name in header) == 0:
-        return {}
     readings = []
     for style in STYLES:
         points: Points = {}

@@ -53,7 +53,7 @@ def read_deeplabcut(
         ids = [f"{frame} {animal}" for frame, animal in pairs]
         metadata = {"image": [f for f, _ in pairs], "individual": [a for _, a in pairs]}
         shapes, likelihood = shapes[seen], None if likelihood is None else likelihood[seen]
-    formats = ["table"] * len(ids)
+    formats = ["deeplabcut"] * len(ids)
     return Landmarks(
         shapes, ids, formats, metadata, names=names, likelihood=likelihood, notes=table.notes
     )

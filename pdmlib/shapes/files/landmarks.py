@@ -14,7 +14,7 @@ class Landmarks:
 
     shapes      (n_shapes, n_landmarks, n_dims) as written, times `scales`; NaN where missing
     ids         a name for each specimen, always text; a file may repeat one
-    formats     each specimen's format: "tps", "nts", "pts", "asf" or "table"
+    formats     each specimen's format: "tps", "nts", "pts", "asf", "deeplabcut" or "table"
     metadata    group columns, as {column name: a text for each specimen}
     parts       the paths that join the landmarks, where the file gives them
     names       the landmarks' names, where the file gives them
@@ -51,14 +51,11 @@ class Landmarks:
                 f"in_pixels needs a list of {len(self.shapes)} image arrays, one for each "
                 f"specimen; it got {len(images)} items."
             )
-        return self.on_frames([np.shape(image)[:2] for image in images])
-
-    def on_frames(self, frames: Sequence[Sequence[int]]) -> np.ndarray:
-        """As `in_pixels`, given only the (height, width) of each specimen's image."""
         if self.shapes.shape[2] != 2:
             raise ValueError("These landmarks are 3-D; only 2-D landmarks lie on an image.")
         pixels = self.shapes / (1 if self.scales is None else self.scales[:, None, None])
-        for shape, kind, (height, width) in zip(pixels, self.formats, frames, strict=True):
+        for shape, kind, image in zip(pixels, self.formats, images, strict=True):
+            height, width = np.shape(image)[:2]
             if kind == "tps":  # y counts up from the bottom row
                 shape[:, 1] = height - 1 - shape[:, 1]
             elif kind == "pts":  # pixels count from 1

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from .asf import read_asf
+from .folders import files_under
 from .landmarks import Landmarks
 from .nts import read_nts
 from .pts import read_pts
@@ -19,7 +20,6 @@ from .text import (
     NoLandmarksError,
     check_equal,
     check_size,
-    natural_order,
     quote,
     read_text,
 )
@@ -46,7 +46,7 @@ def read_landmarks(
     files: list[tuple[Path, Landmarks]] = []
     notes = []
     for item in given:
-        for file in landmark_files(item) if item.is_dir() else [item]:
+        for file in files_under(item, SUFFIXES) if item.is_dir() else [item]:
             try:
                 files.append((file, _read_file(file, n_dims, curves)))
             except NoLandmarksError:
@@ -62,14 +62,6 @@ def read_landmarks(
     for note in found.notes:
         warnings.warn(note, stacklevel=2)
     return found
-
-
-def landmark_files(folder: Path) -> list[Path]:
-    """The files under a folder that may hold landmarks, leaving out hidden and lock files."""
-    files = (path for path in folder.rglob("*") if path.suffix.lower() in SUFFIXES)
-    hidden = (".", "~$", "__MACOSX")
-    shown = [p for p in files if not any(n.startswith(hidden) for n in p.relative_to(folder).parts)]
-    return sorted(filter(Path.is_file, shown), key=natural_order)
 
 
 def _read_file(path: Path, n_dims: int | None, curves: bool) -> Landmarks:
@@ -99,6 +91,8 @@ def _read_file(path: Path, n_dims: int | None, curves: bool) -> Landmarks:
     if not found.ids:
         raise ValueError(f"{path} has a header, but no coordinates.")
     found.shapes[np.isnan(found.shapes).any(axis=2)] = np.nan  # half a point is no point
+    if np.isnan(found.shapes).all():
+        found.notes.append(f"{path}: every landmark is missing. Is one axis empty?")
     return found
 
 

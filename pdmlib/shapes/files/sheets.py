@@ -29,7 +29,7 @@ def read_delimited(path: Path, text: str) -> Sheet:
 
     def merit(separator: str) -> tuple[int, int]:
         rows = [row for line in top if len(row := line.replace('"', "").split(separator)) > 1]
-        cells = [cell.strip() for row in rows for cell in row]
+        cells = [cell.strip() for row in rows for cell in row if not cell.endswith(",")]
         return sum(len(cell) for cell in cells if NUMBER.fullmatch(cell)), len(cells)
 
     separator = max("\t;|," if "\t" in "".join(top) else ";|, ", key=merit)

@@ -118,9 +118,13 @@ def _read_unnamed(path: Path, sheet: Sheet, n_dims: int | None) -> Landmarks:
     start = next(n for n, row in enumerate(sheet.rows) if is_data(row))
     where = place(path, sheet.lines[start])
     table = Table.below(path, sheet, [""] * max(map(len, sheet.rows[start : start + 2])), start)
-    headed = start > 0 and sum(map(bool, sheet.rows[start - 1])) >= len(numeric)
-    if headed and not n_dims and (len(table.others([])) > 3 or table.others(numeric)):
-        raise NoLandmarksError(f"{place(path, sheet.lines[start - 1])} no coordinates. {HINT}")
+    above = [cell.strip().lower() for cell in sheet.rows[start - 1] if cell] if start else []
+    if len(above) >= len(numeric):  # a header, so these may be any measurements
+        only_points = len(numeric) <= 3 and not table.others(numeric)
+        keyed = named_column(above, [*range(len(above))], SPECIMEN_NAMES) is not None
+        if {"x", "y"} & set(above) or not (n_dims or (only_points and not keyed)):
+            heading = place(path, sheet.lines[start - 1])
+            raise NoLandmarksError(f"{heading} this header names no coordinates. {HINT}")
     return _read_axisless(table, _without_labels(table, numeric, n_dims, where), n_dims, where)
 
 
@@ -128,8 +132,10 @@ def _without_labels(table: Table, numeric: list[int], n_dims: int | None, where:
     """The columns of coordinates, without the ids and groups that are numbers too."""
     span = list(range(numeric[0], min(numeric[-1] + 1, len(table.header))))
     whole = [all(cell.isdigit() for cell in table.text(column)) for column in span]
+    among_fractions = len(table.rows) > 2 and 2 * sum(whole) <= len(whole)
+    while among_fractions and len(span) > 3 and whole[-1] and len(set(table.text(span[-1]))) > 1:
+        del span[-1], whole[-1]
     while len(span) > 2 and whole[0] and len(set(table.text(span[0]))) > 1:
-        among_fractions = len(table.rows) > 2 and 2 * sum(whole) <= len(whole)
         counts_rows = len(table.rows) > 2 and table.counts_rows(span[0])
         if not (among_fractions or counts_rows or (n_dims and len(span) % n_dims)):
             both_fit = all(n % 2 == 0 or n % 3 == 0 for n in (len(span), len(span) - 1))

@@ -44,7 +44,9 @@ def read_text(path: Path) -> str:
     """The text of a file in UTF-8, Windows-1252, or UTF-16 with its byte-order mark."""
     from bs4 import UnicodeDammit
 
-    text = UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", "cp1252"]).unicode_markup
+    text = UnicodeDammit(
+        path.read_bytes() or " ", user_encodings=["utf-8", "cp1252"]
+    ).unicode_markup
     if not text or text.isspace():
         raise NoLandmarksError(f"{path} is empty.")
     if "\0" in text:
@@ -92,7 +94,7 @@ def to_numbers(cells: Sequence[str], locate: Locate) -> np.ndarray:
 
 def to_points(rows: Sequence[str], locate: Locate) -> np.ndarray:
     """Lines of 2 or 3 coordinates as points (n_rows, n_dims)."""
-    try:  # NumPy reads plain rows at five times the speed; the rest of this function is for others
+    try:  # NumPy knows no decimal commas or NA, and cannot say which specimen is at fault
         points = np.loadtxt(rows, ndmin=2, comments=None)
         if len(points) == len(rows) and points.shape[1] in (2, 3) and not np.isinf(points).any():
             return points
