@@ -11,7 +11,7 @@ from pdmlib.presentation.plots.style import COLOURS, INK
 MARKERS = "os^Dv"  # series differ in marker as well as in colour
 WIDTH = 7.5  # inches: the width of the report's text
 
-_KINDS = {"LinearPDM": "linear", "PolynomialPDM": "polynomial", "MLPPDM": "perceptron"}
+KINDS = {"LinearPDM": "linear", "PolynomialPDM": "polynomial", "MLPPDM": "perceptron"}
 
 
 def axes(ax: Axes | None, width: float, height: float) -> Axes:
@@ -21,8 +21,8 @@ def axes(ax: Axes | None, width: float, height: float) -> Axes:
 
 def colour_of(thing: object, default: Any = INK) -> Any:
     """The book's colour for a model, or for a label that starts with a kind of model."""
-    name = thing if isinstance(thing, str) else _KINDS.get(type(thing).__name__, "")
-    return next((COLOURS[k] for k in _KINDS.values() if name.lower().startswith(k)), default)
+    name = thing if isinstance(thing, str) else KINDS.get(type(thing).__name__, "")
+    return next((COLOURS[k] for k in KINDS.values() if name.lower().startswith(k)), default)
 
 
 def write(ax: Axes, x: float, y: float, text: object, **style: Any) -> None:

@@ -77,7 +77,7 @@ def scattergram(
     points = params[:, list(modes)]
     ax = axes(ax, 4 if groups is None else 5.5, 3.6)
     ax.set(xlabel=names[0], ylabel=names[1])
-    style: dict[str, Any] = {"s": 16, "linewidths": 0, "alpha": 0.85}
+    style: dict[str, Any] = {"s": 20, "linewidths": 0, "alpha": 0.85}
     if groups is None:
         ax.scatter(*points.T, color=color or colour_of(model), **style)
         return ax

@@ -17,8 +17,9 @@ from pdmlib.presentation.plots.style import FAINT, INK
 from pdmlib.shapes.checks import as_shapes
 from pdmlib.shapes.parts import Parts, as_parts, edges
 
-GAP = 0.14  # between neighbouring shapes or views, as a share of their longer side
+GAP = 0.18  # between neighbouring shapes or views, as a share of their longer side
 CELL = 1.7  # inches: the most that one shape in a grid takes
+_SQUARES, _FINE = 16, 3  # grid squares along the longer side, and points along a square's side
 _VIEWS = {"x-y": [0, 1], "z-y": [2, 1], "x-z": [0, 2]}
 
 
@@ -57,9 +58,10 @@ def gallery(
     if labels is not None and len(labels) != len(array):
         raise ValueError(f"There are {len(labels)} labels for {len(array)} shapes.")
     cells = np.column_stack(np.divmod(np.arange(len(array)), columns))
-    ax, centres, size = _grid(array, parts, cells, [color] * len(array), y_down, ax)
+    centred = np.array([_centred(shape) for shape in array])
+    ax, centres, size = _grid(centred, parts, cells, [color] * len(array), y_down, ax)
     for (x, y), label in zip(centres, [] if labels is None else labels, strict=False):
-        write(ax, x, y - size[1] / 2, label, va="top")
+        write(ax, x, y - size[1] / 2 - GAP * size.max() / 4, label, va="top")
     return ax
 
 
@@ -72,11 +74,11 @@ def rows(
     y_down: bool = False,
     ax: Axes | None = None,
 ) -> Axes:
-    """A row of shapes for each title, under the column `headings`.
+    """A row of shapes for each title, under the column `headings`. A row shares one frame.
 
     A title that starts with "linear", "polynomial" or "perceptron" gets that model's colour.
     """
-    sets = [_as_set(row) for row in rows.values()]
+    sets = [_centred(_as_set(row)) for row in rows.values()]
     cells = np.array([(r, c) for r, row in enumerate(sets) for c in range(len(row))])
     colours = [colour_of(title, color) for title in rows]
     array = np.concatenate(sets)
@@ -124,9 +126,6 @@ def deformation(
     return _finish(ax, y_down)
 
 
-_SQUARES, _FINE = 16, 3  # grid squares along the longer side, and points along a square's side
-
-
 def _mesh(points: np.ndarray, plane: list[int]) -> np.ndarray:
     """Grid points (rows, columns, d) that cover centred points of extent 1, in one plane."""
     low, high = (_SQUARES * points[:, plane].min(0), _SQUARES * points[:, plane].max(0))
@@ -137,6 +136,12 @@ def _mesh(points: np.ndarray, plane: list[int]) -> np.ndarray:
 
 def _as_set(shapes: Any) -> np.ndarray:
     return as_shapes([shapes] if len(shapes) and np.ndim(shapes[0]) == 1 else shapes)
+
+
+def _centred(points: np.ndarray) -> np.ndarray:
+    """Move points (..., d) as one, so that the middle of their bounding box is the origin."""
+    flat = points.reshape(-1, points.shape[-1])
+    return points - (np.nanmin(flat, axis=0) + np.nanmax(flat, axis=0)) / 2
 
 
 def _shifts(points: np.ndarray, ax: Axes | None = None) -> np.ndarray:
@@ -171,8 +176,7 @@ def _grid(
     ax: Axes | None,
 ) -> tuple[Axes, np.ndarray, np.ndarray]:
     """Draw each shape in its (row, column). Gives the axes, the cells' centres and their size."""
-    centred = shapes - np.nanmean(shapes, axis=1, keepdims=True)
-    flat, joins = _views(centred, edges(as_parts(parts, shapes[:1])))
+    flat, joins = _views(shapes, edges(as_parts(parts, shapes[:1])))
     flat = flat * [1, -1 if y_down else 1]
     low, high = np.nanmin(flat, axis=(0, 1)), np.nanmax(flat, axis=(0, 1))
     size = high - low
