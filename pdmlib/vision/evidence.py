@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator
+from sklearn.base import BaseEstimator, clone
 
 from ..models.base import ShapeModel
 from ..shapes.parts import Parts
@@ -26,14 +26,19 @@ class Fits:
     params: np.ndarray | None = None  # (B, n_modes); a start may leave these and the pose out
     pose: Pose | None = None
     targets: np.ndarray | None = None  # (B, n, 2), the proposal that led here
+    parent: np.ndarray | None = None  # (B,), rows of the step before, if some were given up
 
 
 class Proposal(NamedTuple):
-    """Where each point should go (B, n, 2), how much it counts (B, n), and the variance."""
+    """Where each point should go (B, n, 2), how much it counts (B, n), and the variance.
+
+    With `rows`, the proposal is for those fits only, and the search gives up on the others.
+    """
 
     targets: np.ndarray
     weights: np.ndarray | None = None
     noise: float | np.ndarray = 0.0
+    rows: np.ndarray | None = None
 
 
 class Evidence(BaseEstimator, ABC):
@@ -57,6 +62,21 @@ class Evidence(BaseEstimator, ABC):
         Each class gets a clone of `model` fitted to its shapes or, if there is none, the model
         that suits this evidence.
         """
+
+    def refit(
+        self,
+        images: Images,
+        labels: np.ndarray,
+        shapes: np.ndarray | None,
+        parts: Parts | None,
+        model: ShapeModel | None,
+        rows: np.ndarray,
+    ) -> Self:
+        """A new evidence, learned from the `rows` of this one's training set that are given here.
+
+        Override it to reuse work that does not depend on the labels.
+        """
+        return clone(self).fit(images, labels, shapes, parts, model)
 
     @abstractmethod
     def prepare(self, images: Images) -> Scenes:

@@ -32,11 +32,12 @@ def steps(evidence: Evidence, scenes: Scenes, fits: Fits) -> Iterator[Fits]:
     model = evidence.models_[fits.label]
     yield fits
     for stage in evidence.schedule():
-        targets, weights, noise = evidence.propose(scenes, fits, stage)
+        targets, weights, noise, rows = evidence.propose(scenes, fits, stage)
+        fits = fits if rows is None else take(fits, rows)
         shape, params, pose = model.closest(
             targets, weights, noise=noise, start=fits.params, posed=evidence.posed
         )
-        fits = Fits(fits.label, fits.scene, shape, params, pose, targets)
+        fits = Fits(fits.label, fits.scene, shape, params, pose, targets, rows)
         yield fits
 
 
@@ -52,9 +53,12 @@ def watch(evidence: Evidence, scenes: Scenes, starts: Fits) -> Fit:
     """Search one scene, and give the best fit with every step that led to it."""
     batches = list(steps(evidence, scenes, starts))
     terms = evidence.terms(scenes, batches[-1])
-    row = _best_rows(starts.scene, np.sum(list(terms.values()), axis=0))[:1]
-    history = [_in_pixels(evidence, scenes, take(fits, row)) for fits in batches]
-    history[-1] = replace(history[-1], terms={k: float(v[row[0]]) for k, v in terms.items()})
+    row = int(np.argmin(np.sum(list(terms.values()), axis=0)))
+    scores = {name: float(values[row]) for name, values in terms.items()}
+    history: list[Fit] = []
+    for fits in reversed(batches):
+        history.insert(0, _in_pixels(evidence, scenes, fits, row, {} if history else scores))
+        row = row if fits.parent is None else fits.parent[row]
     return replace(history[-1], history=tuple(history))
 
 
@@ -70,8 +74,12 @@ def _best_rows(scene: np.ndarray, costs: np.ndarray) -> np.ndarray:
     return order[np.diff(scene[order], prepend=-1) != 0]
 
 
-def _in_pixels(evidence: Evidence, scenes: Scenes, one: Fits) -> Fit:
-    shape = evidence.to_image(scenes, one.scene, one.shape)[0]
-    targets = None if one.targets is None else evidence.to_image(scenes, one.scene, one.targets)[0]
-    params = None if one.params is None else one.params[0]
-    return Fit(shape, params, evidence.parts_[one.label], {}, targets)
+def _in_pixels(
+    evidence: Evidence, scenes: Scenes, fits: Fits, row: int, terms: dict[str, float]
+) -> Fit:
+    def pixels(points: np.ndarray) -> np.ndarray:
+        return evidence.to_image(scenes, fits.scene[row : row + 1], points[row : row + 1])[0]
+
+    targets = None if fits.targets is None else pixels(fits.targets)
+    params = None if fits.params is None else fits.params[row]
+    return Fit(pixels(fits.shape), params, evidence.parts_[fits.label], terms, targets)

@@ -1,0 +1,116 @@
+"""Synthetic pictures of watches and tadpoles, with their true landmarks in pixels."""
+
+import numpy as np
+from PIL import Image, ImageDraw
+
+from .dataset import Dataset
+from .synthetic import HOUR_TIP, WATCH_CENTRE, Seed, make_tadpoles, make_watches
+
+FINE = 4  # pictures are drawn this many times too large, and shrunk to smooth their edges
+
+
+def draw_watches(
+    n_images: int = 30,
+    *,
+    size: int = 128,
+    noise: float = 0.1,
+    pose: float = 0.05,
+    random_state: Seed = 0,
+) -> Dataset:
+    """Grey pictures (n_images, size, size) of watches at random times.
+
+    `noise` is the s.d. added to each pixel, where black to white is 1. Each watch is out of place
+    by up to `pose`: that share of its width in x and y, that share in size, and that many radians.
+    `.params` holds the hours past twelve, 0 to 1.
+    """
+    rng = _generator(size, noise, pose, random_state)
+    watches = make_watches(n_images, noise=0, random_state=rng)
+    assert watches.shapes is not None and watches.parts is not None
+    images, shapes = [], []
+    for watch in watches.shapes @ [1, -1j]:  # y runs down in a picture
+        zoom = 0.36 * size * (1 + rng.uniform(-pose, pose)) * np.exp(1j * rng.uniform(-pose, pose))
+        shift = 2 * abs(zoom) * complex(*rng.uniform(-pose, pose, 2))
+        z = zoom * watch + (size - 1) / 2 * (1 + 1j) + shift
+        canvas = _Canvas(size, ground=0.45)
+        canvas.fill(z[WATCH_CENTRE] + 1.12 * zoom * _circle(), 0.85)
+        for _, indices, closed in watches.parts:
+            path = z[[*indices, indices[0]] if closed else list(indices)]
+            canvas.line(path, abs(zoom) * (0.07 if HOUR_TIP in indices else 0.04), 0.15)
+        images.append(canvas.picture(noise, rng))
+        shapes.append(z)
+    return Dataset(_points(shapes), watches.parts, np.array(images), params=watches.params)
+
+
+def draw_tadpoles(
+    n_images: int = 30,
+    *,
+    size: int = 160,
+    noise: float = 0.05,
+    clutter: int = 20,
+    turn: float = 0.5,
+    random_state: Seed = 0,
+) -> Dataset:
+    """Grey pictures (n_images, size, size) of one tadpole among `clutter` stones and weeds.
+
+    It lies anywhere that it fits, turned by up to `turn` radians either way, and some of the
+    clutter is as dark as it is. `noise` is as for watches. `.params` holds bend and head size.
+    """
+    rng = _generator(size, noise, turn, random_state)
+    tadpoles = make_tadpoles(n_images, noise=0, random_state=rng)
+    assert tadpoles.shapes is not None
+    images, shapes = [], []
+    for tadpole in tadpoles.shapes @ [1, -1j]:
+        unit = size / 9 * rng.uniform(0.9, 1.1)
+        z = unit * np.exp(1j * rng.uniform(-turn, turn)) * tadpole
+        z += complex(*(rng.uniform(1 - v.min(), size - 2 - v.max()) for v in (z.real, z.imag)))
+        canvas = _Canvas(size, ground=0.75)
+        for _ in range(clutter):
+            place, grey = complex(*rng.uniform(0, size, 2)), rng.uniform(0.2, 1)
+            heading = unit * np.exp(2j * np.pi * rng.uniform())
+            if rng.uniform() < 0.5:
+                stone = _circle().real * rng.uniform(0.3, 1.2) + _circle().imag * 0.6j
+                canvas.fill(place + heading * stone, grey)
+            else:
+                weed = np.cumsum(np.exp(1j * np.linspace(0, rng.uniform(-2, 2), 20))) / 5
+                canvas.line(place + heading * weed, unit * rng.uniform(0.1, 0.3), grey)
+        canvas.fill(z, rng.uniform(0.15, 0.35))
+        images.append(canvas.picture(noise, rng))
+        shapes.append(z)
+    return Dataset(_points(shapes), tadpoles.parts, np.array(images), params=tadpoles.params)
+
+
+class _Canvas:
+    """Draws in greys from 0 to 1, at points x + iy with (0, 0) the centre of the first pixel."""
+
+    def __init__(self, size: int, ground: float) -> None:
+        self.image = Image.new("F", (FINE * size, FINE * size), ground)
+        self.pen = ImageDraw.Draw(self.image)
+
+    def fill(self, outline: np.ndarray, grey: float) -> None:
+        fine = np.rint(FINE * (_points(outline) + 0.5) - 0.5)
+        self.pen.polygon(fine.ravel().tolist(), fill=grey)
+
+    def line(self, path: np.ndarray, width: float, grey: float) -> None:
+        for a, b in zip(path[:-1], path[1:], strict=True):
+            side = 0.5j * width * (b - a) / abs(b - a)
+            self.fill(np.array([a + side, b + side, b - side, a - side]), grey)
+
+    def picture(self, noise: float, rng: np.random.Generator) -> np.ndarray:
+        noisy = rng.normal(np.asarray(self.image.reduce(FINE)), noise)
+        return np.rint(255 * noisy.clip(0, 1)).astype(np.uint8)
+
+
+def _generator(size: int, noise: float, movement: float, seed: Seed) -> np.random.Generator:
+    if not isinstance(size, int | np.integer) or size < 16:
+        raise ValueError(f"size must be a whole number of pixels, at least 16, not {size!r}.")
+    if not (0 <= noise < np.inf and 0 <= movement < np.inf):
+        raise ValueError(f"noise, pose and turn must be zero or more, not {min(noise, movement)}.")
+    return np.random.default_rng(seed)
+
+
+def _circle() -> np.ndarray:
+    return np.exp(2j * np.pi * np.arange(90) / 90)
+
+
+def _points(z: np.ndarray | list[np.ndarray]) -> np.ndarray:
+    return np.stack([np.real(z), np.imag(z)], axis=-1)
