@@ -33,11 +33,12 @@ def seconds(work: Callable[[], object], repeats: int = 5) -> float:
 
 def measure(work: Callable[[], object], repeats: int = 5) -> tuple[float, int]:
     """Seconds, and the peak bytes that Python and NumPy allocate, taken in a run of its own."""
+    time_taken = seconds(work, repeats)
     tracemalloc.start()
     work()
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    return seconds(work, repeats), peak
+    return time_taken, peak
 
 
 def duration(time_taken: float) -> str:

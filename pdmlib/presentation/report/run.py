@@ -54,13 +54,15 @@ def with_data(chapters: list[Chapter]) -> list[Chapter]:
 
 def run(chapters: list[Chapter]) -> list[Chapter]:
     """Execute the chapters, except those with a notice, one for each core at a time."""
+    if len(chapters) == 1:
+        return [_execute(chapters[0], show_cells=True)]
     workers = Parallel(cpu_count(), prefer="threads", return_as="generator_unordered")
     slow_first = sorted(chapters, key=lambda chapter: chapter.name != FIELD_TRIALS)
     done = workers(delayed(_execute)(chapter) for chapter in slow_first)
     return sorted(tqdm(done, "Chapters", len(chapters), unit="chapter"), key=lambda c: c.name)
 
 
-def _execute(chapter: Chapter) -> Chapter:
+def _execute(chapter: Chapter, show_cells: bool = False) -> Chapter:
     if chapter.notice:
         return chapter
     try:
@@ -70,7 +72,7 @@ def _execute(chapter: Chapter) -> Chapter:
             chapter.changes,
             kernel_name="python3",
             language="python",
-            progress_bar=False,
+            progress_bar=show_cells and {"desc": chapter.name, "leave": False},
             request_save_on_cell_execute=False,
             kernel_manager_class=_ThisPython,
         )
