@@ -1,0 +1,291 @@
+"""`Strokes`: recognise a character by bending each class's skeleton onto its ink."""
+
+from collections.abc import Iterable
+from functools import partial
+from itertools import product
+from numbers import Integral, Real
+from typing import NamedTuple, Self
+
+import numpy as np
+from sklearn.base import clone
+
+from ...models.base import ShapeModel
+from ...models.linear import LinearPDM
+from ...shapes.parts import Parts, edges
+from ..evidence import Evidence, Fits, Proposal
+from ..images import Images, each
+from ..overlap import explained, support
+from ..search import search
+from . import frame, matching
+from .appearance import Looks, bending, describe, edge_maps, learn_looks
+from .ink import DOUBT, Ink, find_ink
+from .templates import smooth_model, trace
+
+BLURS = (1.7, 0.85)  # of the soft matches, at the first step and the last
+STIFFNESS = 1 / 30  # the variance of a whole skeleton's pull, per squared blur
+START_SHIFT, START_GROWTH = 1.5, 0.15  # the reach of the coarse search over starts
+DILATION = 1.5  # of Xs and Xe
+SEEDS = 3  # examples tried as a class's template
+SHORTLIST = (3, 0.5)  # always fit this many classes; others if their log distance is this close
+# The weights of the terms: a logistic regression on validation images, rounded.
+MEAN_GAP, WORST_GAP, INK_GAP, PRIOR, FITTED_LOOK, UNFITTED_LOOK = 1.0, 0.3, 0.5, 0.02, 5.0, 2.5
+
+
+class Pages(NamedTuple):
+    """A batch of B characters, each in its own frame."""
+
+    frames: np.ndarray  # (B, 3, 2): pixels = [x, y, 1] @ frame
+    points: np.ndarray  # (B, 4, most), the skeletons with their directions
+    counts: np.ndarray  # (B,), of skeleton points
+    maps: np.ndarray  # (B, side, side, 8), the edges
+    distances: np.ndarray | None = None  # (B, n_classes), in appearance before any fit
+
+
+class Strokes(Evidence):
+    """Evidence for handwritten characters of any alphabet, one to an image. Needs no landmarks.
+
+    normalise: remove slant and widen narrow characters, as well as fixing position and size.
+    matching: "soft" matches model and skeleton in both directions; "nearest" moves each landmark
+        to the nearest skeleton point.
+    measure: "distance" scores the gaps both ways and the shape's improbability; "overlap" scores
+        1 - Xs Xe; None scores appearance alone.
+    appearance: also score the ink's edges, on a grid that follows the fit.
+    n_modes: of each class's shape model.
+    smoothness: how much smooth bending is allowed beyond what the examples show. At 0 a model
+        is plain PCA of aligned shapes, and the search solves for its pose.
+    n_steps: of each search. At 0 nothing is fitted.
+    n_starts: starts along each of x, y and size, so its cube in all.
+    max_classes: fit at most this many classes, those that look most alike; None fits them all.
+    """
+
+    def __init__(
+        self,
+        normalise: bool = True,
+        matching: str = "soft",
+        measure: str | None = "distance",
+        appearance: bool = True,
+        n_modes: float = 12,
+        smoothness: float = 1.0,
+        n_steps: int = 3,
+        n_starts: int = 1,
+        max_classes: int | None = 8,
+    ) -> None:
+        self.normalise = normalise
+        self.matching = matching
+        self.measure = measure
+        self.appearance = appearance
+        self.n_modes = n_modes
+        self.smoothness = smoothness
+        self.n_steps = n_steps
+        self.n_starts = n_starts
+        self.max_classes = max_classes
+
+    @classmethod
+    def paper(cls) -> Self:
+        """The method of Lanitis, Taylor and Cootes (1993), section 6.2."""
+        return cls(
+            normalise=False,
+            matching="nearest",
+            measure="overlap",
+            appearance=False,
+            n_modes=4,
+            smoothness=0.0,
+            n_steps=4,
+            n_starts=3,
+            max_classes=None,
+        )
+
+    @classmethod
+    def no_fit(cls) -> Self:
+        """The control: the default's frame and appearance, with no shape fitted or scored."""
+        return cls(measure=None, n_steps=0)
+
+    @property
+    def posed(self) -> bool:  # type: ignore[override]
+        """A model that aligns its shapes needs a pose; the others live in the frame."""
+        return self.models_[0].align
+
+    def fit(
+        self,
+        images: Images,
+        labels: np.ndarray,
+        shapes: np.ndarray | None = None,
+        parts: Parts | None = None,
+        model: ShapeModel | None = None,
+    ) -> Self:
+        """Learn each class's landmarks, unless given, and then its shape and appearance."""
+        self._check_settings()
+        inks = each(find_ink, images)
+        self.lightness_ = float(np.mean([np.sign(ink.lightness) for ink in inks]))
+        for i in np.flatnonzero([abs(ink.lightness) < DOUBT for ink in inks]):
+            inks[i] = find_ink(images[i], self.lightness_)
+        pages, self.pen_ = self._read(inks, None)
+        members = [np.flatnonzero(labels == label) for label in range(labels.max() + 1)]
+        looks = [describe(pages.maps, rows) for rows in members]
+        self.unfitted_ = learn_looks(looks) if self.appearance or self.max_classes else None
+
+        if shapes is None or parts is None:
+            found = [_landmarks(pages, *pair) for pair in zip(members, looks, strict=True)]
+        else:
+            found = [(self.to_scene(pages, rows, shapes[rows]), parts) for rows in members]
+        self._learn_shapes(found, model)
+        self.bending_ = [bending(mean) for mean in self.means_] if self.appearance else []
+        self.fitted_: Looks | None = None
+        if self.appearance:
+            for label, rows in enumerate(members):
+                fits = search(self, pages, self.starts(pages, label, rows))[0]
+                looks[label] = self._describe(pages, fits)
+            self.fitted_ = learn_looks(looks)
+        return self
+
+    def prepare(self, images: Images) -> Pages:
+        """Find, redraw and thin the ink."""
+        pages, _ = self._read(each(partial(find_ink, usual=self.lightness_), images), self.pen_)
+        if self.unfitted_ is None:
+            return pages
+        looks = describe(pages.maps, np.arange(len(pages.maps)))
+        return pages._replace(distances=self.unfitted_.distances(looks))
+
+    def shortlist(self, scenes: Pages) -> np.ndarray | None:
+        """The classes that look most like each image as it stands."""
+        if self.max_classes is None or scenes.distances is None:
+            return None
+        rank = scenes.distances.argsort(axis=1).argsort(axis=1)
+        behind = scenes.distances - scenes.distances.min(axis=1, keepdims=True)
+        return ((rank < SHORTLIST[0]) | (behind < SHORTLIST[1])) & (rank < self.max_classes)
+
+    def starts(self, scenes: Pages, label: int, which: np.ndarray) -> Fits:
+        """The class's mean shape, on a grid of positions and sizes round the ink's own."""
+        line = (2 * np.arange(self.n_starts) + 1 - self.n_starts) / max(self.n_starts - 1, 1)
+        grid = np.array(list(product(line, repeat=3)))[:, None]
+        shapes = (
+            self.means_[label] * (1 + START_GROWTH * grid[..., 2:]) + START_SHIFT * grid[..., :2]
+        )
+        return Fits(label, np.repeat(which, len(shapes)), np.tile(shapes, (len(which), 1, 1)))
+
+    def schedule(self) -> Iterable[float]:
+        """The blur of the matches at each step."""
+        first, last = BLURS
+        return [
+            last * (first / last) ** (k / max(self.n_steps - 1, 1)) for k in range(self.n_steps)
+        ][::-1]
+
+    def propose(self, scenes: Pages, fits: Fits, stage: float) -> Proposal:
+        """Targets on the skeleton."""
+        skeletons = scenes.points, scenes.counts
+        if self.matching == "nearest":
+            return Proposal(matching.nearest_targets(fits.shape, fits.scene, *skeletons))
+        targets, weights = matching.soft_targets(fits, self.probes_[fits.label], *skeletons, stage)
+        return Proposal(targets, weights, STIFFNESS * stage**2)
+
+    def terms(self, scenes: Pages, fits: Fits) -> dict[str, np.ndarray]:
+        """The costs of model off the ink, of ink off the model, of bending, and of appearance."""
+        label, terms = fits.label, {}
+        if self.measure == "overlap":
+            ink = scenes.points[:, :2].mT[fits.scene]
+            xs, xe = (
+                f(fits.shape, self.parts_[label], ink, DILATION) for f in (support, explained)
+            )
+            terms = {"unsupported": 1 - xs, "unexplained": xs * (1 - xe)}  # in all, 1 - Xs Xe
+        elif self.measure == "distance":
+            mean, worst, ink = matching.gaps(
+                fits, self.probes_[label], scenes.points, scenes.counts
+            )
+            terms = {
+                "unsupported": MEAN_GAP * mean + WORST_GAP * worst,
+                "unexplained": INK_GAP * ink,
+            }
+            if fits.params is not None:
+                terms["shape"] = fits.params**2 @ (PRIOR / self.models_[label].explained_variance_)
+        if self.fitted_ is not None and scenes.distances is not None:
+            fitted = self.fitted_.misfit(self._describe(scenes, fits), label)
+            terms["appearance"] = FITTED_LOOK * fitted
+            terms["appearance before the fit"] = UNFITTED_LOOK * scenes.distances[fits.scene, label]
+        return terms or {"nothing": np.zeros(len(fits.scene))}
+
+    def to_image(self, scenes: Pages, which: np.ndarray, points: np.ndarray) -> np.ndarray:
+        """Take points (B, n, 2) in the frames of `which` (B,) to pixels."""
+        return points @ scenes.frames[which, :2] + scenes.frames[which, 2:]
+
+    def _read(self, inks: list[Ink], usual_pen: float | None) -> tuple[Pages, float]:
+        canvases = np.zeros((len(inks), frame.SIDE, frame.SIDE), np.float32)
+        frames = np.zeros((len(inks), 3, 2))
+        drawings = zip(inks, canvases, frames, strict=True)
+        pens = np.array([frame.draw(ink, self.normalise, *blank) for ink, *blank in drawings])
+        usual_pen = usual_pen or float(np.median(pens))
+        skeletons = frame.thin(canvases)
+        for i in np.flatnonzero(np.abs(np.log(pens / usual_pen)) > np.log(frame.PEN_TOLERANCE)):
+            canvases[i] = frame.with_usual_pen(canvases[i], skeletons[i], pens[i], usual_pen)
+        counts = np.count_nonzero(skeletons, axis=(1, 2))
+        points = frame.skeleton_points(skeletons, counts)
+        return Pages(frames, points, counts, edge_maps(canvases)), usual_pen
+
+    def _learn_shapes(
+        self, classes: list[tuple[np.ndarray, Parts]], model: ShapeModel | None = None
+    ) -> Self:
+        """Model each class's shapes (N, n, 2), in their frames."""
+        if model is None and not self.smoothness:
+            model = LinearPDM(self.n_modes)
+        self.models_, self.parts_, self.means_, self.probes_ = [], [], [], []
+        for shapes, parts in classes:
+            mean = np.nanmean(shapes, axis=0)
+            if model is None:
+                filled = np.where(np.isnan(shapes), mean, shapes)
+                self.models_.append(smooth_model(filled, self.smoothness, self.n_modes))
+            else:
+                self.models_.append(clone(model).fit(shapes))
+            dots = [indices * 2 for _, indices, closed in parts if len(indices) == 1 and not closed]
+            self.probes_.append(matching.probes_on(mean, np.array([*edges(parts), *dots])))
+            self.parts_.append(parts)
+            self.means_.append(mean)
+        return self
+
+    def _describe(self, pages: Pages, fits: Fits) -> np.ndarray:
+        moves = self.bending_[fits.label] @ (fits.shape - self.means_[fits.label])
+        return describe(pages.maps, fits.scene, moves)
+
+    def _check_settings(self) -> None:
+        def count(value: object, least: int) -> bool:
+            return isinstance(value, Integral) and int(value) >= least
+
+        bends = isinstance(self.smoothness, Real) and 0 <= self.smoothness < np.inf
+        for name, valid, wanted in [
+            ("matching", self.matching in ("soft", "nearest"), '"soft" or "nearest"'),
+            (
+                "measure",
+                self.measure in ("distance", "overlap", None),
+                '"distance", "overlap" or None',
+            ),
+            (
+                "measure",
+                self.measure or self.appearance,
+                '"distance" or "overlap" without appearance',
+            ),
+            ("smoothness", bends, "a number from 0 up"),
+            ("n_steps", count(self.n_steps, 0), "a count from 0 up"),
+            ("n_starts", count(self.n_starts, 1), "a count from 1 up"),
+            (
+                "max_classes",
+                self.max_classes is None or count(self.max_classes, 1),
+                "1 or more, or None",
+            ),
+        ]:
+            if not valid:
+                raise ValueError(f"{name} must be {wanted}, not {getattr(self, name)!r}.")
+
+
+def _landmarks(pages: Pages, rows: np.ndarray, looks: np.ndarray) -> tuple[np.ndarray, Parts]:
+    """Landmarks (N, n, 2) for one class: its best template, fitted to each of its examples."""
+
+    def register(shapes: np.ndarray, parts: Parts) -> tuple[float, np.ndarray, Parts]:
+        finder = Strokes(appearance=False)._learn_shapes([(shapes, parts)])
+        finder.fitted_ = None
+        fits, costs = search(finder, pages, finder.starts(pages, 0, rows))
+        return costs.mean(), fits.shape, parts
+
+    typical = rows[
+        np.square(looks - looks.mean(axis=0)).sum(axis=1).round(5).argsort(kind="stable")
+    ]
+    templates = [trace(pages.points[i, :2, : pages.counts[i]].T) for i in typical[:SEEDS]]
+    _, shapes, parts = min((register(t[None], p) for t, p in templates), key=lambda r: r[0])
+    return register(shapes, parts)[1:]

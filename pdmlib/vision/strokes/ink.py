@@ -1,0 +1,190 @@
+"""Find the ink of one character, whatever the image's size, margin, colours and lighting."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numba import njit
+from scipy import ndimage
+
+from ..images import channels, check_image
+
+WORKING_SIZE = 400  # pixels; a larger image is averaged down to this
+SMALL = 64  # pixels; below this, smoothing away the noise would smooth away the strokes
+FLAT = 0.03  # of the image's range: tones this close to the paper's are paper
+FAINT = 0.2  # of the darkest ink: anything fainter is the rim of a stroke, or nothing
+DOUBT = 0.3  # a `lightness` nearer to zero than this does not settle the polarity
+RIM = 2  # pixels of paper kept round the ink
+
+
+class Ink(NamedTuple):
+    """A character cut out of its image."""
+
+    amount: np.ndarray  # (h, w), from 0 on paper to about 1 on a stroke
+    origin: tuple[float, float]  # (x, y) of its first pixel in the image
+    step: int  # the side of its pixels in the image
+    lightness: float  # above 0 if the ink looks lighter than the paper
+
+
+def find_ink(image: Any, usual: float = 0.0) -> Ink:
+    """The ink in one image.
+
+    A bold character cropped to its edges can look like its own negative. `usual` breaks such
+    ties: 1 if ink is usually lighter than paper, -1 if darker.
+    """
+    pixels = check_image(image)
+    ink = _look(pixels, 0, 0, usual)
+    side = max(ink.amount.shape) * ink.step
+    if ink.step == 1 or 3 * side > max(pixels.shape[:2]):
+        return ink
+    # A small character in a large photograph: look again, closer.
+    left, top = (max(0, int(start) - side // 4) for start in ink.origin)
+    return _look(pixels[top : top + 3 * side // 2, left : left + 3 * side // 2], left, top, usual)
+
+
+def _look(pixels: np.ndarray, left: int, top: int, usual: float) -> Ink:
+    step = min(-(-max(pixels.shape[:2]) // WORKING_SIZE), min(pixels.shape[:2]) // 2)
+    planes = channels(pixels if step == 1 else _averaged(pixels, step))
+    tones, lightness = _stretched(planes[..., 0] if planes.shape[2] == 1 else _clearest(planes))
+    amount = tones if lightness + DOUBT * usual > 0 else 1 - tones
+    if not _is_on_plain_paper(amount):
+        lightness += _skew(tones)
+        amount = _without_paper(tones if lightness + DOUBT * usual > 0 else 1 - tones)
+    amount, x, y = _without_specks(amount)
+    centre = (step - 1) / 2
+    return Ink(amount, (left + x * step + centre, top + y * step + centre), step, lightness)
+
+
+def _averaged(pixels: np.ndarray, step: int) -> np.ndarray:
+    """The means of square blocks. Whole rows are added first, which is much the quickest."""
+    height, width = pixels.shape[0] // step, pixels.shape[1] // step
+    rows = pixels[: height * step, : width * step].reshape(height, step, width, step, -1)
+    return rows.sum(axis=1, dtype=np.float32).mean(axis=2) / step
+
+
+def _detail(tones: np.ndarray) -> np.ndarray:
+    return tones - ndimage.uniform_filter(tones, max(tones.shape) // 4 | 1, mode="nearest")
+
+
+def _clearest(planes: np.ndarray) -> np.ndarray:
+    """The colour channel in which thin marks stand out most: red, for blue ink."""
+    details = (_detail(planes[..., c]).astype(float) for c in range(3))
+    return planes[..., np.argmax([abs((d * d * d).sum()) for d in details])].copy()
+
+
+def _skew(tones: np.ndarray) -> float:
+    """Positive for light strokes. A slope of light, or a shadow's edge, has no skew."""
+    detail = _detail(tones).astype(float)
+    return float((detail * detail * detail).mean() / (detail.var() ** 1.5 + 1e-30))
+
+
+@njit(cache=True)
+def _stretched(plane: np.ndarray) -> tuple[np.ndarray, float]:
+    """Tones from 0 to 1, and how dark their border and corners are, from -1 to 1."""
+    low = high = plane[0, 0]
+    for value in plane.flat:
+        low, high = min(low, value), max(high, value)
+    if low == high:
+        raise ValueError("is blank: every pixel has the same value")
+    t = (plane - low) / (high - low)
+    border = (t[0].sum() + t[-1].sum() + t[:, 0].sum() + t[:, -1].sum()) / (2 * sum(t.shape))
+    return t, 1 - border - (t[0, 0] + t[0, -1] + t[-1, 0] + t[-1, -1]) / 4
+
+
+@njit(cache=True)
+def _is_on_plain_paper(amount: np.ndarray) -> bool:
+    """True if the paper has one tone, and other pale tones are few enough to be strokes' rims."""
+    paper = strong = 0
+    for value in amount.flat:
+        paper += value < FLAT
+        strong += value > 0.5
+    return 8 * paper > amount.size > 1.2 * strong and amount.size - paper < 3 * strong
+
+
+def _without_paper(amount: np.ndarray) -> np.ndarray:
+    """Take away the lighting, shadows and grain of the paper."""
+    if max(amount.shape) > SMALL:
+        amount = ndimage.gaussian_filter(amount, 0.7)
+    # What spreads along the border, like a shadow or the desk, is no ink ...
+    ink = _above_grain(amount, "edge")
+    if min(amount.shape) <= SMALL or not ink.any() or _reaches_border(ink > 0.5):
+        ink = _above_grain(amount, "symmetric")  # ... unless the character is cropped close
+    if not ink.any():
+        raise ValueError("is blank: it shows no stroke, only light and shade")
+    return ink
+
+
+def _above_grain(amount: np.ndarray, padding: Any) -> np.ndarray:
+    """A top-hat: paper is whatever is much wider than any stroke could be."""
+    reach = max(amount.shape) // 4 + 1
+    padded = ndimage.grey_opening(np.pad(amount, reach, padding), 2 * reach + 1, mode="nearest")
+    paper = padded[reach:-reach, reach:-reach]
+    contrast = (amount - paper) / np.maximum(1 - paper, 0.3)  # shade dims the contrast too
+    low, middle = np.quantile(contrast, [0.05, 0.4])  # both lie on paper, even in a close crop
+    grain = min(middle + 2 * (middle - low), (middle + contrast.max()) / 2)
+    marks = contrast[contrast > max(grain + (contrast.max() - grain) * FAINT, FLAT)]
+    if not len(marks):
+        return np.zeros_like(amount)
+    return np.clip((contrast - grain) / (np.quantile(marks, 0.7) - grain), 0, 1).astype(np.float32)
+
+
+def _reaches_border(mask: np.ndarray) -> bool:
+    return bool(mask[[0, -1]].any() or mask[:, [0, -1]].any())
+
+
+@njit(cache=True)
+def _blots(amount: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Number the connected marks from 1, with their rims, in a copy padded by `RIM`.
+
+    Also gives a row for each: its area, its perimeter, and its left, top, right and bottom.
+    """
+    height, width = amount.shape
+    owner = np.zeros((height + 2 * RIM, width + 2 * RIM), np.int32)
+    for y in range(height):
+        for x in range(width):
+            owner[y + RIM, x + RIM] = -1 if amount[y, x] > FAINT else 0
+    stack, blots = np.empty((amount.size, 2), np.int32), []
+    for first_y in range(RIM, height + RIM):
+        for first_x in range(RIM, width + RIM):
+            if owner[first_y, first_x] != -1:
+                continue
+            number = len(blots) + 1
+            owner[first_y, first_x], stack[0, 0], stack[0, 1], waiting = number, first_x, first_y, 1
+            area, rim, left, top, right, bottom = 0, 0, first_x, first_y, first_x, first_y
+            while waiting:
+                waiting, area = waiting - 1, area + 1
+                x, y = stack[waiting, 0], stack[waiting, 1]
+                left, right, bottom = min(left, x), max(right, x), max(bottom, y)
+                for j in range(y - 1, y + 2):
+                    for i in range(x - 1, x + 2):
+                        if owner[j, i] == -1:
+                            stack[waiting, 0], stack[waiting, 1], waiting = i, j, waiting + 1
+                        rim += owner[j, i] == 0
+                        if owner[j, i] <= 0:
+                            owner[j, i] = number
+            blots.append((area, rim, left, top, right, bottom))
+    return owner, np.array(blots)
+
+
+@njit(cache=True)
+def _without_specks(amount: np.ndarray) -> tuple[np.ndarray, int, int]:
+    """Crop to the marks that belong to the character, and give the crop's first column and row.
+
+    A mark belongs if the pen could have made it and it is near; the larger, the farther it may be.
+    """
+    owner, blots = _blots(amount)
+    order = np.argsort(-blots[:, 0], kind="mergesort")
+    largest, rim, left, top, right, bottom = blots[order[0]]
+    pen, size = 2 * largest / rim, max(right - left, bottom - top) + 1
+    keep = np.zeros(len(blots) + 1, np.bool_)
+    for k in order:
+        area, _, x0, y0, x1, y1 = blots[k]
+        gap = max(left - x1, x0 - right, top - y1, y0 - bottom)
+        if area >= min(0.4 * pen**2, largest / 2) and gap <= size * (0.75 + 6 * area / largest):
+            keep[k + 1] = True
+            left, top, right, bottom = min(left, x0), min(top, y0), max(right, x1), max(bottom, y1)
+    crop = np.zeros((bottom - top + 1 + 2 * RIM, right - left + 1 + 2 * RIM), np.float32)
+    for y in range(max(top - 1, RIM), min(bottom + 2, len(owner) - RIM)):
+        for x in range(max(left - 1, RIM), min(right + 2, owner.shape[1] - RIM)):
+            if keep[owner[y, x]]:
+                crop[y - top + RIM, x - left + RIM] = amount[y - RIM, x - RIM]
+    return crop, left - 2 * RIM, top - 2 * RIM
