@@ -1,6 +1,7 @@
 """What every point distribution model does, given its way from parameters to a shape."""
 
 from abc import ABC, abstractmethod
+from numbers import Integral
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -11,17 +12,25 @@ from sklearn.utils.validation import check_is_fitted
 from ..shapes.checks import check_shapes, check_training_shapes
 from ..shapes.procrustes import Procrustes
 from .closest import Placement, closest
+from .descent import Quadratic
+from .neighbours import fill_from_neighbours
 
-FILL_ROUNDS = 5  # of filling in missing training landmarks and fitting again
+FILL_SETTLED = 1e-4  # of the shapes' spread: filled-in landmarks that move less have converged
 
 
 class ShapeModel(TransformerMixin, BaseEstimator, ABC):
-    """A family of shapes with a few parameters, learned from examples."""
+    """A family of shapes with a few parameters, learned from examples.
+
+    A shape is `mean_` plus some scores times `components_`. Models differ in how their parameters
+    give the scores, and in which parameters are legal.
+    """
 
     is_linear: ClassVar[bool] = False
+    fill_rounds: ClassVar[int]  # most rounds of filling in missing training landmarks
     align: bool
     procrustes_: Any  # a Procrustes, or None without `align`
     mean_: np.ndarray  # (n_landmarks, n_dims)
+    components_: np.ndarray  # orthonormal rows, (t, n_landmarks * n_dims)
     n_modes_: int
     params_: np.ndarray  # of the training shapes, (n_shapes, n_modes_)
     limits_: np.ndarray  # lowest and highest legal value, (n_modes_, 2)
@@ -34,36 +43,48 @@ class ShapeModel(TransformerMixin, BaseEstimator, ABC):
         """Learn the modes from aligned shapes less their mean, as flat rows."""
 
     @abstractmethod
-    def _decode(self, params: np.ndarray) -> np.ndarray:
-        """Aligned coordinates (B, n * d) for parameters (B, m)."""
+    def _scores(self, params: np.ndarray) -> np.ndarray:
+        """The scores (B, t) for parameters (B, m)."""
 
     @abstractmethod
-    def _jacobian(self, params: np.ndarray) -> np.ndarray:
-        """The derivative of `_decode`, (B, m, n * d), or (1, m, n * d) if it is constant."""
+    def _solve(self, problem: Quadratic, start: np.ndarray | None, legal: bool) -> np.ndarray:
+        """The parameters (B, m) of least cost."""
 
-    def _restrict(self, params: np.ndarray, legal: bool) -> np.ndarray:
-        return np.clip(params, *self.limits_.T) if legal else params
+    @abstractmethod
+    def _anchors(self) -> np.ndarray:
+        """Legal parameters (A, m), one of which is a fair start for fitting any shape."""
 
-    def _shapes(self, params: np.ndarray) -> np.ndarray:
-        aligned = self._decode(params).reshape(-1, *self.mean_.shape)
-        return aligned if self.procrustes_ is None else self.procrustes_.lift(aligned)
+    @abstractmethod
+    def _legalise(self, params: np.ndarray) -> np.ndarray:
+        """The nearest legal parameters."""
+
+    @abstractmethod
+    def _sweep(self, mode: int, n: int) -> np.ndarray:
+        """Legal parameters (n, m) from one end of a mode to the other."""
+
+    @abstractmethod
+    def _draw(self, n: int, rng: np.random.Generator) -> np.ndarray:
+        """Random legal parameters (n, m)."""
 
     def fit(self, shapes: ArrayLike, y: object = None) -> Self:
         """Learn from shapes (n_shapes, n_landmarks, n_dims). NaN marks a missing landmark."""
         shapes = check_training_shapes(shapes)
         missing = np.isnan(shapes)
         self._fit_aligned(shapes)
-        for _ in range(FILL_ROUNDS if missing.any() else 0):
-            self._fit_aligned(np.where(missing, self.reconstruct(shapes), shapes))
+        filled = shapes
+        for _ in range(self.fill_rounds if missing.any() else 0):
+            filled, before = np.where(missing, self.reconstruct(shapes), shapes), filled
+            if np.abs(filled - before).max() < FILL_SETTLED * filled.std(axis=1).mean():
+                break
+            self._fit_aligned(filled)
         return self
 
     def _fit_aligned(self, shapes: np.ndarray) -> None:
         self.procrustes_ = Procrustes() if self.align else None
         centred = self.procrustes_.fit_transform(shapes) if self.align else shapes.copy()
+        if np.isnan(centred).any():
+            centred = fill_from_neighbours(centred)
         self.mean_ = centred.mean(axis=0)
-        if np.isnan(self.mean_).any():
-            self.mean_ = np.nanmean(centred, axis=0)
-            centred = np.where(np.isnan(centred), self.mean_, centred)
         centred -= self.mean_
         if np.vdot(centred, centred) <= 1e-24 * len(shapes) * np.vdot(self.mean_, self.mean_):
             raise ValueError(
@@ -86,8 +107,9 @@ class ShapeModel(TransformerMixin, BaseEstimator, ABC):
 
         `weights` (B, n) says how much each point counts. `noise` is the variance of a point of
         weight 1, in the targets' units: the more there is, the nearer the answer stays to the
-        mean. `start` is a first guess of the parameters. With `posed` (by default, if the model
-        aligns) position, rotation and size are free.
+        mean. From `start` (B, m), a curved model only goes downhill; without it, it looks
+        everywhere. With `posed` (by default, if the model aligns) position, rotation and size are
+        free. This is the inner loop of image search, so it does not check its input.
         """
         posed = self.align if posed is None else posed
         return closest(self, targets, weights, noise, start, posed, legal)
@@ -97,7 +119,85 @@ class ShapeModel(TransformerMixin, BaseEstimator, ABC):
         return self.closest(self._check(shapes), legal=False).params
 
     def inverse_transform(self, params: ArrayLike) -> np.ndarray:
-        """The shapes, in the model's frame, for parameters (n_shapes, n_modes_)."""
+        """The shapes, in the model's frame, for parameters (n_shapes, n_modes_), legal or not."""
+        return self._shapes(self._check_params(params))
+
+    def legalise(self, params: ArrayLike) -> np.ndarray:
+        """The legal parameters nearest to these (n_shapes, n_modes_)."""
+        return self._legalise(self._check_params(params))
+
+    def reconstruct(self, shapes: ArrayLike) -> np.ndarray:
+        """The model's version of each shape, in that shape's pose, missing landmarks filled in."""
+        return self.closest(self._check(shapes), legal=False).shape
+
+    def constrain(self, shapes: ArrayLike, weights: ArrayLike | None = None) -> np.ndarray:
+        """The closest legal shapes, in the same pose.
+
+        `weights` is (n_landmarks,) or (n_shapes, n_landmarks). Weight 0 is the same as NaN.
+        """
+        if weights is None:
+            return self.closest(self._check(shapes)).shape
+        shapes = self._check(shapes)
+        weights = _check_weights(weights, shapes)
+        shapes = self._check(np.where(weights[..., None] > 0, shapes, np.nan))
+        return self.closest(shapes, weights).shape
+
+    def sweep(self, mode: int = 0, n: int = 9) -> np.ndarray:
+        """`n` shapes along one mode, over its legal range."""
+        check_is_fitted(self)
+        if not isinstance(mode, Integral) or not 0 <= mode < self.n_modes_:
+            raise ValueError(f"There is no mode {mode}: modes run from 0 to {self.n_modes_ - 1}.")
+        return self._shapes(self._sweep(mode, check_count("n", n)))
+
+    def sample(self, n: int = 1, random_state: int | None = 0) -> np.ndarray:
+        """`n` random legal shapes."""
+        check_is_fitted(self)
+        return self._shapes(self._draw(check_count("n", n), np.random.default_rng(random_state)))
+
+    def score(self, shapes: ArrayLike, y: object = None) -> float:
+        """The share of the shapes' variance that the model explains, at most 1.
+
+        A lone shape has no variance, so its distance from the model's mean takes that place.
+        """
+        shapes = self._check(shapes)
+        if self.align and np.isnan(shapes).any():  # their pose is only known once they are whole
+            whole = np.where(np.isnan(shapes), self.reconstruct(shapes), shapes)
+            aligned = np.where(np.isnan(shapes), np.nan, self._aligned(whole))
+        else:
+            aligned = self._aligned(shapes)
+        error = np.nansum((aligned - self._decode(self.transform(shapes))) ** 2)
+        centre = np.nansum(aligned, axis=0) / np.maximum((~np.isnan(aligned)).sum(axis=0), 1)
+        own, about_mean = (np.nansum((aligned - origin) ** 2) for origin in (centre, self.mean_))
+        variance = own if own > 1e-20 * about_mean else about_mean
+        return float(1 - error / max(variance, 1e-12 * self.explained_variance_.sum(), 1e-300))
+
+    def _aligned(self, shapes: np.ndarray) -> np.ndarray:
+        return shapes if self.procrustes_ is None else self.procrustes_.transform(shapes)
+
+    def _decode(self, params: np.ndarray) -> np.ndarray:
+        """Aligned coordinates (B, n, d), by one matrix product that also adds the mean."""
+        scores = np.ones((len(params), len(self.components_) + 1))
+        scores[:, 1:] = self._scores(params)
+        flat = scores @ np.concatenate([self.mean_.reshape(1, -1), self.components_])
+        return flat.reshape(-1, *self.mean_.shape)
+
+    def _shapes(self, params: np.ndarray) -> np.ndarray:
+        aligned = self._decode(params)
+        return aligned if self.procrustes_ is None else self.procrustes_.lift(aligned)
+
+    def _check(self, shapes: ArrayLike) -> np.ndarray:
+        check_is_fitted(self)
+        array = check_shapes(shapes, like=self.mean_)
+        if self.align:
+            collapsed = (np.fmax.reduce(array, axis=1) == np.fmin.reduce(array, axis=1)).all(axis=1)
+            if collapsed.any():
+                raise ValueError(
+                    f"Shape {collapsed.argmax()} has no size: its known landmarks are all at one "
+                    "point, so it cannot be aligned."
+                )
+        return array
+
+    def _check_params(self, params: ArrayLike) -> np.ndarray:
         check_is_fitted(self)
         params = np.asarray(params, dtype=float)
         if params.ndim != 2 or params.shape[1] != self.n_modes_:
@@ -105,43 +205,35 @@ class ShapeModel(TransformerMixin, BaseEstimator, ABC):
         if not np.isfinite(params).all():
             row = np.argwhere(~np.isfinite(params))[0, 0]
             raise ValueError(f"The parameters in row {row} are not all finite.")
-        return self._shapes(params)
+        return params
 
-    def reconstruct(self, shapes: ArrayLike) -> np.ndarray:
-        """The model's version of each shape, in that shape's pose, missing landmarks filled in."""
-        return self.closest(self._check(shapes), legal=False).shape
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "limits_")
 
-    def constrain(self, shapes: ArrayLike, weights: ArrayLike | None = None) -> np.ndarray:
-        """The closest legal shapes, in the same pose. `weights` has one value per landmark."""
-        shapes = self._check(shapes)
-        if weights is not None:
-            weights = np.broadcast_to(np.asarray(weights, dtype=float), shapes.shape[:2])
-        return self.closest(shapes, weights).shape
 
-    def sweep(self, mode: int = 0, n: int = 9) -> np.ndarray:
-        """`n` shapes along one mode, over its legal range."""
-        check_is_fitted(self)
-        if not 0 <= mode < self.n_modes_:
-            raise ValueError(f"There is no mode {mode}: modes run from 0 to {self.n_modes_ - 1}.")
-        params = np.zeros((n, self.n_modes_))
-        params[:, mode] = np.linspace(*self.limits_[mode], n)
-        return self._shapes(self._restrict(params, legal=True))
+def check_count(name: str, value: Any, otherwise: str = "") -> int:
+    """Refuse a setting that is not a whole number of at least 1."""
+    if isinstance(value, bool) or not isinstance(value, Integral) or value < 1:
+        raise ValueError(f"{name} must be {otherwise}a whole number, at least 1, not {value!r}.")
+    return int(value)
 
-    def sample(self, n: int = 1, random_state: int | None = 0) -> np.ndarray:
-        """`n` random legal shapes."""
-        check_is_fitted(self)
-        draws = np.random.default_rng(random_state).normal(size=(n, self.n_modes_))
-        return self._shapes(self._restrict(draws * np.sqrt(self.explained_variance_), legal=True))
 
-    def score(self, shapes: ArrayLike, y: object = None) -> float:
-        """The share of the shapes' variance about the model's mean that it explains, at most 1."""
-        shapes = self._check(shapes)
-        aligned = self.procrustes_.transform(shapes) if self.align else shapes
-        rebuilt = self._decode(self.transform(shapes)).reshape(shapes.shape)
-        return float(
-            1 - np.nansum((aligned - rebuilt) ** 2) / np.nansum((aligned - self.mean_) ** 2)
+def _check_weights(weights: ArrayLike, shapes: np.ndarray) -> np.ndarray:
+    """Weights (n_shapes, n_landmarks), zero at missing landmarks, each shape's largest being 1."""
+    array, size = np.asarray(weights, dtype=float), shapes.shape[:2]
+    if array.shape not in (size, size[1:], (1, size[1])):
+        raise ValueError(
+            f"weights must be {size[1:]} or {size}, one per landmark, not {array.shape}."
         )
-
-    def _check(self, shapes: ArrayLike) -> np.ndarray:
-        check_is_fitted(self)
-        return check_shapes(shapes, like=self.mean_)
+    array = np.broadcast_to(array, size)
+    bad = ~(np.isfinite(array) & (array >= 0))
+    if bad.any():
+        i, landmark = np.argwhere(bad)[0]
+        raise ValueError(
+            f"Shape {i}, landmark {landmark} has the weight {array[i, landmark]}. "
+            "Weights must be finite and not negative."
+        )
+    array = array * ~np.isnan(shapes[..., 0])
+    if not array.any(axis=1).all():
+        raise ValueError(f"Shape {array.any(axis=1).argmin()} has no known landmark with weight.")
+    return array / array.max(axis=1, keepdims=True)

@@ -1,20 +1,23 @@
 """Which legal shape is closest to these points? One weighted, batched solve for every model.
 
-It minimises  sum_i w_i |pose(shape(b))_i - target_i|^2 + noise * sum_k b_k^2 / variance_k
-by Gauss-Newton steps. For a linear model with a known pose the first step is exact.
+It minimises  sum_i w_i |pose(shape(b))_i - target_i|^2 + noise * sum_k b_k^2 / variance_k.
+Every model's shapes lie in the span of its `components_`, so for a given pose the first sum is a
+quadratic in the scores along them. This file builds that quadratic, with the pose eliminated, and
+the model minimises it: in closed form if it is linear, and by Gauss-Newton steps if not.
 """
 
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from ..shapes.procrustes import Pose, similarity
+from ..shapes.procrustes import Pose, best_rotation, similarity
+from .descent import TOLERANCE, Quadratic, with_ridge
 
 if TYPE_CHECKING:
     from .base import ShapeModel
 
-MAX_STEPS = 20
-TOLERANCE = 1e-6  # in standard deviations of each parameter
+POSE_ROUNDS = 30
+BATCH_VALUES = 2**21  # targets are taken in batches whose work arrays hold about this many numbers
 
 
 class Placement(NamedTuple):
@@ -35,38 +38,26 @@ def closest(
     legal: bool,
 ) -> Placement:
     """See `ShapeModel.closest`."""
-    count, n, d = targets.shape
-    missing = np.isnan(targets[..., 0])
-    doubt: float | np.ndarray = 0.0
-    if missing.any():  # what the modes leave unexplained must not be read as shape
-        weights = ~missing * (1.0 if weights is None else weights)
-        targets, doubt = np.nan_to_num(targets), model.noise_variance_ * missing.any(axis=1)
-    params = np.zeros((count, model.n_modes_)) if start is None else start
-    pose = similarity(model._shapes(params), targets, weights) if posed else None
+    count = len(targets)
+    noise = np.zeros(count) + noise
+    doubt = np.zeros(count)
+    if np.isnan(targets).any():  # what the modes leave unexplained must not be read as shape
+        seen = ~np.isnan(targets).any(axis=2)
+        weights = seen * (1.0 if weights is None else weights)
+        targets = np.nan_to_num(targets)
+        doubt = model.noise_variance_ * ~seen.all(axis=1) * weights.sum(axis=1) / seen.sum(axis=1)
 
     # Evenly weighted points have a pose of their own, as in training. Others share in the solve.
-    pose_known = pose is None or (weights is None and model.procrustes_ is not None)
-    if pose_known:
-        goal = targets if pose is None else model.procrustes_.transform(targets)
-    point_weights = np.ones((1, n * d)) if weights is None else np.repeat(weights, d, axis=1)
-    for _ in range(1 if pose_known and model.is_linear else MAX_STEPS):
-        jacobian = model._jacobian(params)
-        if pose_known:
-            residual = goal.reshape(count, -1) - model._decode(params)
-        else:
-            shapes = model._shapes(params)
-            pose = similarity(shapes, targets, weights)
-            residual = (pose.undo(targets) - shapes).reshape(count, -1)
-            jacobian = np.broadcast_to(jacobian, (count, *jacobian.shape[1:]))
-            jacobian = np.concatenate([jacobian, _pose_jacobian(shapes)], axis=1)
-        local_noise = doubt + (noise if pose is None else noise / pose.scale**2)
-        prior = np.reshape(local_noise, (-1, 1)) / model.explained_variance_
-        step = _step(jacobian, residual, point_weights, prior, params)
-        params = params + step
-        if np.all(step**2 < TOLERANCE**2 * model.explained_variance_):
-            break
+    even = np.full(count, True) if weights is None else weights.min(axis=1) == weights.max(axis=1)
+    shared = posed & ~(even & (model.procrustes_ is not None))
+    params = np.empty((count, model.n_modes_))
+    batch = 1 + BATCH_VALUES // (model.components_.size + 1024)
+    for solver, rows in (_with_pose, shared.nonzero()[0]), (_without_pose, (~shared).nonzero()[0]):
+        for first in range(0, len(rows), batch):
+            i = rows[first : first + batch]
+            task = _Task(targets[i], None if weights is None else weights[i], noise[i], doubt[i])
+            params[i] = solver(model, task, None if start is None else start[i], posed, legal)
 
-    params = model._restrict(params, legal)
     shapes = model._shapes(params)
     if not posed:
         return Placement(shapes, params, None)
@@ -74,32 +65,101 @@ def closest(
     return Placement(pose.apply(shapes), params, pose)
 
 
-def _step(
-    jacobian: np.ndarray,
-    residual: np.ndarray,
-    weights: np.ndarray,
-    prior: np.ndarray,
-    params: np.ndarray,
+class _Task(NamedTuple):
+    targets: np.ndarray
+    weights: np.ndarray | None
+    noise: np.ndarray  # a variance in the targets' units
+    doubt: np.ndarray  # one more, in the model's
+
+    def rows(self, i: np.ndarray) -> "_Task":
+        weights = None if self.weights is None else self.weights[i]
+        return _Task(self.targets[i], weights, self.noise[i], self.doubt[i])
+
+    def prior(self, model: "ShapeModel", scale: float | np.ndarray) -> np.ndarray:
+        return (self.doubt + self.noise / scale**2)[:, None] / model.explained_variance_
+
+
+def _without_pose(
+    model: "ShapeModel", task: _Task, start: np.ndarray | None, posed: bool, legal: bool
 ) -> np.ndarray:
-    """Solve the normal equations. Rows of `jacobian` past the parameters' own have no prior."""
-    m, k = params.shape[1], jacobian.shape[1]
-    weighted = jacobian * weights[:, None]
-    hessian = weighted @ jacobian.mT
-    ridge = np.zeros((len(prior), k))
-    ridge[:, :m] = prior
-    hessian = hessian * (1 + 1e-12 * np.eye(k)) + (ridge[:, None] + 1e-300) * np.eye(k)
-    gradient = (weighted @ residual[..., None])[..., 0]
-    gradient[:, :m] -= prior * params
-    if len(hessian) == 1:
-        return np.linalg.solve(hessian[0], gradient.T).T[:, :m]
-    return np.linalg.solve(hessian, gradient[..., None])[:, :m, 0]
+    goal, scale = task.targets, np.ones(1)
+    if posed:
+        pose = similarity(model.mean_, goal)
+        goal = pose.undo(goal)
+    offsets = (goal - model.mean_).reshape(len(goal), -1)
+    if posed:  # partial tangent coordinates are those of the shape at size 1
+        size = np.sqrt(1 + np.vecdot(offsets, offsets))
+        offsets, scale = offsets / size[:, None], pose.scale * size
+    gram, pull = _normal_equations(model.components_, offsets, task.weights)
+    return model._solve(Quadratic(gram, pull, task.prior(model, scale)), start, legal)
 
 
-def _pose_jacobian(shapes: np.ndarray) -> np.ndarray:
+def _with_pose(
+    model: "ShapeModel", task: _Task, start: np.ndarray | None, posed: bool, legal: bool
+) -> np.ndarray:
+    params = _most_alike(model, task) if start is None else start.copy()
+    active = np.arange(len(params))
+    for round_ in range(POSE_ROUNDS):
+        part, here = task.rows(active), params[active]
+        shapes = model._shapes(here)
+        pose = similarity(shapes, part.targets, part.weights)
+        offsets = (pose.undo(part.targets) - shapes).reshape(len(here), -1)
+        offsets += model._scores(here) @ model.components_
+        gram, pull = _normal_equations(model.components_, offsets, part.weights, _moves(shapes))
+        problem = Quadratic(gram, pull, part.prior(model, pose.scale))
+        params[active] = model._solve(problem, here if round_ else start, legal)
+        moved = (params[active] - here) ** 2 > (10 * TOLERANCE) ** 2 * model.explained_variance_
+        active = active[moved.any(axis=1)]
+        if not active.size:
+            break
+    return params
+
+
+def _normal_equations(
+    basis: np.ndarray,
+    offsets: np.ndarray,
+    weights: np.ndarray | None,
+    free: np.ndarray | None = None,
+) -> tuple[np.ndarray | None, np.ndarray]:
+    """For fitting offsets (B, D) by an orthonormal basis (t, D); `free` (B, k, D) costs nothing."""
+    gram = None
+    if weights is None:
+        weights = np.ones((1, 1))
+    else:
+        weights = np.repeat(weights, offsets.shape[1] // weights.shape[1], axis=1)
+        gram = (basis * weights[:, None]) @ basis.T
+    pull = (offsets * weights) @ basis.T
+    if free is None:
+        return gram, pull
+    weighted = free * weights[:, None]
+    coupling = weighted @ basis.T
+    absorbed = np.linalg.solve(with_ridge(weighted @ free.mT, 0.0), coupling).mT
+    gram = (np.eye(len(basis)) if gram is None else gram) - absorbed @ coupling
+    return gram, pull - (absorbed @ (weighted @ offsets[..., None]))[..., 0]
+
+
+def _moves(shapes: np.ndarray) -> np.ndarray:
     """How shapes (B, n, d) move with a small shift, growth or turn: (B, 4 or 7, n * d)."""
     count, _, d = shapes.shape
+    centred = shapes - shapes.mean(axis=1, keepdims=True)
+    centred /= centred.std(axis=(1, 2), keepdims=True)
     axes = np.eye(d)
     turns = [np.outer(a, b) - np.outer(b, a) for i, a in enumerate(axes) for b in axes[:i]]
     moves = [np.broadcast_to(axis, shapes.shape) for axis in axes]
-    moves += [shapes, *(shapes @ turn for turn in turns)]
+    moves += [centred, *(centred @ turn for turn in turns)]
     return np.stack(moves, axis=1).reshape(count, len(moves), -1)
+
+
+def _most_alike(model: "ShapeModel", task: _Task) -> np.ndarray:
+    """For each target, those of the model's anchors that fit best in a pose of their own."""
+    anchors, (count, n, d) = model._anchors(), task.targets.shape
+    shapes = model._shapes(anchors)
+    shapes -= shapes.mean(axis=1, keepdims=True)
+    share = np.ones((count, n)) if task.weights is None else task.weights
+    share = share / share.sum(axis=1, keepdims=True)
+    centred = (task.targets - share[:, None] @ task.targets) * share[..., None]
+    cross = np.tensordot(centred, shapes, (1, 1)).transpose(0, 2, 3, 1)
+    overlap = best_rotation(cross.reshape(-1, d, d))[1].reshape(count, -1)
+    centres = np.tensordot(share, shapes, (1, 1))
+    spread = share @ np.vecdot(shapes, shapes).T - np.vecdot(centres, centres)
+    return anchors[(overlap**2 / (spread + 1e-300)).argmax(axis=1)]

@@ -3,9 +3,13 @@
 from typing import Self
 
 import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.utils.validation import check_is_fitted
 
+from ..shapes.checks import as_shapes
 from ..shapes.procrustes import Procrustes
 from .base import ShapeModel
+from .descent import Quadratic, solve, with_ridge, within_walls
 from .pca import count_modes, pca, principal_axes
 
 LIMIT = 3.0  # standard deviations, as in both papers
@@ -19,6 +23,7 @@ class LinearPDM(ShapeModel):
     """
 
     is_linear = True
+    fill_rounds = 30
 
     def __init__(self, n_modes: float = 0.95, align: bool = True) -> None:
         self.n_modes = n_modes
@@ -54,10 +59,39 @@ class LinearPDM(ShapeModel):
         self.noise_variance_ = float(variances[self.n_modes_ :].sum() / self.mean_.size)
         self.limits_ = np.outer(np.sqrt(self.explained_variance_), [-LIMIT, LIMIT])
 
-    def _decode(self, params: np.ndarray) -> np.ndarray:
-        flat = params @ self.components_
-        flat += self.mean_.ravel()
-        return flat
+    def transform(self, shapes: ArrayLike) -> np.ndarray:
+        """The parameters (n_shapes, n_modes_) of shapes."""
+        check_is_fitted(self)
+        if not self.align:  # one matrix product, which any NaN or infinity will show up in
+            flat = as_shapes(shapes, like=self.mean_).reshape(-1, self.mean_.size)
+            with np.errstate(invalid="ignore"):
+                params = flat @ self.components_.T
+            params -= self.components_ @ self.mean_.ravel()
+            if np.isfinite(params).all():
+                return params
+        return super().transform(shapes)
 
-    def _jacobian(self, params: np.ndarray) -> np.ndarray:
-        return self.components_[None]
+    def _scores(self, params: np.ndarray) -> np.ndarray:
+        return params
+
+    def _solve(self, problem: Quadratic, start: np.ndarray | None, legal: bool) -> np.ndarray:
+        if problem.gram is None:  # the modes are independent: shrink each, and clip it
+            params = problem.pull / (1 + problem.prior)
+        else:
+            hessian = with_ridge(problem.gram, problem.prior)
+            params = solve(hessian, problem.pull)
+            if legal:
+                params = within_walls(params, hessian, np.eye(self.n_modes_), *self.limits_.T)
+        return self._legalise(params) if legal else params
+
+    def _anchors(self) -> np.ndarray:
+        return np.zeros((1, self.n_modes_))
+
+    def _legalise(self, params: np.ndarray) -> np.ndarray:
+        return np.minimum(np.maximum(params, self.limits_[:, 0]), self.limits_[:, 1])
+
+    def _sweep(self, mode: int, n: int) -> np.ndarray:
+        return np.outer(np.linspace(*self.limits_[mode], n), np.eye(self.n_modes_)[mode])
+
+    def _draw(self, n: int, rng: np.random.Generator) -> np.ndarray:
+        return self._legalise(rng.normal(0, np.sqrt(self.explained_variance_), (n, self.n_modes_)))

@@ -1,0 +1,101 @@
+"""What the polynomial and perceptron models share: a curved surface, and where on it is legal."""
+
+from abc import abstractmethod
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .base import ShapeModel
+from .descent import Quadratic, descend, within_walls
+from .region import Region
+
+MARGIN = 0.25  # how far `transform` may go beyond each end of the training range, as a share of it
+SWEEP_COVERS = (0.05, 0.95)  # quantiles that a sweep reaches even if it must leave its axis
+
+
+class CurvedModel(ShapeModel):
+    """A model whose parameters move the principal scores along curves."""
+
+    fill_rounds = 4
+    region_: Region
+
+    @abstractmethod
+    def _surface(self, params: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The scores (B, t) for parameters (B, m), and their derivatives (B, m, t)."""
+
+    @abstractmethod
+    def _encode(self, scores: np.ndarray) -> np.ndarray:
+        """The parameters of scores (B, t), found as in the paper."""
+
+    def encode(self, shapes: ArrayLike) -> np.ndarray:
+        """Parameters (n_shapes, n_modes_) in one pass, as in the paper. `transform` fits better."""
+        shapes = self._check(shapes)
+        if np.isnan(shapes).any():
+            shapes = np.where(np.isnan(shapes), self.reconstruct(shapes), shapes)
+        centred = self._aligned(shapes) - self.mean_
+        return self.region_.wrap(
+            self._encode(centred.reshape(len(shapes), -1) @ self.components_.T)
+        )
+
+    def _keep(self, params: np.ndarray, loop: tuple[float, float] | None = None) -> None:
+        """Remember the training parameters, and make their neighbourhood the legal region."""
+        self.params_, self.n_modes_ = params, params.shape[1]
+        self.explained_variance_ = params.var(axis=0, ddof=1)
+        self.limits_ = np.column_stack([params.min(axis=0), params.max(axis=0)])
+        if loop is not None:
+            self.limits_[0] = loop
+        self.region_ = Region.around(params, self.limits_, cyclic=loop is not None)
+
+    def _scores(self, params: np.ndarray) -> np.ndarray:
+        return self._surface(params)[0]
+
+    def _anchors(self) -> np.ndarray:
+        return self.region_.anchors
+
+    def _solve(self, problem: Quadratic, start: np.ndarray | None, legal: bool) -> np.ndarray:
+        if self.region_.cyclic:  # no place on a loop is its middle
+            problem = problem._replace(prior=problem.prior * (np.arange(self.n_modes_) > 0))
+        confine = self.region_.nearest if legal else self._within_margin
+        if start is None:
+            guesses = list(self._guesses(problem, legal))
+        else:
+            guesses = [confine(start, self._plain_metric(start))]
+        params = descend(problem, self._surface, guesses, confine, self.explained_variance_)
+        return self.region_.wrap(params)
+
+    def _guesses(self, problem: Quadratic, legal: bool) -> Iterator[np.ndarray]:
+        """The nearest training example; then the nearest point in the margin, where a curve that
+        nearly closes may pass closer than at either of its ends."""
+        anchors = self._anchors()
+        yield problem.best_of(anchors, self._scores(anchors))
+        if not legal:
+            beyond = (
+                anchors[:: 1 + len(anchors) // 64]
+                * np.linspace(1, 1 + 2 * MARGIN, 6)[1:, None, None]
+            )
+            beyond = np.clip(np.vstack(list(beyond)), *self.region_.widened(MARGIN).T)
+            yield problem.best_of(beyond, self._scores(beyond))
+
+    def _within_margin(self, params: np.ndarray, metric: np.ndarray) -> np.ndarray:
+        low, high = self.region_.widened(MARGIN).T
+        return np.clip(within_walls(params, metric, np.eye(len(low)), low, high), low, high)
+
+    def _plain_metric(self, params: np.ndarray, weights: ArrayLike = 1.0) -> np.ndarray:
+        metric = np.diag(weights / self.explained_variance_)
+        return np.broadcast_to(metric, (len(params), *metric.shape))
+
+    def _legalise(self, params: np.ndarray) -> np.ndarray:
+        return self.region_.wrap(self.region_.nearest(params, self._plain_metric(params)))
+
+    def _draw(self, n: int, rng: np.random.Generator) -> np.ndarray:
+        return self.region_.sample(n, rng)
+
+    def _sweep(self, mode: int, n: int) -> np.ndarray:
+        """Keep the other parameters at zero where that is legal, and near zero elsewhere."""
+        axis = np.eye(self.n_modes_)[mode]
+        line = np.outer(np.linspace(*self.limits_[mode], 201), axis)
+        on_axis = (np.abs(self._legalise(line) - line) < 1e-6 * self.region_.scale).all(axis=1)
+        reached = [*line[on_axis, mode], *np.quantile(self.params_[:, mode], SWEEP_COVERS)]
+        line = np.outer(np.linspace(min(reached), max(reached), n), axis)
+        return self.region_.nearest(line, self._plain_metric(line, 1 + 1e4 * axis))

@@ -1,0 +1,85 @@
+"""Half of the five-layer perceptron: one layer of sigmoid neurons between two linear ones."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+
+class Network(NamedTuple):
+    """outputs = output @ [u, 1, tanh(hidden @ [u, 1])], where u is the input.
+
+    The weights from u straight to the outputs are a linear PDM, which the neurons only have to
+    bend; in the paper's network they are zero. With `cyclic`, the first input is an angle, and u
+    holds its cosine and sine (Kirby and Miranda's circular bottleneck).
+    """
+
+    hidden: np.ndarray  # (n_neurons, len(u) + 1)
+    output: np.ndarray  # (n_outputs, len(u) + 1 + n_neurons)
+    cyclic: bool = False
+
+    @property
+    def n_neurons(self) -> int:
+        return len(self.hidden)
+
+    @property
+    def n_direct(self) -> int:
+        """How many features come before the neurons."""
+        return self.hidden.shape[1]
+
+    @property
+    def weights(self) -> np.ndarray:
+        """All weights as one vector, those of the output layer first."""
+        return np.concatenate([self.output.ravel(), self.hidden.ravel()])
+
+    def moved(self, step: np.ndarray) -> "Network":
+        """The network with `step` added to its `weights`."""
+        output, hidden = step[: self.output.size], step[self.output.size :]
+        return Network(
+            self.hidden + hidden.reshape(self.hidden.shape),
+            self.output + output.reshape(self.output.shape),
+            self.cyclic,
+        )
+
+    def features(self, inputs: np.ndarray) -> np.ndarray:
+        """What the output layer sees, (B, n_direct + n_neurons), for inputs (B, m)."""
+        direct = direct_features(inputs, self.cyclic)
+        return np.concatenate([direct, np.tanh(direct @ self.hidden.T)], axis=1)
+
+    def __call__(self, inputs: np.ndarray) -> np.ndarray:
+        return self.features(inputs) @ self.output.T
+
+    def slopes(self, features: np.ndarray) -> np.ndarray:
+        """The derivative of each output by each input, (B, m, n_outputs)."""
+        q = self.n_direct - 1
+        paths = self.hidden[:, :q, None] * self.output.T[q + 1 :, None]
+        slopes = (1 - features[:, q + 1 :] ** 2) @ paths.reshape(self.n_neurons, -1)
+        slopes = slopes.reshape(len(features), q, -1) + self.output.T[:q]
+        if self.cyclic:
+            slopes[:, 1] = features[:, :1] * slopes[:, 1] - features[:, 1:2] * slopes[:, 0]
+            return slopes[:, 1:]
+        return slopes
+
+    def linearised(self, inputs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The outputs and their slopes."""
+        features = self.features(inputs)
+        return features @ self.output.T, self.slopes(features)
+
+
+def direct_features(inputs: np.ndarray, cyclic: bool) -> np.ndarray:
+    """[u, 1] for inputs (B, m)."""
+    columns = [np.cos(inputs[:, :1]), np.sin(inputs[:, :1]), inputs[:, 1:]] if cyclic else [inputs]
+    return np.concatenate([*columns, np.ones((len(inputs), 1))], axis=1)
+
+
+def spread_neurons(
+    inputs: np.ndarray, n_neurons: int, cyclic: bool, rng: np.random.Generator
+) -> np.ndarray:
+    """Hidden weights that face every way, with their thresholds spread through the inputs."""
+    u = direct_features(inputs, cyclic)[:, :-1]
+    directions = rng.normal(size=(n_neurons, u.shape[1]))
+    along = u @ directions.T
+    spread = along.std(axis=0) + 1e-12
+    ranks = ((np.arange(n_neurons) + 0.5) / n_neurons * len(u)).astype(int)
+    directions *= np.sign(directions[:, :1])  # so that, on a line, no two thresholds coincide
+    thresholds = np.sort(u @ directions.T, axis=0)[ranks, np.arange(n_neurons)]
+    return np.column_stack([directions, -thresholds]) / spread[:, None]

@@ -1,0 +1,189 @@
+"""The multi-layer perceptron PDM (Sozou, Cootes, Taylor and Di Mauro, 1995)."""
+
+from typing import Literal
+
+import numpy as np
+
+from .base import check_count
+from .curved import CurvedModel
+from .descent import Quadratic
+from .network import Network, direct_features, spread_neurons
+from .pca import pca
+from .sizes import STEPS, Plan, train_decoder
+from .training import Training, begin, train
+
+Size = int | Literal["auto"]
+
+MIN_SHAPES = 4
+SAMPLE = 1000  # shapes for the second-order trainer; a first-order stage learns from the rest
+ENCODER_STEPS = 9
+
+
+class MLPPDM(CurvedModel):
+    """Non-linear modes of shape, from a five-layer perceptron with a bottleneck.
+
+    `n_inputs` principal scores go through `n_neurons` sigmoid neurons to `n_modes` codes, and back
+    through as many more. Each size is a count, or "auto" to let the data choose. With `cyclic`,
+    the first mode is a closed loop. `solver` is "lm" (Levenberg-Marquardt) or the paper's "delta"
+    rule; `max_iter` limits the steps of the one or sets the epochs of the other. Use `align=False`
+    for shapes that already share a frame.
+
+    After `fit`, the sizes are `n_inputs_`, `n_neurons_` and `n_modes_`, and the two halves are
+    `encoder_` and `decoder_`. `loss_curve_` has the share of the inputs' variance left unexplained
+    after each of the `n_iter_` steps or epochs.
+    """
+
+    def __init__(
+        self,
+        n_modes: Size = "auto",
+        n_neurons: Size = "auto",
+        n_inputs: Size = "auto",
+        cyclic: bool = False,
+        solver: Literal["lm", "delta"] = "lm",
+        max_iter: int | None = None,
+        align: bool = True,
+        random_state: int | None = 0,
+    ) -> None:
+        self.n_modes = n_modes
+        self.n_neurons = n_neurons
+        self.n_inputs = n_inputs
+        self.cyclic = cyclic
+        self.solver = solver
+        self.max_iter = max_iter
+        self.align = align
+        self.random_state = random_state
+
+    def _fit(self, centred: np.ndarray) -> None:
+        variances, basis, scores = pca(centred)  # steps (i) and (ii)
+        plan = self._plan(*scores.shape)
+        rng = np.random.default_rng(self.random_state)
+        unit = np.sqrt(variances.sum())
+        scores /= unit
+        # An order that the data itself decides, so that shuffling the shapes changes nothing.
+        shuffled = scores[np.argsort(scores[:, 0])[rng.permutation(len(scores))]]
+
+        if self.solver == "lm" or None in plan:
+            state = train_decoder(shuffled[:SAMPLE], centred.shape[1], plan, rng)
+            network = state.network
+            plan = Plan(state.codes.shape[1], network.n_neurons, len(network.output), *plan[3:])
+        assert plan.n_modes and plan.n_neurons and plan.n_inputs
+        self.n_inputs_, self.n_neurons_ = plan.n_inputs, plan.n_neurons
+        self.components_, inputs = basis[: plan.n_inputs], scores[:, : plan.n_inputs]
+
+        if self.solver == "delta":
+            from .delta import EPOCHS, train_delta  # Numba is slow to import
+
+            encoder, decoder, self.loss_curve_ = train_delta(
+                inputs, plan.n_modes, plan.n_neurons, self.max_iter or EPOCHS, rng
+            )
+        else:
+            sample = shuffled[:SAMPLE, : plan.n_inputs]
+            encoder, decoder = _train_encoder(state, sample, rng), state.network
+            self.loss_curve_ = np.array(state.losses) / inputs.var(axis=0).sum()
+        self.n_iter_ = len(self.loss_curve_)
+        self.encoder_, self.unit_ = encoder, float(unit)
+        self.decoder_ = decoder._replace(output=decoder.output * unit)
+
+        # Steps (vi) and (vii). The codes found so far only serve to start the projection.
+        self._choose_params(encoder(inputs) if self.solver == "delta" else state.codes)
+        problem = Quadratic(None, inputs * unit, np.zeros((len(inputs), self.n_modes_)))
+        projected = np.vstack(
+            [
+                self._solve(problem.rows(rows), None, legal=False)
+                for rows in np.array_split(np.arange(len(inputs)), 1 + len(inputs) // 2048)
+            ]
+        )
+        self._choose_params(self._codes(projected))
+
+        error = np.sum((inputs * unit - self._scores(self.params_)) ** 2) / (len(inputs) - 1)
+        error += variances[plan.n_inputs :].sum()
+        shares = self.explained_variance_ / self.explained_variance_.sum()
+        self.explained_variance_ratio_ = shares * (1 - error / variances.sum())
+        self.noise_variance_ = float(error / self.mean_.size)
+
+    def _plan(self, n_shapes: int, rank: int) -> Plan:
+        """Check the settings. Like a linear model, take no more modes than the shapes have."""
+        if self.solver not in ("lm", "delta"):
+            raise ValueError(f'solver must be "lm" or "delta", not {self.solver!r}.')
+        if not isinstance(self.cyclic, bool | np.bool_):
+            raise ValueError(f"cyclic must be True or False, not {self.cyclic!r}.")
+        if self.cyclic and self.solver == "delta":
+            raise ValueError('The paper\'s network has no loop: use solver="lm" with cyclic=True.')
+        if self.max_iter is not None:
+            check_count("max_iter", self.max_iter, "None or ")
+        n_modes, n_neurons, n_inputs = (
+            None if value == "auto" else check_count(name, value, '"auto" or ')
+            for name in ("n_modes", "n_neurons", "n_inputs")
+            for value in [getattr(self, name)]
+        )
+        if n_shapes < MIN_SHAPES:
+            raise ValueError(
+                f"Too few shapes: a perceptron needs at least {MIN_SHAPES}, not {n_shapes}. "
+                "Use LinearPDM."
+            )
+        least = (n_modes or 1) + self.cyclic
+        if n_inputs and n_inputs < least:
+            raise ValueError(f"n_inputs is {n_inputs}, but these modes need at least {least}.")
+        if self.cyclic and rank < 2:
+            raise ValueError("The shapes vary along one straight line, so they make no loop.")
+        steps = self.max_iter if self.max_iter and self.solver == "lm" else STEPS
+        n_modes, n_inputs = (
+            n_modes and min(n_modes, rank - self.cyclic),
+            n_inputs and min(n_inputs, rank),
+        )
+        return Plan(n_modes, n_neurons, n_inputs, bool(self.cyclic), steps)
+
+    def _choose_params(self, codes: np.ndarray) -> None:
+        """Centre the codes and make them uncorrelated, in units of the distance that shapes move.
+
+        A loop stays as the first parameter, and is opened at its widest gap.
+        """
+        codes, first = codes.copy(), int(self.decoder_.cyclic)
+        if first:
+            angles = np.sort(codes[:, 0] % (2 * np.pi))
+            gaps = np.diff(angles, append=angles[0] + 2 * np.pi)
+            opening = angles[gaps.argmax()] + gaps.max() / 2
+            codes[:, 0] = opening + (codes[:, 0] - opening) % (2 * np.pi)
+        self.code_mean_ = codes.mean(axis=0)
+        codes -= self.code_mean_
+        slopes = self.decoder_.linearised(codes[:SAMPLE] + self.code_mean_)[1]
+        metric = (slopes @ slopes.mT).mean(axis=0)
+        metric += 1e-12 * np.trace(metric) * np.eye(len(metric))
+        if self.solver == "delta":  # the paper only turns the codes
+            metric = np.trace(metric) / len(metric) * np.eye(len(metric))
+        metric[:first, first:] = metric[first:, :first] = 0
+        self.mixing_ = np.linalg.cholesky(metric)
+        rest = (codes @ self.mixing_)[:, first:]
+        self.mixing_[:, first:] = (
+            self.mixing_[:, first:] @ np.linalg.eigh(rest.T @ rest)[1][:, ::-1]
+        )
+        self.mixing_ *= np.where(((codes @ self.mixing_) ** 3).sum(axis=0) < 0, -1, 1)
+        loop = None
+        if first:
+            loop = np.sort(
+                (opening - self.code_mean_[0] + np.array([0, 2 * np.pi])) * self.mixing_[0, 0]
+            )
+        self._keep(codes @ self.mixing_, loop)
+
+    def _codes(self, params: np.ndarray) -> np.ndarray:
+        return params @ np.linalg.inv(self.mixing_) + self.code_mean_
+
+    def _scores(self, params: np.ndarray) -> np.ndarray:
+        return self.decoder_(self._codes(params))
+
+    def _surface(self, params: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        scores, slopes = self.decoder_.linearised(self._codes(params))
+        return scores, np.linalg.inv(self.mixing_) @ slopes
+
+    def _encode(self, scores: np.ndarray) -> np.ndarray:
+        codes = self.encoder_(scores / self.unit_)
+        if self.decoder_.cyclic:
+            codes = np.column_stack([np.arctan2(codes[:, 1], codes[:, 0]), codes[:, 2:]])
+        return (codes - self.code_mean_) @ self.mixing_
+
+
+def _train_encoder(state: Training, inputs: np.ndarray, rng: np.random.Generator) -> Network:
+    """Teach the first half of the perceptron to give the codes that the decoder settled on."""
+    wanted = direct_features(state.codes, state.network.cyclic)[:, :-1]
+    hidden = spread_neurons(inputs, state.network.n_neurons, False, rng)
+    return train(begin(hidden, inputs, wanted, False), wanted, ENCODER_STEPS, False).network

@@ -1,0 +1,127 @@
+"""First codes for training, which follow the data's own order.
+
+From random weights a network explains the variance yet opens a loop in the wrong place, or folds
+a sheet over. So each way of ordering the examples is proposed here, and training picks the best.
+"""
+
+from itertools import combinations
+
+import numpy as np
+from numpy.polynomial.legendre import legder, legvander
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import dijkstra, minimum_spanning_tree
+
+from .neighbours import far_apart, squared_distances
+
+STOPS = 40  # on a tour: enough to follow a curve, too few to follow its noise
+DEGREE = 7  # of the curves by which orders are compared
+NEIGHBOURS = 7  # of each example, in the graph that Isomap measures along
+
+
+def propose_codes(scores: np.ndarray, n_modes: int, cyclic: bool) -> list[np.ndarray]:
+    """Candidate codes (N, n_modes) for principal scores (N, t). With `cyclic`, column 0 is an angle."""
+    stops = _stops(scores)
+    loops = [_along(scores, stops[_tour(stops, closed=True)], closed=True)]
+    pairs = combinations(_standard(scores[:, :3]).T, 2)
+    loops += [np.arctan2(y, x) / (2 * np.pi) % 1 for x, y in pairs]
+    if cyclic:
+        return [_completed(2 * np.pi * turn, scores, n_modes, cyclic) for turn in loops]
+
+    turn = loops[_roughness(np.array(loops), scores, closed=True).argmin()]
+    cuts = np.sort(turn)[:: max(len(turn) // (2 * STOPS), 1)]
+    orders = np.vstack([(turn - cuts[:, None]) % 1, _along(scores, stops[_tour(stops)])])
+    smoothest = orders[_roughness(orders, scores).argmin()]
+    curve = _completed(smoothest, scores, n_modes, cyclic)
+    unrolled = _standard(_isomap(scores, n_modes))
+    return [_standard(scores[:, :n_modes]), unrolled, curve]
+
+
+def _standard(columns: np.ndarray) -> np.ndarray:
+    return (columns - columns.mean(axis=0)) / (columns.std(axis=0) + 1e-300)
+
+
+def _stops(scores: np.ndarray) -> np.ndarray:
+    """Up to STOPS points spread through the data, each the mean of the examples nearest it."""
+    seeds = scores[far_apart(scores, STOPS)]
+    members = squared_distances(seeds, scores).argmin(axis=0) == np.arange(len(seeds))[:, None]
+    members = members[members.any(axis=1)]
+    return members @ scores / members.sum(axis=1, keepdims=True)
+
+
+def _tour(points: np.ndarray, closed: bool = False) -> np.ndarray:
+    """A short path through the points: go to the nearest, then undo crossings (2-opt)."""
+    distance = np.sqrt(squared_distances(points, points))
+    if not closed:  # an open path is a loop through one more point, which is next to all others
+        distance = np.pad(distance, (0, 1))
+    order, left = [len(distance) - 1], distance.copy()
+    for _ in range(len(distance) - 1):
+        left[:, order[-1]] = np.inf
+        order.append(int(left[order[-1]].argmin()))
+    tour = np.array([*order, order[0]])
+    while True:
+        between = distance[tour][:, tour]
+        legs = between.diagonal(1)
+        gain = np.triu(legs[:, None] + legs - between[:-1, :-1] - between[1:, 1:], 2)
+        i, j = divmod(gain.argmax(), len(gain))
+        if gain[i, j] <= 1e-9:
+            return tour[:-1] if closed else tour[1:-1]
+        tour[i + 1 : j + 1] = tour[j:i:-1].copy()
+
+
+def _along(scores: np.ndarray, path: np.ndarray, closed: bool = False) -> np.ndarray:
+    """How far along a polygonal path each example lies, as a share of its length."""
+    legs = np.diff(np.vstack([path, path[0]]) if closed else path, axis=0)
+    lengths = np.linalg.norm(legs, axis=1) + 1e-12
+    offsets = scores[:, None] - path[: len(legs)]
+    share = np.clip(np.einsum("nkt,kt->nk", offsets, legs) / lengths**2, 0, 1)
+    leg = ((offsets - share[..., None] * legs) ** 2).sum(axis=2).argmin(axis=1)
+    travelled = np.cumsum(lengths) - (1 - share) * lengths
+    position = travelled[np.arange(len(scores)), leg] / lengths.sum()
+    return position % 1 if closed else position
+
+
+def _curves(orders: np.ndarray, scores: np.ndarray, closed: bool) -> tuple[np.ndarray, np.ndarray]:
+    """Residuals and velocities, both (K, N, t), of a smooth curve along each of K orders (K, N)."""
+    degree = int(np.clip(len(scores) // 2 - 1, 1, DEGREE))
+    if closed:  # an order is then a share of one turn
+        rates = 2j * np.pi * np.arange(max(degree // 3, 1) + 1)
+        waves = np.exp(orders[..., None] * rates)
+        basis, slope = waves.view(float), (waves * rates).view(float)
+    else:
+        low, span = orders.min(axis=1, keepdims=True), np.ptp(orders, axis=1, keepdims=True)
+        basis = legvander(2 * (orders - low) / (span + 1e-300) - 1, degree)
+        slope = basis[..., :-1] @ legder(np.eye(degree + 1), scl=2)
+    gram = basis.mT @ basis + 1e-8 * np.eye(basis.shape[2])
+    coefficients = np.linalg.solve(gram, basis.mT @ scores)
+    return scores - basis @ coefficients, slope @ coefficients
+
+
+def _roughness(orders: np.ndarray, scores: np.ndarray, closed: bool = False) -> np.ndarray:
+    """The cost of describing the examples by a curve along each order: short and close is best."""
+    residual, velocity = _curves(orders, scores, closed)
+    speed = np.sqrt(np.vecdot(velocity, velocity)) + 1e-12
+    across = np.vecdot(residual, residual) - (np.vecdot(residual, velocity) / speed) ** 2
+    error = np.maximum(across.mean(axis=1), 1e-12)
+    return (scores.shape[1] - 1) / 2 * np.log(error) + np.log(speed.mean(axis=1))
+
+
+def _completed(order: np.ndarray, scores: np.ndarray, n_modes: int, cyclic: bool) -> np.ndarray:
+    """An order as the first code, then the main ways in which examples leave its curve."""
+    residual = _curves(order[None] / (2 * np.pi), scores, cyclic)[0][0]
+    rest = _standard(np.linalg.svd(residual, full_matrices=False)[0][:, : n_modes - 1])
+    return np.column_stack([order if cyclic else _standard(order), rest])
+
+
+def _isomap(scores: np.ndarray, n_modes: int) -> np.ndarray:
+    """Coordinates that keep distances measured through the data, from a few of its points."""
+    distance = np.sqrt(squared_distances(scores, scores)) + 1e-6
+    k = min(NEIGHBOURS, len(scores) - 1)
+    near = distance <= np.partition(distance, k, axis=1)[:, k : k + 1]
+    beacons = far_apart(scores, max(STOPS, n_modes + 1))
+    through = dijkstra(csr_array(distance * near), directed=False, indices=beacons)
+    if np.isinf(through).any():  # join the islands by their shortest bridges
+        near |= minimum_spanning_tree(distance).toarray() > 0
+        through = dijkstra(csr_array(distance * near), directed=False, indices=beacons)
+    squared = through**2 - (through**2).mean(axis=0)
+    squared -= squared.mean(axis=1, keepdims=True)
+    return squared.T @ np.linalg.eigh(squared @ squared.T)[1][:, ::-1][:, :n_modes]
