@@ -1,7 +1,6 @@
 """The classifier explorer: pick or draw an image, and see the best classes' fits."""
 
 from collections import Counter
-from itertools import islice
 from math import ceil
 from typing import Any
 
@@ -11,6 +10,7 @@ from numpy.typing import ArrayLike
 from PIL import Image, ImageDraw
 from sklearn.utils.validation import check_is_fitted
 
+from ...vision.classifier import CostClassifier
 from ...vision.images import Images, check_images
 from ...vision.search import Fit
 from .base import Explorer, control, numbers, position_in
@@ -45,7 +45,7 @@ class ClassifierExplorer(Explorer):
 
     def __init__(
         self,
-        classifier: Any,
+        classifier: CostClassifier,
         images: Images,
         labels: ArrayLike,
         predicted: ArrayLike | None = None,
@@ -53,7 +53,7 @@ class ClassifierExplorer(Explorer):
         draw: bool | None = None,
         alt: str | None = None,
     ) -> None:
-        if not hasattr(classifier, "explain"):
+        if not isinstance(classifier, CostClassifier):
             raise ValueError(
                 "Expected a fitted FitClassifier or GenericModelClassifier, "
                 f"not {type(classifier).__name__}."
@@ -141,12 +141,13 @@ class ClassifierExplorer(Explorer):
         image, classifier = self.image, self._classifier
         self.fits: dict[Any, Fit] = {}
         try:
-            self.fits = dict(islice(classifier.explain(image).items(), N_FITS))
-            chances = dict(
-                zip(classifier.classes_, classifier.predict_proba([image])[0], strict=True)
-            )
+            self.fits = classifier.explain(image, top=N_FITS)
         except ValueError as error:  # a dot is a fair thing to draw, but not a character
             return {"view": None, "fits": [], "verdict": f"Nothing could be fitted. {error}"}
+        chances = {}
+        if classifier.calibration_ is not None:
+            shares = zip(classifier.classes_, classifier.predict_proba([image])[0], strict=True)
+            chances = {label: f", {share:.0%} likely" for label, share in shares}
         subject = "Your drawing" if self.strokes else f"Image {self.index}"
         known = "" if self.strokes else f", of class {self._pairs[self.index][0]},"
         return {
@@ -156,7 +157,7 @@ class ClassifierExplorer(Explorer):
             "fits": [
                 {
                     "label": str(label),
-                    "note": f"cost {fit.cost:.2f}, {chances[label]:.0%} likely",
+                    "note": f"cost {fit.cost:.2f}{chances.get(label, '')}",
                     "colour": LOSER if rank else WINNER,
                     "shape": pack(fit.shape),
                     "paths": paths_of(fit.parts),

@@ -16,6 +16,7 @@ from .sliders import SliderExplorer
 from .still import Panel
 from .views import Models, figures_of, named_models, some
 
+REACH = (3.5, 6.5)  # the least and the most standard deviations that a scattergram spans each way
 MAX_DOTS = 1000  # training shapes on a scattergram; more would only hide each other
 MAX_CLOUD = 1200  # training landmarks behind a shape
 MAX_GROUPS = 10  # that get a colour; the rarer ones are grey
@@ -66,10 +67,11 @@ class ModeExplorer(SliderExplorer):
                 self._figures, self._models, limits, self._dots, strict=True
             )
         ]
+        furthest = max(np.abs(points).max(initial=0) for dots in self._dots for points, _ in dots)
         scene = {
             "figures": figures,
             "sliders": _sliders(limits, self._models),
-            "reach": max(3.5, *(1.1 * float(np.abs(own).max()) for own in limits)),
+            "reach": float(np.clip(1.1 * furthest, *REACH)),
             "legend": legend,
             "hint": "Move a slider, or drag the dot among the training shapes.",
         }

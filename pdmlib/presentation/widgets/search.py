@@ -18,8 +18,8 @@ REACH = 1.5  # how far the start can move, in RMS radii of the shape: enough to 
 SAME = 0.1  # two fits agree if their points are this many RMS radii apart, on average
 TARGET_COLOUR = "#f0c020"
 # The starts of a page with no kernel, in thirds of the reach, the most telling first.
-STARS = [(1, 0), (-1, 0), (0, 1), (0, -1)], [(1, 1), (-1, -1), (1, -1), (-1, 1)]
-STORED_STARTS = [(0, 0), *((r * x, r * y) for star in STARS for r in (1, 3, 2) for x, y in star)]
+_STARS = [(1, 0), (-1, 0), (0, 1), (0, -1)], [(1, 1), (-1, -1), (1, -1), (-1, 1)]
+STORED_STARTS = [(0, 0), *((r * x, r * y) for star in _STARS for r in (1, 3, 2) for x, y in star)]
 
 
 class SearchExplorer(Explorer):
@@ -54,14 +54,16 @@ class SearchExplorer(Explorer):
         answer, first = self.fit.shape, self.fit.history[0].shape
         self._goal = answer if truth is None else _check_truth(truth, answer.shape)
         self._radius = float(np.sqrt(answer.var(axis=0).sum()))
-        self._reach = 3 * max(1, round(min(REACH * self._radius, max(view["box"]) / 2) / 3))
+        reach = min(REACH * self._radius, max(view["box"]) / 2)
+        stride = max(1, round(reach / 30))  # pixels for one press of a key
+        self._reach = 3 * stride * max(1, round(reach / stride / 3))
         scene = {
             "view": view,
             "paths": paths_of(self.fit.parts),
             "colour": colour_of(asm.evidence_.models_[0]),
             "centre": first.mean(axis=0).tolist(),
             "reach": self._reach,
-            "stride": max(1, self._reach // 30),
+            "stride": stride,
             "starts": [],
             "measure": "distance from the answer" if truth is None else "mean error",
         }

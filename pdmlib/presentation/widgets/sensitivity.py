@@ -117,7 +117,7 @@ class SensitivityExplorer(Explorer):
         keys, view, paths = list(self._models), self.scene["views"][0], self.scene["paths"]
         row = []
         for key in dict.fromkeys([keys[0], keys[len(keys) // 2], keys[-1]]):
-            title = ", ".join(f"{n}: {entry}" for n, entry in zip(self._names, key, strict=True))
+            title = "\n".join(f"{n}: {entry}" for n, entry in zip(self._names, key, strict=True))
             sweep, colour = self._sweeps[key][0], colour_of(self._models[key])
             ghosts = sweep[:: len(sweep) // 10]
             row.append(Panel(view, title, colour, sweep[len(sweep) // 2], paths, ghosts))

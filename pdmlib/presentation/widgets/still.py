@@ -51,8 +51,8 @@ def still(rows: list[list[Panel]]) -> tuple[str, int]:
         figure.supxlabel(FOOTER, color=GREY, size=8)
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Glyph .* missing")  # a label in another script
-            figure.savefig(file := io.BytesIO(), format="png")
-    picture = Image.open(file).convert("RGB").quantize(128, Image.Quantize.MAXCOVERAGE)
+            figure.savefig(file := io.BytesIO(), format="png", bbox_inches="tight")
+    picture = Image.open(file).convert("RGB").quantize(256, Image.Quantize.MAXCOVERAGE)
     picture.save(file := io.BytesIO(), "png")
     return base64.b64encode(file.getvalue()).decode("ascii"), round(picture.width * 96 / DPI)
 
@@ -83,7 +83,8 @@ def _draw(ax: Axes, panel: Panel, letters: int) -> None:
         ax.plot(*panel.pins[:, axes].T, "o", color="black", ms=6)
 
     ax.set(xlim=(left, right), ylim=(bottom, top), box_aspect=1 / panel.view.get("ratio", 1))
-    ax.set_title(textwrap.fill(panel.title, letters, max_lines=2, placeholder="…"), size=9)
+    lines = (textwrap.fill(line, letters, max_lines=2) for line in panel.title.splitlines())
+    ax.set_title("\n".join(lines), size=9)
     ax.text(0.03, 0.97, panel.view.get("name", ""), va="top", color=GREY, transform=ax.transAxes)
     ax.spines[:].set_color("#dddddd")
     ax.tick_params(length=0, labelcolor=GREY, labelsize=8)

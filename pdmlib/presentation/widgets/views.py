@@ -13,14 +13,15 @@ from sklearn.utils.validation import check_is_fitted
 from ...models.base import ShapeModel
 from ...shapes.parts import Part, Parts, as_parts
 from ...vision.images import channels
+from ..plots.canvas import KINDS
 from ..plots.style import COLOURS
 from .still import Panel, View
 
 Models = ShapeModel | Sequence[ShapeModel] | Mapping[Any, ShapeModel]
 
 MARGIN = 1.12  # a box's side, as a multiple of what it must hold
+FRAMED = 2  # standard deviations that a box holds; beyond them a shape may spill over its edge
 PROJECTIONS = {"x, y": [0, 1], "x, z": [0, 2], "z, y": [2, 1]}
-FAMILIES = {"LinearPDM": "linear", "PolynomialPDM": "polynomial", "MLPPDM": "perceptron"}
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,7 @@ class Figure:
 
 def family(model: ShapeModel) -> str:
     """The word for this kind of model."""
-    return FAMILIES.get(type(model).__name__, type(model).__name__)
+    return KINDS.get(type(model).__name__, type(model).__name__)
 
 
 def colour_of(model: ShapeModel) -> str:
@@ -101,7 +102,11 @@ def figures_of(
 
 def _extent(model: ShapeModel) -> np.ndarray:
     """Points (P, d) that the model reaches along its first modes and at its training shapes."""
-    ends = np.linspace(*model.limits_.T, 9)[:, None] * np.eye(model.n_modes_)[:3]
+    usual = FRAMED * np.sqrt(model.explained_variance_)
+    ends = (
+        np.linspace(*np.clip(model.limits_.T, -usual, usual), 9)[:, None]
+        * np.eye(model.n_modes_)[:3]
+    )
     params = np.concatenate([*ends, some(model.params_, 100)])
     return model.inverse_transform(params).reshape(-1, model.mean_.shape[1])
 

@@ -29,7 +29,7 @@ export class Scatter {
     this.modes = known.length ? [...new Set(known)] : [0];
     const [across, up] = this.modes;
     const flat = up === undefined;
-    const ticks = [-2, 0, 2];
+    const ticks = reach < 5 ? [-2, 0, 2] : [-4, -2, 0, 2, 4];
 
     stage.look({ box: [-reach, reach, reach, -reach] });
     const [[left, right], [low, high]] = [limits[across], flat ? [-0.5, 0.5] : limits[up]];

@@ -10,7 +10,8 @@ export function searchView(state) {
   const { view, paths, colour, centre, reach, stride, starts, measure } = state.get("scene");
   const last = () => state.get("frame").shapes.length - 1;
 
-  const moveTo = (offset) => state.set({ offset: offset.map((v) => clamp(v, -reach, reach)) });
+  const snap = (value) => clamp(stride * Math.round(value / stride), -reach, reach);
+  const moveTo = (offset) => state.set({ offset: offset.map(snap) });
   const picture = new Stage(view, "The model's shape over the image");
   picture.interact("The image. The arrow keys move the start.", {
     press: (point) => moveTo(point.map((value, i) => value - centre[i])),
@@ -42,7 +43,9 @@ export function searchView(state) {
       moveTo(state.get("offset").with(axis, value)),
     ),
   );
-  state.watch(["offset"], (offset) => movers.forEach(({ show }, axis) => show(offset[axis])));
+  state.watch(["offset", "frame"], (asked, { offset }) =>
+    movers.forEach(({ show }, axis) => show(asked[axis], `${fixed(offset[axis], 0)} px`)),
+  );
 
   const verdict = html("p", { class: "pdm-verdict", "aria-live": "polite" });
   const fromCentre = (offset) => offset.map((value, i) => centre[i] + value);
@@ -82,7 +85,7 @@ export function searchView(state) {
 /** Chart a distance at each iteration, on a scale that holds still while the start moves. */
 function plotProgress(chart, distances, step, reach, measure) {
   const last = Math.max(distances.length - 1, 1);
-  const top = reach * Math.max(1, Math.ceil((2 * Math.max(...distances)) / reach) / 2);
+  const top = (reach / 2) * Math.max(1, Math.ceil((2 * Math.max(...distances)) / reach));
   const every = Math.ceil(last / 6);
   const iterations = distances.map((_, i) => i).filter((i) => i % every === 0);
   chart.look({ box: [-0.04 * last, 1.04 * last, 1.2 * top, -0.04 * top] });

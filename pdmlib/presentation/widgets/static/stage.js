@@ -28,6 +28,7 @@ export class Stage {
     Object.assign(this, { box, axes, height: WIDTH / ratio });
     this.svg.setAttribute("viewBox", `0 0 ${WIDTH} ${this.height}`);
     this.element.style.setProperty("--pdm-ratio", ratio);
+    this.element.dataset.box = box; // so that the drawn coordinates can be read back
     this.labels.replaceChildren();
   }
 
