@@ -157,8 +157,6 @@ class FitClassifier(CostClassifier):
     def _held_out_costs(
         self, examples: Examples, train: np.ndarray, test: np.ndarray
     ) -> np.ndarray:
-        if not hasattr(self.evidence_, 'refit'):  # TEMP
-            return _class_costs(clone(self.evidence).fit(*examples.take(train), self.model), examples.take(test).images)
         evidence = self.evidence_.refit(*examples.take(train), self.model, rows=train)
         return in_batches(partial(_class_costs, evidence), examples.take(test).images, self.n_jobs)
 

@@ -1,0 +1,46 @@
+"""Fourier descriptors and linear discriminant analysis: the usual way to sort outlines."""
+
+import numpy as np
+from skimage.color import rgb2gray
+from skimage.filters import threshold_otsu
+from skimage.measure import find_contours
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.preprocessing import FunctionTransformer
+
+from ...shapes.paths import resample, signed_area
+from ...vision.images import Images
+from ...vision.outline.matching import as_complex, as_points
+from ...vision.outline.scenes import boundaries
+
+N_POINTS = 256
+
+
+def traced(images: Images) -> np.ndarray:
+    """The boundaries (n_images, 256, 2) that `Outline` sees, so that only the classifiers differ."""
+    return as_points(boundaries(images, N_POINTS).in_pixels())
+
+
+def thresholded(images: Images) -> np.ndarray:
+    """Boundaries (n_images, 256, 2) as scikit-image finds them, at Otsu's threshold."""
+    greys = (rgb2gray(image) if image.ndim == 3 else image for image in images)
+    lines = (max(find_contours(grey, threshold_otsu(grey)), key=len) for grey in greys)
+    found = np.array([resample(line[:, ::-1], N_POINTS, closed=True) for line in lines])
+    return np.where(signed_area(found)[:, None, None] > 0, found, found[:, ::-1])
+
+
+def fourier_descriptors(
+    outlines: np.ndarray, size: bool = False, harmonics: int = 10
+) -> np.ndarray:
+    """The harmonics' amplitudes over the first's: the same for any pose, start or mirror image."""
+    amplitudes = np.abs(np.fft.fft(as_complex(outlines)))
+    ratios = amplitudes[:, np.r_[-harmonics:0, 2 : harmonics + 1]] / amplitudes[:, 1:2]
+    return np.c_[ratios, np.log(signed_area(outlines))] if size else ratios
+
+
+def fourier_lda(size: bool = False, harmonics: int = 10) -> Pipeline:
+    """A classifier of boundaries (n, n_points, 2), with Ledoit-Wolf shrinkage."""
+    return make_pipeline(
+        FunctionTransformer(fourier_descriptors, kw_args={"size": size, "harmonics": harmonics}),
+        LinearDiscriminantAnalysis(solver="lsqr", shrinkage="auto"),
+    )

@@ -1,0 +1,211 @@
+"""The evidence of a closed boundary, from the paper's support measure to a likelihood."""
+
+from numbers import Integral
+from typing import Self
+
+import numpy as np
+from sklearn.base import clone
+
+from ...models.base import ShapeModel
+from ...models.linear import LinearPDM
+from ...shapes.parts import Part, Parts, as_parts
+from ...shapes.paths import normals
+from ...shapes.procrustes import centroid_size
+from ..evidence import Evidence, Fits, Proposal
+from ..images import Images
+from ..overlap import support
+from .matching import as_complex, as_points, best_matches, correspond, unit, with_mirror_images
+from .scenes import FINEST_STRIDE, Boundaries, boundaries
+from .statistics import Gaussians, class_models, log_size, roughness
+
+RING = 256  # least number of points round a boundary: the starts that matching can choose from
+STARTS = 4  # a nearly symmetric object matches either end first, and either way up
+EXEMPLARS = 48  # most training boundaries kept per class, to start given landmarks from
+STRIDES = (0.08, 0.08, 0.05, 0.05, 0.03, 0.03, 0.015, 0.015)  # of the edge search, in RMS radii
+MARGINS = {True: 0.1, False: 1.0}  # of the close-up: given landmarks may lie off the boundary
+ROUGHNESS_WEIGHT = 0.5  # the shape terms have already seen some of it
+
+
+class Outline(Evidence):
+    """Evidence for one object on a plain ground: its boundary, in any pose or mirror image.
+
+    Args:
+        size: let the object's size in pixels count. All pictures must then share one scale.
+        measure: "likelihood" asks how probable the boundary is under the class's model. "support"
+            is the paper's Xs: how much of the model lies on the boundary after an edge search.
+        n_points: landmarks placed round each boundary, unless `fit` is given its own.
+        n_modes: modes of each class's model, unless `fit` is given a model.
+        pooling: the share of a class's covariance that is common to all classes.
+        roughness: let the likelihood count the boundary's waviness, wherever it lies.
+        dilation: for "support", how near is on the boundary, as a share of the RMS radius.
+    """
+
+    def __init__(
+        self,
+        size: bool = False,
+        measure: str = "likelihood",
+        n_points: int = 64,
+        n_modes: int = 40,
+        pooling: float = 0.75,
+        roughness: bool = True,
+        dilation: float = 0.02,
+    ) -> None:
+        self.size = size
+        self.measure = measure
+        self.n_points = n_points
+        self.n_modes = n_modes
+        self.pooling = pooling
+        self.roughness = roughness
+        self.dilation = dilation
+
+    @classmethod
+    def paper(cls) -> Self:
+        """Section 6.1 of Lanitis, Taylor and Cootes (1993): 40 points, 3 modes, edges and Xs."""
+        return cls(measure="support", n_points=40, n_modes=3, pooling=0.0, roughness=False)
+
+    def fit(
+        self,
+        images: Images,
+        labels: np.ndarray,
+        shapes: np.ndarray | None = None,
+        parts: Parts | None = None,
+        model: ShapeModel | None = None,
+    ) -> Self:
+        """See `Evidence.fit`. Given landmarks keep their handedness, and are found by edges."""
+        self._check()
+        self.automatic_ = shapes is None
+        return self._learn(self._trace(images, False).in_pixels(), labels, shapes, parts, model)
+
+    def refit(
+        self,
+        images: Images,
+        labels: np.ndarray,
+        shapes: np.ndarray | None,
+        parts: Parts | None,
+        model: ShapeModel | None,
+        rows: np.ndarray,
+    ) -> Self:
+        """See `Evidence.refit`. The boundaries are not traced again."""
+        return clone(self)._learn(self.rings_[rows], labels, shapes, parts, model)
+
+    def _learn(
+        self,
+        rings: np.ndarray,
+        labels: np.ndarray,
+        shapes: np.ndarray | None,
+        parts: Parts | None,
+        model: ShapeModel | None,
+    ) -> Self:
+        self.automatic_, self.rings_ = shapes is None, rings
+        classes = [np.flatnonzero(labels == label) for label in range(labels.max() + 1)]
+        # A template is a unit ring and the landmarks on it: where to start on a ring like it.
+        if shapes is None:
+            matched, every = correspond(rings, labels), rings.shape[1] // self.n_points
+            shapes = as_points(matched[:, ::every])
+            parts = (Part("outline", tuple(range(self.n_points)), closed=True),)
+            means = [unit(matched[rows].mean(axis=0, keepdims=True)) for rows in classes]
+            self.templates_ = [(mean, mean[:, ::every]) for mean in means]
+        else:
+            if np.isnan(shapes).any():
+                shapes = np.where(
+                    np.isnan(shapes), LinearPDM().fit(shapes).reconstruct(shapes), shapes
+                )
+            centres = rings.mean(axis=1, keepdims=True)
+            on_ring = (as_complex(shapes) - centres) / np.linalg.norm(rings - centres, axis=1)[
+                :, None
+            ]
+            some = [rows[:: -(-len(rows) // EXEMPLARS)] for rows in classes]
+            self.templates_ = [(unit(rings[rows]), on_ring[rows]) for rows in some]
+        models, self.noise_ = class_models(shapes, labels, self.pooling, self.n_modes)
+        self.models_ = (
+            [*models] if model is None else [clone(model).fit(shapes[r]) for r in classes]
+        )
+        self.parts_ = [as_parts(parts, shapes)] * len(classes)
+        self.roughness_ = Gaussians.fit(roughness(rings), labels, self.pooling, usual=0.3)
+        self.size_ = Gaussians.fit(log_size(rings), labels, self.pooling, usual=0.1)
+        return self
+
+    def prepare(self, images: Images) -> Boundaries:
+        """Trace each image's boundary."""
+        return self._trace(images, self._seeks_edges)
+
+    def starts(self, scenes: Boundaries, label: int, which: np.ndarray) -> Fits:
+        """Lay the class's templates on each boundary in the few ways that agree best."""
+        templates, landmarks = self.templates_[label]
+        rings = scenes.rings[which]
+        views = with_mirror_images(rings) if self.automatic_ else rings[:, None]
+        started, chosen, factors = best_matches(views, templates, STARTS)
+        started = started.reshape(-1, rings.shape[1])
+        shapes = landmarks[chosen.ravel()] * factors.reshape(-1, 1) + started.mean(axis=1)[:, None]
+        every = rings.shape[1] // self.n_points
+        targets = None if self._seeks_edges else as_points(started[:, ::every])
+        return Fits(label, which.repeat(STARTS), as_points(shapes), targets=targets)
+
+    def schedule(self) -> tuple[float, ...]:
+        """Strides of the edge search; or one stage, if matching has already paired the points."""
+        return STRIDES if self._seeks_edges else (0.0,)
+
+    def propose(self, scenes: Boundaries, fits: Fits, stage: float) -> Proposal:
+        """Each point's partner on the boundary, or the strongest edge along its normal."""
+        size, targets = centroid_size(fits.shape), fits.targets
+        stride = np.maximum(stage * size / np.sqrt(fits.shape.shape[1]), FINEST_STRIDE)
+        if self._seeks_edges or targets is None:
+            side = self._side(fits.shape)
+            strides = stride[:, None, None] * normals(fits.shape, self.parts_[fits.label])
+            targets = side * scenes.edges(fits.scene, side * fits.shape, side * strides)
+        return Proposal(targets, noise=0.0 if self.measure == "support" else self.noise_ * size**2)
+
+    def terms(self, scenes: Boundaries, fits: Fits) -> dict[str, np.ndarray]:
+        """1 - Xs; or squared Mahalanobis distances, of the parameters and of what they leave."""
+        size, targets = centroid_size(fits.shape), fits.targets
+        if self._seeks_edges or targets is None:
+            shapes, rings = self._side(fits.shape) * fits.shape, scenes.rings[fits.scene]
+            if self.measure == "support":
+                radius = rings.std(axis=1)[:, None, None]
+                parts, boundary = self.parts_[fits.label], as_points(rings) / radius
+                return {"unsupported": 1 - support(shapes / radius, parts, boundary, self.dilation)}
+            pairs = zip(as_complex(shapes), rings, strict=True)
+            misses = np.array([np.abs(a[:, None] - b).min(axis=1) for a, b in pairs])[..., None]
+        else:
+            misses = targets - fits.shape
+        variances = self.models_[fits.label].explained_variance_
+        terms = {
+            "deformation": (np.square(fits.params) / variances).sum(axis=1),
+            "misfit": np.einsum("bnd,bnd->b", misses, misses) / (self.noise_ * size**2),
+        }
+        if self.roughness:
+            cost = self.roughness_.cost(roughness(scenes.rings), fits.label)
+            terms["roughness"] = ROUGHNESS_WEIGHT * cost[fits.scene]
+        if self.size:
+            terms["size"] = self.size_.cost(log_size(scenes.in_pixels()), fits.label)[fits.scene]
+        return terms
+
+    def to_image(self, scenes: Boundaries, which: np.ndarray, points: np.ndarray) -> np.ndarray:
+        """See `Evidence.to_image`. A fit on the reflection comes back as a mirror image."""
+        scale = scenes.steps[which, None, None] * self._side(points)
+        return scenes.origins[which, None] + scale * points
+
+    @property
+    def _seeks_edges(self) -> bool:
+        return self.measure == "support" or not self.automatic_
+
+    def _side(self, shapes: np.ndarray) -> np.ndarray:
+        """Factors (B, 1, 2) that bring shapes back from the reflection, if they lie on it."""
+        reflected = self.automatic_ & (shapes[..., 0].mean(axis=1) < 0)
+        return np.where(reflected[:, None, None], (-1.0, 1.0), 1.0)
+
+    def _trace(self, images: Images, keep_contrast: bool) -> Boundaries:
+        n = self.n_points * -(-RING // self.n_points)
+        return boundaries(images, n, MARGINS[self.automatic_], keep_contrast)
+
+    def _check(self) -> None:
+        if self.measure not in ("likelihood", "support"):
+            raise ValueError(f'measure must be "likelihood" or "support", not {self.measure!r}.')
+        if self.size and self.measure == "support":
+            raise ValueError('The support measure has no place for size. Use measure="likelihood".')
+        for name, least in ("n_points", 8), ("n_modes", 1):
+            if not isinstance(value := getattr(self, name), Integral) or value < least:
+                raise ValueError(f"{name} must be a whole number from {least} up, not {value!r}.")
+        for name in "pooling", "dilation":
+            if not 0 <= (value := getattr(self, name)) <= 1:
+                raise ValueError(f"{name} must be a share from 0 to 1, not {value!r}.")
