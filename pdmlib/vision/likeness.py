@@ -1,0 +1,94 @@
+"""How alike two fitted objects look, in a way that survives a disguise.
+
+Appearance is read at a lattice of sites that follows the fit. At each site, a class is known by
+the direction in which it departs from the average of all classes. A covered site departs in a
+direction of its own, and so favours nobody.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..shapes.parts import Parts
+from ..shapes.procrustes import align
+from .gradients import as_complex
+from .pooling import pooled_moments, whitening
+from .sites import normalised
+
+RIM = 0.25  # radii by which the lattice reaches beyond the landmarks
+REACH = 0.7  # radii over which a site follows a landmark
+SLACK = 0.1  # keeps a site from following the jitter of any one landmark
+
+
+class Lattice(NamedTuple):
+    """Sites spread evenly over an object, however few its landmarks. Shapes here are complex."""
+
+    mean: np.ndarray  # (n,), centred, of radius 1
+    blend: np.ndarray  # (n, n_sites): shape @ blend gives the sites
+    nearest: np.ndarray  # (n_sites,), the landmark next to each
+
+    def place(self, shapes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """For shapes (B, n): the sites, and an x axis one radius long at each, (B, n_sites)."""
+        sites = shapes @ self.blend
+        return sites, np.outer(shapes @ self.mean.conj() / len(self.mean), np.ones(sites.shape[1]))
+
+
+def lattice(shapes: np.ndarray, pitch: float) -> Lattice:
+    """Sites `pitch` radii apart, over the convex hull of the mean of shapes (N, n, 2)."""
+    mean = normalised(as_complex(np.nanmean(align(shapes), axis=0)))
+    half = int((np.abs(mean).max() + RIM) / pitch)
+    steps = pitch * np.arange(-half, half + 1)
+    grid = (steps + 1j * steps[:, None]).ravel()
+    compass = np.exp(1j * np.radians(np.arange(0, 360, 10)))
+    sites = grid[(np.outer(grid, compass).real <= np.outer(mean, compass).real.max(0) + RIM).all(1)]
+
+    def posed(points: np.ndarray) -> np.ndarray:
+        return (1 + np.outer(mean.conj(), points)) / len(mean)
+
+    def closeness(points: np.ndarray) -> np.ndarray:
+        return np.exp(-0.5 * (np.abs(mean[:, None] - points) / REACH) ** 2)
+
+    # A site moves with the pose, and then with a smooth interpolation of what the pose leaves.
+    identity = np.eye(len(mean))
+    bend = np.linalg.solve(closeness(mean) + SLACK * identity, closeness(sites))
+    blend = posed(sites) + (identity - posed(mean)) @ bend
+    return Lattice(mean, blend, np.abs(mean[:, None] - sites).argmin(axis=0))
+
+
+class Likeness(NamedTuple):
+    """What each class looks like at each of P sites, by D features."""
+
+    average: np.ndarray  # (P, 1, D), of all classes
+    whiten: np.ndarray  # (P, D, D): makes the variation within a class equal in all directions
+    classes: np.ndarray  # (P, n_classes, D), unit vectors
+
+    def costs(self, features: np.ndarray, which: slice = slice(None)) -> np.ndarray:
+        """For features (B, P, D), the costs (P, B, n_classes): 0 if alike, 1 if unrelated."""
+        seen = _unit((features.swapaxes(0, 1) - self.average) @ self.whiten)
+        return 1 - np.maximum(seen @ self.classes[:, which].mT, 0) ** 2
+
+
+def learn_likeness(features: np.ndarray, labels: np.ndarray, ridge: float) -> Likeness:
+    """Learn from features (N, P, D) and their labels (N,), which run from 0."""
+    means, covariance = pooled_moments(features.swapaxes(0, 1), labels)
+    average, whiten = means.mean(axis=1, keepdims=True), whitening(covariance, ridge)
+    return Likeness(average, whiten, _unit((means - average) @ whiten))
+
+
+def part_members(parts: Parts, n_landmarks: int) -> dict[str, np.ndarray]:
+    """For each part's name, its landmarks as booleans. Each landmark belongs to just one."""
+    names = ["other points"] * n_landmarks
+    for part in reversed(parts):
+        for index in part.indices:
+            names[index] = part.name
+    return {name: np.array(names) == name for name in dict.fromkeys(names)}
+
+
+def terms_by_part(costs: np.ndarray, parts: Parts, sites: Lattice) -> dict[str, np.ndarray]:
+    """Share out the mean of costs (n_sites, B) among the parts nearest to the sites."""
+    members = part_members(parts, len(sites.mean))
+    return {name: own[sites.nearest] @ costs / len(costs) for name, own in members.items()}
+
+
+def _unit(vectors: np.ndarray) -> np.ndarray:
+    return vectors / (np.linalg.norm(vectors, axis=-1, keepdims=True) + 1e-12)
