@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from .commands import lab, report
+from .commands import lab, model, predict, report, train
 
 app = typer.Typer(
     help="Point distribution models: read the paper, or model your own shapes and images.",
@@ -14,7 +14,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (report.report, lab.lab):
+for command in (report.report, model.model, train.train, predict.predict, lab.lab):
     app.command()(command)
 
 

@@ -70,7 +70,7 @@ def numbered_columns(header: list[str]) -> list[int]:
         matches = ((pattern.fullmatch(name.strip()[:200]), c) for c, name in enumerate(header))
         found = sorted((int(match[1]), column) for match, column in matches if match)
         numbers = [number for number, _ in found]
-        if len(found) > 1 and numbers[0] < 2 and numbers == [*range(numbers[0], numbers[-1] + 1)]:
+        if len(found) > 1 and any(numbers == [*range(n, n + len(found))] for n in (0, 1)):
             return [column for _, column in found]
     return []
 

@@ -78,7 +78,7 @@ def _key_columns(table: Table, others: list[int]) -> tuple[int | None, int | Non
     landmark = named_column(table.header, others, LANDMARK_NAMES)
     if landmark is None:
         landmark = max(filter(cycles, others), key=n_distinct.__getitem__, default=None)
-    repeating = [c for c in others if c != landmark and 2 * n_distinct[c] <= n_rows]
+    repeating = [c for c in others if c != landmark and n_distinct[c] < n_rows]
     specimen = named_column(table.header, repeating, SPECIMEN_NAMES)
     if landmark is not None and n_distinct[landmark] == n_rows:
         return specimen if specimen is not None and n_distinct[specimen] == 1 else None, landmark
@@ -89,7 +89,7 @@ def _key_columns(table: Table, others: list[int]) -> tuple[int | None, int | Non
         else:  # a column that follows from the landmark, such as its type, names no specimen
             pairs = {c: set(zip(cells[c], cells[landmark], strict=True)) for c in repeating}
             repeating = [c for c in repeating if len(pairs[c]) > n_distinct[landmark]]
-        varied = [c for c in repeating if n_distinct[c] > 1]
+        varied = [c for c in repeating if 1 < n_distinct[c] <= n_rows / 2]
         specimen = max(varied, key=n_distinct.__getitem__, default=None)
     return specimen, landmark
 

@@ -118,6 +118,9 @@ def _read_unnamed(path: Path, sheet: Sheet, n_dims: int | None) -> Landmarks:
     start = next(n for n, row in enumerate(sheet.rows) if is_data(row))
     where = place(path, sheet.lines[start])
     table = Table.below(path, sheet, [""] * max(map(len, sheet.rows[start : start + 2])), start)
+    numeric = [c for c in numeric if c < len(table.header) and _mostly_numbers(table.text(c))]
+    if len(numeric) < 2:
+        raise NoLandmarksError(f"{where} no table of landmarks is here. {HINT}")
     above = [cell.strip().lower() for cell in sheet.rows[start - 1] if cell] if start else []
     if len(above) >= len(numeric):  # a header, so these may be any measurements
         only_points = len(numeric) <= 3 and not table.others(numeric)
@@ -128,9 +131,14 @@ def _read_unnamed(path: Path, sheet: Sheet, n_dims: int | None) -> Landmarks:
     return _read_axisless(table, _without_labels(table, numeric, n_dims, where), n_dims, where)
 
 
+def _mostly_numbers(cells: list[str]) -> bool:
+    known = [cell for cell in cells[:N_TOP_ROWS] if cell.lower() not in MISSING]
+    return 2 * sum(bool(NUMBER.fullmatch(cell)) for cell in known) >= len(known)
+
+
 def _without_labels(table: Table, numeric: list[int], n_dims: int | None, where: str) -> list[int]:
     """The columns of coordinates, without the ids and groups that are numbers too."""
-    span = list(range(numeric[0], min(numeric[-1] + 1, len(table.header))))
+    span = list(range(numeric[0], numeric[-1] + 1))
     whole = [all(cell.isdigit() for cell in table.text(column)) for column in span]
     among_fractions = len(table.rows) > 2 and 2 * sum(whole) <= len(whole)
     while among_fractions and len(span) > 3 and whole[-1] and len(set(table.text(span[-1]))) > 1:

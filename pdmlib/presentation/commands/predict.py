@@ -1,0 +1,24 @@
+"""`pdmlib predict`."""
+
+import io
+import sys
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Exit, Option
+
+
+def predict(
+    model: Annotated[Path, Argument(help="A model.npz from `pdmlib train` or `pdmlib.save`.")],
+    images: Annotated[list[Path], Argument(metavar="IMAGE...", help="Image files or folders.")],
+    plot: Annotated[
+        Path | None, Option(metavar="DIR", help="Draw each image's fit into this folder.")
+    ] = None,
+) -> None:
+    """Print each image's label and its probability, or its landmarks, as CSV."""
+    from ..predictions import print_predictions
+
+    if isinstance(sys.stdout, io.TextIOWrapper):  # whatever the console's own encoding
+        sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")
+    if print_predictions(model, images, plot):
+        raise Exit(1)

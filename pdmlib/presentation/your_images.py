@@ -1,0 +1,122 @@
+"""The housekeeping of the chapter on a user's images: the folder, the model and the folds."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from PIL import Image
+from sklearn.base import clone, is_classifier
+
+from .. import datasets
+from ..shapes.files import write_landmarks
+from ..shapes.files.text import quote
+from ..shapes.procrustes import centroid_size
+from ..vision.image_folders import ImageFolder, read_folder
+from ..vision.images import BadImage
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+KINDS = ("outline", "strokes", "profiles", "landmarks")
+COLUMNS = 4
+MIN_PER_CLASS = 2  # one to learn from, and one to test
+MIN_LANDMARKED = 3  # two shapes make a model, and one tests it
+
+
+def load_images(folder: str, kind: str, progress: bool = False) -> ImageFolder:
+    """A folder's images, if they are enough for this kind of model; by default, drawn seeds."""
+    if kind not in KINDS:
+        raise ValueError(f"kind must be one of {', '.join(KINDS)}, not {quote(kind)}.")
+    if not folder:
+        with TemporaryDirectory() as temporary:
+            _draw_example(Path(temporary))
+            return load_images(temporary, kind)
+    classes, landmarks = kind != "landmarks", kind in ("profiles", "landmarks")
+    data = read_folder(folder, classes=classes, landmarks=landmarks, progress=progress)
+    counts = Counter(data.labels)
+    label, fewest = counts.most_common()[-1]
+    if landmarks and len(data.images) < MIN_LANDMARKED:
+        problem = f"needs at least {MIN_LANDMARKED} images with landmarks, not {len(data.images)}"
+    elif classes and len(counts) < 2:
+        problem = f"has only the class {quote(label)}. Give it a subfolder for each of two or more"
+    elif classes and fewest < MIN_PER_CLASS:
+        problem = (
+            f"has one usable image of {quote(label)}. Each class needs {MIN_PER_CLASS} or more"
+        )
+    else:
+        return data
+    raise ValueError(f"{folder} {problem}. {''.join(data.notes[:1])}".strip())
+
+
+def _draw_example(folder: Path) -> None:
+    seeds = datasets.make_seeds(15, rotate=True)
+    assert seeds.images is not None and seeds.labels is not None and seeds.shapes is not None
+    examples = zip(seeds.images, seeds.labels, seeds.shapes, strict=True)
+    for number, (image, label, shape) in enumerate(examples, start=1):
+        path = folder / str(label) / f"{number}.png"
+        write_landmarks(path.with_suffix(".pts"), shape + 1)  # PTS counts pixels from 1
+        Image.fromarray(image).save(path)
+
+
+def deal(labels: list[str], n_folds: int, seed: int) -> np.ndarray:
+    """Each image's fold. Classes are shuffled and dealt round like cards, so each is spread."""
+    order = np.lexsort([np.random.default_rng(seed).permutation(len(labels)), labels])
+    return order.argsort() % n_folds
+
+
+def trained(model: Any, data: ImageFolder, chosen: np.ndarray | None = None) -> Any:
+    """A copy of a classifier or an active shape model, fitted to all images or the `chosen`."""
+    rows = np.arange(len(data.images)) if chosen is None else np.flatnonzero(chosen)
+    labels = [[data.labels[row] for row in rows]] if is_classifier(model) else []
+    shapes = None if data.shapes is None else data.shapes[rows]
+    with _images(data, rows) as images:
+        return clone(model).fit(images, *labels, shapes=shapes, parts=data.parts)
+
+
+def held_out(models: list[Any], method: str, data: ImageFolder, fold: np.ndarray) -> np.ndarray:
+    """The answer for each image, by `method` of the model that was trained without its fold."""
+    answers = []
+    for number, model in enumerate(models):
+        with _images(data, np.flatnonzero(fold == number)) as images:
+            answers.append(getattr(model, method)(images))
+    return np.concatenate(answers)[fold.argsort(kind="stable").argsort()]
+
+
+def point_errors(found: np.ndarray, truth: np.ndarray) -> np.ndarray:
+    """The mean distance of each shape's landmarks from the truth, as a share of its radius."""
+    radius = centroid_size(truth) / np.sqrt((~np.isnan(truth[..., 0])).sum(axis=1))
+    return np.nanmean(np.linalg.norm(found - truth, axis=2), axis=1) / radius
+
+
+def show_cases(
+    data: ImageFolder, rows: Sequence[int], fits: Sequence[Any], titles: Sequence[str] = ()
+) -> "Figure":
+    """Some images in a grid, each under its file's name and a title, with its fit."""
+    import matplotlib.pyplot as plt
+
+    from .plots.fits import fit_on_image
+
+    n_rows = -(-len(rows) // COLUMNS)
+    figure, axes = plt.subplots(n_rows, COLUMNS, figsize=(7.5, 2.2 * n_rows))
+    for ax in axes.flat:
+        ax.set_axis_off()
+    for n, (row, fit) in enumerate(zip(rows, fits, strict=True)):
+        ax, texts = axes.flat[n], [data.names[row], *titles[n : n + 1]]
+        title = "\n".join(text if len(text) < 28 else f"…{text[-26:]}" for text in texts)
+        fit_on_image(data.images[row], fit, data.parts, title=title, ax=ax)
+        ax.title.set_size(8)
+    return figure
+
+
+@contextmanager
+def _images(data: ImageFolder, rows: np.ndarray) -> Iterator[list[np.ndarray]]:
+    """Some images. One that a model refuses is named by its file, not by its place."""
+    try:
+        yield [data.images[row] for row in rows]
+    except BadImage as error:
+        name, cause = data.names[rows[error.args[0]]], error.args[1]
+        raise ValueError(f"{name} {cause}. Take it out of the folder.") from None
