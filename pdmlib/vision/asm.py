@@ -1,19 +1,21 @@
 """The active shape model: any shape model, with any evidence, finding its object in an image."""
 
 from collections.abc import Iterable
-from typing import Any, Self
+from dataclasses import replace
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, clone
-from sklearn.utils.validation import check_is_fitted
+from sklearn.exceptions import NotFittedError
 
 from ..models.base import ShapeModel
-from ..shapes.checks import check_training_shapes
+from ..shapes.checks import check_shapes, check_training_shapes
 from ..shapes.parts import Part, Parts, as_parts
 from .evidence import Evidence
 from .images import Images, check_images, in_batches
-from .search import Fit, search, watch
+from .patches import Patches
+from .search import Fit, locate, watch
 
 
 def check_landmarks(
@@ -29,7 +31,12 @@ def check_landmarks(
 
 
 class ActiveShapeModel(BaseEstimator):
-    """Locate landmarks in images."""
+    """Locate an object's landmarks in images, by moving a shape model to where `evidence` points.
+
+    `model` is any shape model; a clone is fitted to the training shapes. By default the evidence
+    chooses one. `evidence` is `Patches()` by default, which needs no start and no tuning.
+    `n_jobs` is for `predict`. After `fit`, `model_` and `evidence_` hold what was learned.
+    """
 
     def __init__(
         self,
@@ -41,30 +48,90 @@ class ActiveShapeModel(BaseEstimator):
         self.evidence = evidence
         self.n_jobs = n_jobs
 
-    def fit(self, images: Images, shapes: ArrayLike, parts: Iterable[Part] | None = None) -> Self:
-        """Learn from images and their landmarks (n_images, n_landmarks, 2), in pixels."""
-        from .patches import Patches
+    @property
+    def model_(self) -> ShapeModel:
+        """The fitted shape model."""
+        return self._fitted().models_[0]
 
+    def fit(self, images: Images, shapes: ArrayLike, parts: Iterable[Part] | None = None) -> Self:
+        """Learn from images and their landmarks (n_images, n_landmarks, 2), in pixels.
+
+        NaN marks a landmark that is missing.
+        """
+        for name, kind, example in (
+            ("model", ShapeModel, "MLPPDM"),
+            ("evidence", Evidence, "Patches"),
+        ):
+            if not isinstance(value := getattr(self, name), kind | None):
+                raise ValueError(f"{name} must be None or such as {example}(), not {value!r}.")
         images = check_images(images)
-        shapes, self.parts_ = check_landmarks(images, shapes, parts)
+        shapes, parts = check_landmarks(images, shapes, parts)
         evidence = Patches() if self.evidence is None else clone(self.evidence)
         labels = np.zeros(len(images), dtype=int)
-        self.evidence_ = evidence.fit(images, labels, shapes, self.parts_, self.model)
+        self.evidence_ = evidence.fit(images, labels, shapes, parts, self.model)
+        self.parts_ = self.evidence_.parts_[0]
         return self
 
     def predict(self, images: Images) -> np.ndarray:
-        """The landmarks (n_images, n_landmarks, 2)."""
-        check_is_fitted(self)
-        return in_batches(self._locate, images, self.n_jobs)
+        """The landmarks (n_images, n_landmarks, 2), in pixels."""
+        prefer = "threads" if self._fitted().threaded else None
+        return in_batches(self._locate, images, self.n_jobs, prefer)
 
-    def search(self, image: np.ndarray, start: Any = None) -> Fit:
-        """Fit one image, keeping every step."""
-        check_is_fitted(self)
-        scenes = self.evidence_.prepare([image])
-        return watch(self.evidence_, scenes, self.evidence_.starts(scenes, 0, np.arange(1)))
+    def score(self, images: Images, shapes: ArrayLike) -> float:
+        """Minus the mean error of the known landmarks, in RMS radii of each shape: 0 is best."""
+        found, truth = self.predict(images), check_shapes(shapes, like=self.model_.mean_)
+        if len(truth) != len(found):
+            raise ValueError(f"{len(found)} images need as many shapes, not {len(truth)}.")
+        radii = np.sqrt(np.nanvar(truth, axis=1).sum(axis=1))
+        return -float(np.nanmean(np.linalg.norm(found - truth, axis=2) / radii[:, None]))
+
+    def search(self, image: np.ndarray, start: Fit | ArrayLike | None = None) -> Fit:
+        """Fit one image, keeping every step.
+
+        `start` is a rough shape (n_landmarks, 2), an earlier fit, or a box round the object:
+        (left, top, right, bottom), or its two corners. The search then stays near it.
+        """
+        evidence = self._fitted()
+        if start is None:
+            scenes = evidence.prepare([image])
+            return watch(evidence, scenes, evidence.starts(scenes, 0, np.arange(1)))
+        shape = self._start_shape(start.shape if isinstance(start, Fit) else start)
+        fit = watch(evidence, *evidence.starts_near(image, shape))
+        first, *rest = fit.history
+        if not np.allclose(first.shape, shape):  # the evidence found a better start close by
+            rest.insert(0, replace(first, targets=first.shape))
+        return replace(fit, history=(replace(first, shape=shape), *rest))
+
+    def _fitted(self) -> Evidence:
+        if not hasattr(self, "evidence_"):
+            raise NotFittedError("This ActiveShapeModel is not fitted yet: call fit first.")
+        return self.evidence_
 
     def _locate(self, images: Images) -> np.ndarray:
         scenes = self.evidence_.prepare(images)
         starts = self.evidence_.starts(scenes, 0, np.arange(len(images)))
-        fits, _ = search(self.evidence_, scenes, starts)
-        return self.evidence_.to_image(scenes, fits.scene, fits.shape)
+        return locate(self.evidence_, scenes, starts)
+
+    def _start_shape(self, start: ArrayLike) -> np.ndarray:
+        mean = self.model_.mean_
+        try:
+            points = np.array(start, dtype=float)
+        except (TypeError, ValueError):
+            points = np.empty(0)
+        if points.shape == mean.shape:
+            points = check_shapes(points[None])[0]
+            if not np.nanstd(points, axis=0).any():
+                raise ValueError("The start has no size: its landmarks are all at one point.")
+            if np.isnan(points).any():
+                return self.model_.closest(points[None], posed=True).shape[0]
+            return points
+        if points.shape not in ((4,), (2, 2)):
+            raise ValueError(
+                f"start must be a fit, a shape {mean.shape} or a box (left, top, right, bottom), "
+                f"not {start!r:.60}."
+            )
+        low, high = points.reshape(2, 2)
+        if not (np.isfinite(points).all() and (low < high).all()):
+            raise ValueError(f"The box {points.ravel()} is not (left, top, right, bottom).")
+        zoom = np.linalg.norm(high - low) / np.linalg.norm(np.ptp(mean, axis=0))
+        return (low + high) / 2 + zoom * (mean - (mean.min(axis=0) + mean.max(axis=0)) / 2)

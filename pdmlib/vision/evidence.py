@@ -33,18 +33,21 @@ class Proposal(NamedTuple):
     """Where each point should go (B, n, 2), how much it counts (B, n), and the variance.
 
     With `rows`, the proposal is for those fits only, and the search gives up on the others.
+    `settled` targets are a plausible shape already, and become the next fit as they are.
     """
 
     targets: np.ndarray
     weights: np.ndarray | None = None
     noise: float | np.ndarray = 0.0
     rows: np.ndarray | None = None
+    settled: bool = False
 
 
 class Evidence(BaseEstimator, ABC):
     """Learns how objects look, proposes moves for their points, and scores the result."""
 
     posed: ClassVar[bool] = True  # False if `prepare` has already removed the pose
+    threaded: ClassVar[bool] = False  # True if it frees the GIL, so threads beat processes
     models_: list[ShapeModel]  # one per class
     parts_: list[Parts]  # one per class
 
@@ -89,6 +92,11 @@ class Evidence(BaseEstimator, ABC):
     @abstractmethod
     def starts(self, scenes: Scenes, label: int, which: np.ndarray) -> Fits:
         """One or more starts for class `label` in each of the scenes `which`."""
+
+    def starts_near(self, image: np.ndarray, shape: np.ndarray) -> tuple[Scenes, Fits]:
+        """The scene, and the starts for class 0, given a rough shape (n, 2) in pixels."""
+        scenes, only = self.prepare([image]), np.arange(1)
+        return scenes, Fits(0, only, self.to_scene(scenes, only, shape[None]))
 
     @abstractmethod
     def schedule(self) -> Iterable[Any]:

@@ -1,15 +1,19 @@
 """Images as people have them, and work on many of them in batches."""
 
-from collections.abc import Callable, Iterable, Sequence
+import math
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, TypeVar
 
 import numpy as np
-from joblib import Parallel, delayed
+from joblib import Parallel, delayed, effective_n_jobs
+
+from .gradients import shrink
 
 Images = Sequence[np.ndarray] | np.ndarray
 T = TypeVar("T")
 
 BATCH = 256  # images in hand at once: enough to hide Python's overhead
+BATCH_PIXELS = 2**20  # fewer if they are large, which keeps memory flat
 LUMA = np.array([0.2125, 0.7154, 0.0721], dtype=np.float32)
 
 
@@ -62,14 +66,34 @@ def channels(image: Any) -> np.ndarray:
     return colour * alpha + (0 if is_light else white) * (1 - alpha)
 
 
-def grey(image: Any) -> np.ndarray:
-    """Float32 (h, w), stretched to run from 0 to 1, so that the dtype does not matter."""
-    array = channels(image)
+def grey(image: Any, factor: float = 1.0) -> np.ndarray:
+    """Float32 (h, w), stretched to run from 0 to 1, so that the dtype does not matter.
+
+    It is shrunk by `factor`, at least 1, which moves a point p to (p + 0.5) / factor - 0.5.
+    """
+    array = check_image(image)
+    factor = min(factor, min(array.shape[:2]) / 2)
+    array = channels(_block_means(array, int(factor)))  # first, so a photograph is read only once
     array = array[..., 0] if array.shape[2] == 1 else array @ LUMA
     low, high = array.min(), array.max()
     if low == high:
         raise ValueError("is blank: every pixel has the same value")
-    return (array - low) / (high - low)
+    return shrunk((array - low) / (high - low), factor / int(factor))
+
+
+def shrunk(image: np.ndarray, factor: float) -> np.ndarray:
+    """A grey float32 image with pixels `factor` times as large, for a factor of at least 1."""
+    whole = min(int(factor), min(image.shape) // 2)
+    image = _block_means(image, whole)
+    return shrink(np.ascontiguousarray(image), factor / whole) if factor > whole else image
+
+
+def _block_means(array: np.ndarray, side: int) -> np.ndarray:
+    if side == 1:
+        return array
+    height, width = (length // side * side for length in array.shape[:2])
+    rows = array[:height].reshape(-1, side, *array.shape[1:]).sum(axis=1, dtype=np.float32)
+    return sum(rows[:, first:width:side] for first in range(side)) / np.float32(side**2)
 
 
 def each(function: Callable[[Any], T], images: Iterable[Any]) -> list[T]:
@@ -84,15 +108,30 @@ def each(function: Callable[[Any], T], images: Iterable[Any]) -> list[T]:
 
 
 def in_batches(
-    function: Callable[[Images], np.ndarray], images: Any, n_jobs: int | None = None
+    function: Callable[[Images], np.ndarray],
+    images: Any,
+    n_jobs: int | None = None,
+    prefer: str | None = None,
 ) -> np.ndarray:
-    """Apply `function` to a batch of images at a time, through joblib, and join the rows."""
+    """Apply `function` to a batch of images at a time, through joblib, and join the rows.
+
+    Use `prefer="threads"` if the function spends its time in compiled code that frees the GIL.
+    """
     images = check_images(images)
-    jobs = (
-        delayed(_from)(first, function, images[first : first + BATCH])
-        for first in range(0, len(images), BATCH)
-    )
-    return np.concatenate(Parallel(n_jobs)(jobs))
+    if len(images) == 1:
+        return function(images)
+    most = min(BATCH, math.ceil(len(images) / effective_n_jobs(n_jobs)))
+    jobs = (delayed(_from)(first, function, batch) for first, batch in _batches(images, most))
+    return np.concatenate(Parallel(n_jobs, prefer=prefer)(jobs))
+
+
+def _batches(images: Images, most: int) -> Iterator[tuple[int, Images]]:
+    first, pixels = 0, 0
+    for end, image in enumerate(images, start=1):
+        pixels += math.prod(getattr(image, "shape", ())[:2])
+        if end - first == most or pixels >= BATCH_PIXELS or end == len(images):
+            yield first, images[first:end]
+            first, pixels = end, 0
 
 
 def _from(first: int, function: Callable[[Images], np.ndarray], batch: Images) -> np.ndarray:

@@ -12,7 +12,11 @@ from .evidence import Evidence, Fits, Scenes
 
 @dataclass(frozen=True)
 class Fit:
-    """One model fitted to one image, in pixels."""
+    """One model fitted to one image, in pixels.
+
+    `history` holds every iterate, from the start to this fit. Only the last has `terms`; the
+    start, and any iterate that did not pass through the model, has no `params`.
+    """
 
     shape: np.ndarray  # (n_landmarks, 2)
     params: np.ndarray | None
@@ -24,7 +28,7 @@ class Fit:
     @property
     def cost(self) -> float:
         """The sum of the terms: lower is better."""
-        return sum(self.terms.values())
+        return sum(self.terms.values(), 0.0)
 
 
 def steps(evidence: Evidence, scenes: Scenes, fits: Fits) -> Iterator[Fits]:
@@ -32,11 +36,13 @@ def steps(evidence: Evidence, scenes: Scenes, fits: Fits) -> Iterator[Fits]:
     model = evidence.models_[fits.label]
     yield fits
     for stage in evidence.schedule():
-        targets, weights, noise, rows = evidence.propose(scenes, fits, stage)
+        targets, weights, noise, rows, settled = evidence.propose(scenes, fits, stage)
         fits = fits if rows is None else take(fits, rows)
-        shape, params, pose = model.closest(
-            targets, weights, noise=noise, start=fits.params, posed=evidence.posed
-        )
+        shape, params, pose = targets, None, None
+        if not settled:
+            shape, params, pose = model.closest(
+                targets, weights, noise=noise, start=fits.params, posed=evidence.posed
+            )
         fits = Fits(fits.label, fits.scene, shape, params, pose, targets, rows)
         yield fits
 
@@ -44,9 +50,15 @@ def steps(evidence: Evidence, scenes: Scenes, fits: Fits) -> Iterator[Fits]:
 def search(evidence: Evidence, scenes: Scenes, starts: Fits) -> tuple[Fits, np.ndarray]:
     """Run every start to the end. Give the best fit in each scene, in order, and its cost."""
     (fits,) = deque(steps(evidence, scenes, starts), maxlen=1)
-    costs = np.sum(list(evidence.terms(scenes, fits).values()), axis=0)
-    best = _best_rows(fits.scene, costs)
-    return take(fits, best), costs[best]
+    return _best(evidence, scenes, fits)
+
+
+def locate(evidence: Evidence, scenes: Scenes, starts: Fits) -> np.ndarray:
+    """The best shape in each scene, in pixels. Fits with no rival left need no cost."""
+    (fits,) = deque(steps(evidence, scenes, starts), maxlen=1)
+    if not (fits.scene[1:] > fits.scene[:-1]).all():
+        fits, _ = _best(evidence, scenes, fits)
+    return evidence.to_image(scenes, fits.scene, fits.shape)
 
 
 def watch(evidence: Evidence, scenes: Scenes, starts: Fits) -> Fit:
@@ -69,9 +81,11 @@ def take(fits: Fits, rows: np.ndarray) -> Fits:
     return Fits(fits.label, fits.scene[rows], fits.shape[rows], params, pose, targets)
 
 
-def _best_rows(scene: np.ndarray, costs: np.ndarray) -> np.ndarray:
-    order = np.lexsort((costs, scene))
-    return order[np.diff(scene[order], prepend=-1) != 0]
+def _best(evidence: Evidence, scenes: Scenes, fits: Fits) -> tuple[Fits, np.ndarray]:
+    costs = np.sum(list(evidence.terms(scenes, fits).values()), axis=0)
+    order = np.lexsort((costs, fits.scene))
+    rows = order[np.diff(fits.scene[order], prepend=-1) != 0]
+    return take(fits, rows), costs[rows]
 
 
 def _in_pixels(

@@ -1,0 +1,131 @@
+"""Where on a shape patches are read, and which way each is turned. Shapes here are complex."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numba import njit
+
+from .gradients import DIRECTIONS, Pyramids, describe
+
+N_SITES = 24  # more patches than this overlap so much that they add only time
+TRIAL_CELL = 0.15  # cell size, in radii, at which patches are compared between images
+SHORTEST_LEVER = 0.25  # radii; the direction between nearer landmarks is too unsteady
+CLEAR_GAIN = 0.85  # a patch follows a joint only if that leaves this share of its variance
+BEND = 0.4  # radii over which a shape bends smoothly
+LOPSIDED = 0.06  # radii, RMS: a mean shape further from its mirror image is not symmetric
+
+
+class Sites(NamedTuple):
+    """How to lay patches on any shape of one kind."""
+
+    mean: np.ndarray  # (n,), centred, of radius 1
+    spread_out: np.ndarray  # the landmarks that stand for the whole object
+    anchor: np.ndarray  # (n,), the landmark that each patch points at; itself to stay upright
+    bearing: np.ndarray  # (n,), the turn from that direction to the patch's own
+
+    def axes(self, shapes: np.ndarray) -> np.ndarray:
+        """For shapes (B, n), each patch's direction (B, n), as long as the shape's radius."""
+        return _axes(shapes, self.mean, self.anchor, self.bearing)
+
+    def read(
+        self, maps: Pyramids, scene: np.ndarray, shapes: np.ndarray, axes: np.ndarray, cell: float
+    ) -> np.ndarray:
+        """The patches at the `spread_out` landmarks, as one row for each shape."""
+        centres, steps = shapes.take(self.spread_out, 1), cell * axes.take(self.spread_out, 1)
+        return describe(maps, scene, centres, steps).reshape(len(shapes), -1)
+
+
+def radius(shapes: np.ndarray) -> np.ndarray:
+    """The RMS distance of the landmarks (..., n) from their centre: the unit of all lengths."""
+    n = shapes.shape[-1]
+    centred = shapes - shapes.sum(axis=-1, keepdims=True) / n
+    return np.sqrt(np.vecdot(centred, centred).real / n)
+
+
+def normalised(shapes: np.ndarray) -> np.ndarray:
+    """Centred and of radius 1, but not turned."""
+    return (shapes - shapes.mean(axis=-1, keepdims=True)) / radius(shapes)[..., None]
+
+
+def laid_on(shapes: np.ndarray, targets: np.ndarray) -> np.ndarray:
+    """Move, turn and scale shapes (..., n) to have the targets' centre, angle and radius."""
+    shapes = normalised(shapes)
+    turn = np.exp(1j * np.angle(np.vecdot(shapes, targets))) * radius(targets)
+    return shapes * turn[..., None] + targets.mean(axis=-1, keepdims=True)
+
+
+def smoothness(mean: np.ndarray) -> np.ndarray:
+    """A covariance (n, n) under which neighbours on a shape of radius 1 move nearly together."""
+    return np.exp(-0.5 * np.abs((mean - mean[:, None]) / BEND) ** 2) + 0.05 * np.eye(len(mean))
+
+
+def choose_sites(maps: Pyramids, shapes: np.ndarray, mean: np.ndarray) -> Sites:
+    """Learn from one shape (B, n) in each image of `maps`.
+
+    A patch turns with the whole object, unless it looks clearly steadier when it points at
+    another landmark, as the tip of a finger or of a watch's hand does.
+    """
+    n, unit = len(mean), normalised(shapes)
+    apart = np.array([np.abs(unit - unit[:, [i]]).mean(axis=0) for i in range(n)])
+    spread_out = [int(apart.sum(axis=1).argmax())]
+    while len(spread_out) < min(n, N_SITES):
+        spread_out.append(int(apart[spread_out].min(axis=0).argmax()))
+    sites = Sites(mean, np.sort(spread_out), np.arange(n), np.ones(n, dtype=complex))
+
+    def variance(axes: np.ndarray) -> np.ndarray:
+        return _patches(maps, shapes, axes).var(axis=0).sum(axis=1)
+
+    upright = sites.axes(shapes)
+    least = CLEAR_GAIN * variance(upright)
+    nearest = np.argsort(np.where(apart < SHORTEST_LEVER, np.inf, apart), axis=1)
+    for other in nearest.T[:N_SITES]:
+        swing = np.exp(1j * np.angle((shapes[:, other] - shapes) / upright))
+        level = np.exp(-1j * np.angle(swing.sum(axis=0)))  # on average, upright too
+        trial = variance(upright * swing * level)
+        for i in np.flatnonzero((trial < least) & (apart[np.arange(n), other] >= SHORTEST_LEVER)):
+            least[i], sites.anchor[i], sites.bearing[i] = trial[i], other[i], level[i]
+    return sites
+
+
+def mirror_order(maps: Pyramids, shapes: np.ndarray, mean: np.ndarray) -> np.ndarray | None:
+    """Each landmark's twin, if the object is mirror-symmetric in both shape and looks."""
+    from scipy.optimize import linear_sum_assignment
+
+    def gaps(turn: complex) -> np.ndarray:
+        return np.abs(mean[:, None] - turn * mean.conj()) ** 2
+
+    turns = np.exp(1j * np.radians(np.arange(0, 360, 2)))
+    turn = min(turns, key=lambda turn: gaps(turn).min(axis=1).sum())
+    order = linear_sum_assignment(gaps(turn))[1]
+    misfit = radius(laid_on(mean.conj()[order], mean) - mean)
+    if misfit > LOPSIDED or np.any(order[order] != np.arange(len(mean))):
+        return None
+    # Patches that point along the mirror line: a twin's is the same, read from the other side.
+    angle = np.angle(shapes @ mean.conj()) + np.angle(turn) / 2
+    axes = np.outer(radius(shapes) * np.exp(1j * angle), np.ones(len(mean)))
+    patches = _patches(maps, shapes, axes).reshape(*shapes.shape, 3, 3, DIRECTIONS)
+    usual = patches.mean(axis=0)
+    twins = usual[order, ::-1][..., -np.arange(DIRECTIONS)]
+    return order if np.sum((usual - twins) ** 2) < patches.var(axis=0).sum() else None
+
+
+def _patches(maps: Pyramids, shapes: np.ndarray, axes: np.ndarray) -> np.ndarray:
+    return describe(maps, np.arange(len(shapes)), shapes, TRIAL_CELL * axes)
+
+
+@njit(cache=True, fastmath=True, nogil=True)
+def _axes(
+    shapes: np.ndarray, mean: np.ndarray, anchor: np.ndarray, bearing: np.ndarray
+) -> np.ndarray:
+    axes, n = np.empty(shapes.shape, np.complex128), len(mean)
+    for b in range(len(shapes)):
+        shape, total, squares, upright = shapes[b], 0j, 0.0, 0j
+        for i in range(n):
+            z = shape[i] - shape[0]
+            total, squares = total + z, squares + z.real**2 + z.imag**2
+            upright += z * mean[i].conjugate()
+        variance = max(squares / n - abs(total / n) ** 2, 0.0)
+        for i in range(n):
+            z = upright if anchor[i] == i else (shape[anchor[i]] - shape[i]) * bearing[i]
+            axes[b, i] = z * np.sqrt(variance / (z.real**2 + z.imag**2 + 1e-30))
+    return axes
