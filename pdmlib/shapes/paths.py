@@ -16,14 +16,15 @@ def resample(paths: np.ndarray, n_points: int, closed: bool = False) -> np.ndarr
     paths = np.asarray(paths, dtype=float)
     if closed:
         paths = np.concatenate([paths, paths[..., :1, :]], axis=-2)
-    steps = np.linalg.norm(np.diff(paths, axis=-2, prepend=paths[..., :1, :]), axis=-1)
-    arcs = steps.cumsum(axis=-1)
-    shares = np.linspace(0, 1, n_points, endpoint=not closed)
-    resampled = np.empty((*paths.shape[:-2], n_points, paths.shape[-1]))
-    for index in np.ndindex(paths.shape[:-2]):
-        for axis, values in enumerate(paths[index].T):
-            resampled[index][:, axis] = np.interp(shares * arcs[index][-1], arcs[index], values)
-    return resampled
+    flat = paths.reshape(-1, *paths.shape[-2:])
+    steps, arcs = flat[:, 1:] - flat[:, :-1], np.zeros(flat.shape[:2])
+    np.sqrt(np.einsum("bnd,bnd->bn", steps, steps)).cumsum(axis=1, out=arcs[:, 1:])
+    shares = np.arange(n_points) / (n_points if closed else max(n_points - 1, 1))
+    resampled = np.empty((len(flat), n_points, flat.shape[2]))
+    for path, arc, result in zip(flat, arcs, resampled, strict=True):
+        for axis in range(flat.shape[2]):
+            result[:, axis] = np.interp(shares * arc[-1], arc, path[:, axis])
+    return resampled.reshape(*paths.shape[:-2], n_points, -1)
 
 
 def points_along(shapes: np.ndarray, parts: Parts, per_edge: int) -> np.ndarray:

@@ -17,7 +17,7 @@ N_POINTS = 256
 
 
 def traced(images: Images) -> np.ndarray:
-    """The boundaries (n_images, 256, 2) that `Outline` sees, so that only the classifiers differ."""
+    """The boundaries (n_images, 256, 2) that `Outline` sees, so that only the methods differ."""
     return as_points(boundaries(images, N_POINTS).in_pixels())
 
 

@@ -10,11 +10,10 @@ from ...models.base import ShapeModel
 from ...models.linear import LinearPDM
 from ...shapes.parts import Part, Parts, as_parts
 from ...shapes.paths import normals
-from ...shapes.procrustes import centroid_size
 from ..evidence import Evidence, Fits, Proposal
 from ..images import Images
 from ..overlap import support
-from .matching import as_complex, as_points, best_matches, correspond, unit, with_mirror_images
+from .matching import as_complex, as_points, correspond, unit
 from .scenes import FINEST_STRIDE, Boundaries, boundaries
 from .statistics import Gaussians, class_models, log_size, roughness
 
@@ -22,7 +21,6 @@ RING = 256  # least number of points round a boundary: the starts that matching 
 STARTS = 4  # a nearly symmetric object matches either end first, and either way up
 EXEMPLARS = 48  # most training boundaries kept per class, to start given landmarks from
 STRIDES = (0.08, 0.08, 0.05, 0.05, 0.03, 0.03, 0.015, 0.015)  # of the edge search, in RMS radii
-MARGINS = {True: 0.1, False: 1.0}  # of the close-up: given landmarks may lie off the boundary
 ROUGHNESS_WEIGHT = 0.5  # the shape terms have already seen some of it
 
 
@@ -73,8 +71,8 @@ class Outline(Evidence):
     ) -> Self:
         """See `Evidence.fit`. Given landmarks keep their handedness, and are found by edges."""
         self._check()
-        self.automatic_ = shapes is None
-        return self._learn(self._trace(images, False).in_pixels(), labels, shapes, parts, model)
+        rings = boundaries(images, self.n_points * self._every, shapes is None).in_pixels()
+        return self._learn(rings, labels, shapes, parts, model)
 
     def refit(
         self,
@@ -100,7 +98,7 @@ class Outline(Evidence):
         classes = [np.flatnonzero(labels == label) for label in range(labels.max() + 1)]
         # A template is a unit ring and the landmarks on it: where to start on a ring like it.
         if shapes is None:
-            matched, every = correspond(rings, labels), rings.shape[1] // self.n_points
+            matched, every = correspond(rings, labels), self._every
             shapes = as_points(matched[:, ::every])
             parts = (Part("outline", tuple(range(self.n_points)), closed=True),)
             means = [unit(matched[rows].mean(axis=0, keepdims=True)) for rows in classes]
@@ -127,19 +125,17 @@ class Outline(Evidence):
 
     def prepare(self, images: Images) -> Boundaries:
         """Trace each image's boundary."""
-        return self._trace(images, self._seeks_edges)
+        return boundaries(images, self.n_points * self._every, self.automatic_, self._seeks_edges)
 
     def starts(self, scenes: Boundaries, label: int, which: np.ndarray) -> Fits:
         """Lay the class's templates on each boundary in the few ways that agree best."""
         templates, landmarks = self.templates_[label]
-        rings = scenes.rings[which]
-        views = with_mirror_images(rings) if self.automatic_ else rings[:, None]
-        started, chosen, factors = best_matches(views, templates, STARTS)
-        started = started.reshape(-1, rings.shape[1])
-        shapes = landmarks[chosen.ravel()] * factors.reshape(-1, 1) + started.mean(axis=1)[:, None]
-        every = rings.shape[1] // self.n_points
-        targets = None if self._seeks_edges else as_points(started[:, ::every])
-        return Fits(label, which.repeat(STARTS), as_points(shapes), targets=targets)
+        found = scenes.views.match(which, templates, STARTS, self._every)
+        shapes = as_points(
+            landmarks[found.template] * found.factor[:, None] + found.centre[:, None]
+        )
+        targets = None if self._seeks_edges else as_points(found.points)
+        return Fits(label, found.ring, shapes, targets=targets)
 
     def schedule(self) -> tuple[float, ...]:
         """Strides of the edge search; or one stage, if matching has already paired the points."""
@@ -147,56 +143,56 @@ class Outline(Evidence):
 
     def propose(self, scenes: Boundaries, fits: Fits, stage: float) -> Proposal:
         """Each point's partner on the boundary, or the strongest edge along its normal."""
-        size, targets = centroid_size(fits.shape), fits.targets
-        stride = np.maximum(stage * size / np.sqrt(fits.shape.shape[1]), FINEST_STRIDE)
+        targets = fits.targets
         if self._seeks_edges or targets is None:
-            side = self._side(fits.shape)
-            strides = stride[:, None, None] * normals(fits.shape, self.parts_[fits.label])
-            targets = side * scenes.edges(fits.scene, side * fits.shape, side * strides)
-        return Proposal(targets, noise=0.0 if self.measure == "support" else self.noise_ * size**2)
+            stride = np.maximum(stage * as_complex(fits.shape).std(axis=1), FINEST_STRIDE)
+            across = stride[:, None, None] * normals(fits.shape, self.parts_[fits.label])
+            targets = scenes.edges(fits.scene, fits.shape, across)
+        return Proposal(targets, noise=0.0 if self.measure == "support" else self._noise(fits))
 
     def terms(self, scenes: Boundaries, fits: Fits) -> dict[str, np.ndarray]:
         """1 - Xs; or squared Mahalanobis distances, of the parameters and of what they leave."""
-        size, targets = centroid_size(fits.shape), fits.targets
-        if self._seeks_edges or targets is None:
-            shapes, rings = self._side(fits.shape) * fits.shape, scenes.rings[fits.scene]
+        if self._seeks_edges or fits.targets is None:
+            shapes, rings = scenes.side(fits.shape) * fits.shape, scenes.rings[fits.scene]
             if self.measure == "support":
                 radius = rings.std(axis=1)[:, None, None]
                 parts, boundary = self.parts_[fits.label], as_points(rings) / radius
                 return {"unsupported": 1 - support(shapes / radius, parts, boundary, self.dilation)}
             pairs = zip(as_complex(shapes), rings, strict=True)
-            misses = np.array([np.abs(a[:, None] - b).min(axis=1) for a, b in pairs])[..., None]
+            misses = np.array([np.abs(a[:, None] - b).min(axis=1) for a, b in pairs])
         else:
-            misses = targets - fits.shape
+            misses = (fits.targets - fits.shape).reshape(len(fits.shape), -1)
         variances = self.models_[fits.label].explained_variance_
         terms = {
-            "deformation": (np.square(fits.params) / variances).sum(axis=1),
-            "misfit": np.einsum("bnd,bnd->b", misses, misses) / (self.noise_ * size**2),
+            "deformation": np.square(fits.params) @ (1 / variances),
+            "misfit": np.vecdot(misses, misses) / self._noise(fits),
         }
         if self.roughness:
-            cost = self.roughness_.cost(roughness(scenes.rings), fits.label)
+            cost = self.roughness_.cost(scenes.roughness, fits.label)
             terms["roughness"] = ROUGHNESS_WEIGHT * cost[fits.scene]
         if self.size:
-            terms["size"] = self.size_.cost(log_size(scenes.in_pixels()), fits.label)[fits.scene]
+            terms["size"] = self.size_.cost(scenes.log_size, fits.label)[fits.scene]
         return terms
 
     def to_image(self, scenes: Boundaries, which: np.ndarray, points: np.ndarray) -> np.ndarray:
         """See `Evidence.to_image`. A fit on the reflection comes back as a mirror image."""
-        scale = scenes.steps[which, None, None] * self._side(points)
+        scale = scenes.steps[which, None, None] * scenes.side(points)
         return scenes.origins[which, None] + scale * points
 
     @property
     def _seeks_edges(self) -> bool:
         return self.measure == "support" or not self.automatic_
 
-    def _side(self, shapes: np.ndarray) -> np.ndarray:
-        """Factors (B, 1, 2) that bring shapes back from the reflection, if they lie on it."""
-        reflected = self.automatic_ & (shapes[..., 0].mean(axis=1) < 0)
-        return np.where(reflected[:, None, None], (-1.0, 1.0), 1.0)
+    @property
+    def _every(self) -> int:
+        """Points of a ring from one automatic landmark to the next."""
+        return -(-RING // self.n_points)
 
-    def _trace(self, images: Images, keep_contrast: bool) -> Boundaries:
-        n = self.n_points * -(-RING // self.n_points)
-        return boundaries(images, n, MARGINS[self.automatic_], keep_contrast)
+    def _noise(self, fits: Fits) -> np.ndarray:
+        """The variance (B,) of a point about each fit, which grows with its size."""
+        points = as_complex(fits.shape)
+        centred = points - points.mean(axis=1, keepdims=True)
+        return self.noise_ * np.vecdot(centred, centred).real
 
     def _check(self) -> None:
         if self.measure not in ("likelihood", "support"):

@@ -4,7 +4,10 @@ A ring is a closed boundary as complex numbers x + iy, equally spaced, turning f
 Turning and scaling it is then one multiplication, and one FFT tries every start at once.
 """
 
+from typing import NamedTuple, Self
+
 import numpy as np
+from numba import njit
 from scipy.fft import fft, ifft
 
 ROUNDS = 4  # of matching rings to their mean and averaging them again
@@ -12,12 +15,12 @@ ROUNDS = 4  # of matching rings to their mean and averaging them again
 
 def as_complex(points: np.ndarray) -> np.ndarray:
     """Points (..., 2) as complex numbers (...)."""
-    return points[..., 0] + 1j * points[..., 1]
+    return np.ascontiguousarray(points, dtype=float).view(complex)[..., 0]
 
 
 def as_points(numbers: np.ndarray) -> np.ndarray:
     """Complex numbers (...) as points (..., 2)."""
-    return np.stack([numbers.real, numbers.imag], axis=-1)
+    return np.ascontiguousarray(numbers, dtype=complex)[..., None].view(float)
 
 
 def unit(rings: np.ndarray) -> np.ndarray:
@@ -26,32 +29,60 @@ def unit(rings: np.ndarray) -> np.ndarray:
     return centred / np.linalg.norm(centred, axis=-1, keepdims=True)
 
 
-def with_mirror_images(rings: np.ndarray) -> np.ndarray:
-    """Rings (B, n), each beside its reflection in x = 0, (B, 2, n)."""
-    return np.stack([rings, -rings[:, ::-1].conj()], axis=1)
+class Matches(NamedTuple):
+    """Templates laid on rings, M in all: `factor * template + centre` lies on `points`."""
+
+    ring: np.ndarray  # (M,), which ring
+    points: np.ndarray  # (M, n / every), of that ring or its reflection, from the template's start
+    template: np.ndarray  # (M,), which template
+    factor: np.ndarray  # (M,)
+    centre: np.ndarray  # (M,)
 
 
-def best_matches(
-    views: np.ndarray, templates: np.ndarray, count: int
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The `count` best ways to lay one of the unit `templates` (T, n) on a view (B, V, n).
+class Views(NamedTuple):
+    """Rings (B, n_views, n), alone or each beside its reflection in x = 0, ready for matching."""
 
-    Gives the view's ring, started where the template starts (B, count, n); which template it is
-    (B, count); and the factor that turns and scales it onto that ring (B, count).
-    """
-    n = views.shape[-1]
-    factors = ifft(fft(views)[:, :, None] * fft(templates).conj(), overwrite_x=True)
-    agreement = np.abs(factors)
-    is_peak = (agreement >= np.roll(agreement, 1, -1)) & (agreement >= np.roll(agreement, -1, -1))
-    peaks = (agreement * is_peak).reshape(len(views), -1)
-    rows, best = np.arange(len(views)), np.empty((len(views), count), dtype=int)
-    for rank in range(count):
-        best[:, rank] = peaks.argmax(axis=1)
-        peaks[rows, best[:, rank]] *= 1e-9  # taken again only if there is no other peak
-    view, template, start = np.unravel_index(best, factors.shape[1:])
-    twice_round = np.lib.stride_tricks.sliding_window_view(np.tile(views, 2), n, axis=-1)
-    rows = rows[:, None]
-    return twice_round[rows, view, start], template, factors[rows, view, template, start]
+    rings: np.ndarray
+    spectra: np.ndarray  # in single precision, which is enough to choose a start
+
+    @classmethod
+    def of(cls, rings: np.ndarray, mirror: bool) -> Self:
+        """The views of rings (B, n)."""
+        views = np.stack([rings, -rings[:, ::-1].conj()][: 1 + mirror], axis=1)
+        return cls(views, fft(views).astype(np.complex64))
+
+    def match(
+        self, which: np.ndarray, templates: np.ndarray, count: int, every: int = 1
+    ) -> Matches:
+        """Up to `count` best ways to lay one of the unit `templates` (T, n) on each ring `which`."""
+        spectra, n = self.spectra[which], self.rings.shape[-1]
+        factors = ifft(spectra[:, :, None] * fft(templates).conj().astype(np.complex64))
+        row, view, template, start = _peaks(factors, count).T
+        rings = self.rings.reshape(-1, n)
+        places = (start[:, None] + np.arange(0, n, every)) % n
+        points = rings.take(places + n * (which[row] * spectra.shape[1] + view)[:, None])
+        factor = factors[row, view, template, start].astype(complex)
+        return Matches(which[row], points, template, factor, spectra[row, view, 0] / n)
+
+
+@njit(cache=True, fastmath=True)
+def _peaks(factors: np.ndarray, count: int) -> np.ndarray:
+    """The indices (n_found, 4) of up to `count` highest peaks in each of factors (B, V, T, n)."""
+    n_rings, n_views, n_templates, n = factors.shape
+    found, heights = np.zeros((n_rings, count, 4), np.int64), np.full((n_rings, count), -1.0)
+    power = np.empty(n + 2, np.float32)
+    for b, v, t in np.ndindex(n_rings, n_views, n_templates):
+        for i in range(n):
+            power[i + 1] = factors[b, v, t, i].real ** 2 + factors[b, v, t, i].imag ** 2
+        power[0], power[-1] = power[-2], power[1]
+        for i in range(n):
+            if power[i] <= power[i + 1] >= power[i + 2]:
+                lowest = heights[b].argmin()
+                if power[i + 1] > heights[b, lowest]:
+                    heights[b, lowest] = power[i + 1]
+                    for axis, index in enumerate((b, v, t, i)):
+                        found[b, lowest, axis] = index
+    return found.reshape(-1, 4)[heights.ravel() >= 0]
 
 
 def correspond(rings: np.ndarray, labels: np.ndarray) -> np.ndarray:
@@ -75,9 +106,9 @@ def _matched(rings: np.ndarray, mean: np.ndarray | None = None) -> np.ndarray:
         mean = rings[np.linalg.norm(spectra - spectra.mean(axis=0), axis=1).argmin()]
         mean = np.roll(mean, -np.abs(mean).argmax())
         mean = mean * -1j / np.sign(mean[0])  # its farthest point comes first, and points up
-    views = with_mirror_images(rings)
+    views = Views.of(rings, mirror=True)
     for _ in range(ROUNDS):
-        started, _, factors = best_matches(views, unit(mean)[None], 1)
-        rings = started[:, 0] / np.sign(factors)
+        matches = views.match(np.arange(len(rings)), unit(mean)[None], count=1)
+        rings = matches.points / np.sign(matches.factor)[:, None]
         mean = rings.mean(axis=0)
     return rings

@@ -14,6 +14,7 @@ from .contrast import contrasts
 from .edges import level_line
 
 OVERVIEW, CLOSE_UP = 128, 320  # most samples along the longer side of each view
+LEAST_THINNING = 4  # of an overview, or it would cost as much as the close-up
 LEVELS = (0.12, 0.22, 0.36, 0.55, 0.78)  # tried, as shares of the object's typical contrast
 OUTERMOST = 0.3  # the less it is, the more a faint part of the object, or a shadow, is let in
 
@@ -23,31 +24,39 @@ class Silhouette(NamedTuple):
 
     contrast: np.ndarray
     boundary: np.ndarray
-    origin: np.ndarray
+    origin: tuple[int, int]
     step: int
 
-    def box(self) -> np.ndarray:
-        """The boundary's least and greatest (x, y) in pixels, (2, 2)."""
-        x, y = self.boundary.T
-        return self.origin + self.step * np.array([[x.min(), y.min()], [x.max(), y.max()]])
 
+def silhouette(image: Any, margin: float) -> Silhouette:
+    """Segment one image, keeping a `margin` round the object, as a share of its extent.
 
-def silhouette(image: Any, margin: float = 0.1) -> Silhouette:
-    """Segment one image. The boundary turns from x towards y. Errors read on from "Image 7 "."""
+    The boundary turns from x towards y. Errors read on from "Image 7 ".
+    """
     pixels = _visible(check_image(image))
-    size = np.array(pixels.shape[1::-1])
-    found = _look(pixels, 0 * size, size, OVERVIEW)
-    box = found.box()
-    while found.step > 1 or found.origin.max() >= 0:  # until it is all seen at full resolution
-        room = margin * (box[1] - box[0]).max() + 3 * found.step
-        low = np.maximum(box[0] - room, 0).astype(int)
-        high = np.minimum(box[1] + room + 1, size).astype(int)
-        found = _look(pixels, low, high, CLOSE_UP)
-        first, last = found.box()
-        if not ((first < low) & (low > 0) | (last > high - found.step) & (high < size)).any():
-            break
-        box = np.array([low, high])  # the object runs out of this view: back off
-    return found
+    height, width = pixels.shape[:2]
+    box = (0, 0, width, height)
+    if max(box) <= OVERVIEW:
+        return _look(pixels, box, 1)
+    found = _look(pixels, box, max(-(-max(box) // OVERVIEW), LEAST_THINNING))
+    left, top, right, bottom = _extent(found)
+    while True:
+        room = margin * max(right - left, bottom - top) + 2 * found.step
+        left, top = max(int(left - room), 0), max(int(top - room), 0)
+        right, bottom = min(int(right + room) + 1, width), min(int(bottom + room) + 1, height)
+        step = -(-max(right - left, bottom - top) // CLOSE_UP)
+        found = _look(pixels, (left, top, right, bottom), step)
+        x0, y0, x1, y1 = _extent(found)
+        cut_before = 0 < left > x0 or 0 < top > y0
+        if not (cut_before or (x1 + step > right < width) or (y1 + step > bottom < height)):
+            return found
+        margin = max(margin, 0.25)  # the object runs out of this view: back off
+
+
+def _extent(found: Silhouette) -> tuple[float, float, float, float]:
+    """The boundary's left, top, right and bottom, in pixels."""
+    (x, y), (x0, y0), step = found.boundary.T, found.origin, found.step
+    return x0 + step * x.min(), y0 + step * y.min(), x0 + step * x.max(), y0 + step * y.max()
 
 
 def _visible(image: np.ndarray) -> np.ndarray:
@@ -61,17 +70,17 @@ def _visible(image: np.ndarray) -> np.ndarray:
     return pixels[..., -1:] if np.median(border) < alpha.max() / 2 else pixels[..., :-1]
 
 
-def _look(pixels: np.ndarray, low: np.ndarray, high: np.ndarray, samples: int) -> Silhouette:
-    """The silhouette in the box from `low` to `high`, seen with at most `samples` a side."""
-    step = -(-int((high - low).max()) // samples)
+def _look(pixels: np.ndarray, box: tuple[int, int, int, int], step: int) -> Silhouette:
+    """The silhouette among every `step`-th pixel of a box: left, top, right and bottom."""
+    left, top, right, bottom = box
     best, best_merit = None, 0.0
-    for values in contrasts(pixels[low[1] : high[1] : step, low[0] : high[0] : step]):
+    for values in contrasts(pixels[top:bottom:step, left:right:step]):
         for level in LEVELS:
             line, area, steepness = level_line(values, level)
             # Favour the outermost of the sharp lines, and one that is large and smooth.
             merit = steepness / (level + OUTERMOST) * area / max(len(line), 1)
             if merit > best_merit:
-                best, best_merit = Silhouette(values, line, low - step, step), merit
+                best, best_merit = Silhouette(values, line, (left - step, top - step), step), merit
     if best is None:
         raise ValueError("is blank: nothing in it stands out from its border")
     return best
