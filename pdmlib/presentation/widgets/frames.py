@@ -10,7 +10,7 @@ MAX_BYTES = 300_000  # of one explorer's stored state, so that a report of many 
 BUDGET = 80_000  # stored coordinates; packed, they leave a quarter of MAX_BYTES for the rest
 MISSING = 0xFFFF  # the code of a NaN
 TOLERANCE = 1e-3  # of a shape's width, between a table and the truth: under half a screen pixel
-JOINT_NODES = 9  # the fewest along each slider of a grid over several
+JOINT_NODES = 10  # the fewest along each slider of a grid over several
 
 Shapes = Callable[[np.ndarray], np.ndarray]  # from slider values (B, k) to shapes (B, n, d)
 
@@ -35,8 +35,9 @@ def tabulate(shapes: Shapes, limits: np.ndarray, rest: np.ndarray, budget: int) 
     at_rest = shapes(rest[None])[0]
     tolerance = TOLERANCE * np.ptp(at_rest, axis=0).max()
     adds = _effects_add(shapes, limits, rest, tolerance)
-    affordable = int(np.log(max(budget / 2 / at_rest.size, 1)) / np.log(JOINT_NODES))
-    joint = 1 if adds else int(np.clip(affordable, 1, len(rest)))
+    joint = 1 if adds else len(rest)
+    while joint > 1 and JOINT_NODES**joint * at_rest.size > budget / (1 + (joint < len(rest))):
+        joint -= 1  # a grid that leaves sliders out must leave them half the budget
     groups = [list(range(joint)), *([slider] for slider in range(joint, len(rest)))]
 
     grids = []

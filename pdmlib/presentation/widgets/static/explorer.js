@@ -17,6 +17,12 @@ const VIEWS = {
   sensitivity: sensitivityView,
 };
 
+/** JupyterLab takes plain keys as commands: arrows leave the cell, and D twice deletes it. */
+function keepFromHost(event) {
+  const chord = event.ctrlKey || event.metaKey || event.altKey || event.shiftKey;
+  if (!chord && event.key !== "Escape") event.stopPropagation();
+}
+
 /** Draw the explorer that `model` describes inside `el`. Returns the function that undoes it. */
 export function render({ model, el }) {
   const lifetime = new AbortController();
@@ -25,7 +31,7 @@ export function render({ model, el }) {
     "data-kind": model.get("kind"),
     role: "group",
     "aria-label": model.get("alt"),
-    "data-lm-suppress-shortcuts": "true", // or JupyterLab takes the arrow keys and Enter
+    onkeydown: keepFromHost,
   };
   el.append(html("div", attributes, VIEWS[model.get("kind")](bind(model, lifetime.signal))));
   return () => lifetime.abort();
