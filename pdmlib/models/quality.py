@@ -49,8 +49,8 @@ def generalisation(
     """The share of held-out shapes' variance that the model leaves unexplained. Lower is better.
 
     `cv` is a number of shuffled folds, or a scikit-learn splitter. Shapes with the same value in
-    `groups` (one person's hands, say) are held out together. Each fold counts by its variance,
-    so leaving one out gives total error over total variance.
+    `groups` (one person's hands, say) are held out together. Variance is about the trained
+    model's mean, and the result is total error over total variance.
     """
     return _curve(_unexplained, model, shapes, n_modes, cv, groups, n_jobs)
 
@@ -82,7 +82,11 @@ def _explained(model: ShapeModel, shapes: np.ndarray) -> tuple[float, float]:
 
 
 def _unexplained(model: ShapeModel, shapes: np.ndarray) -> tuple[float, float]:
-    return 1 - model.score(shapes), float(np.nansum(_deviations(model, shapes) ** 2))
+    real = _deviations(model, shapes)
+    error = real - _deviations(model, model.reconstruct(shapes))
+    known = ~np.isnan(shapes).reshape(real.shape)
+    variance = float(np.sum(real[known] ** 2))
+    return float(np.sum(error[known] ** 2)) / variance, variance
 
 
 def _nearest_real(
@@ -90,9 +94,6 @@ def _nearest_real(
 ) -> tuple[float, float]:
     from sklearn.metrics import pairwise_distances_argmin_min
 
-    missing = np.isnan(shapes)
-    if missing.any():
-        shapes = np.where(missing, model.reconstruct(shapes), shapes)
     real = _deviations(model, shapes)
     drawn = _deviations(model, model.sample(n_samples, random_state=random_state))
     distances = pairwise_distances_argmin_min(drawn, real)[1]
@@ -101,7 +102,10 @@ def _nearest_real(
 
 
 def _deviations(model: ShapeModel, shapes: np.ndarray) -> np.ndarray:
-    """Shapes in the model's frame, less its mean, as flat rows."""
+    """Shapes in the model's frame, less its mean, as flat rows with any gaps filled in."""
+    missing = np.isnan(shapes)
+    if missing.any():
+        shapes = np.where(missing, model.reconstruct(shapes), shapes)
     aligned = shapes if model.procrustes_ is None else model.procrustes_.transform(shapes)
     return (aligned - model.mean_).reshape(len(shapes), -1)
 

@@ -34,12 +34,13 @@ def shapes(
     """One shape (n, d), or several (n_shapes, n, d) on top of each other, where they lie."""
     array = _as_set(shapes)
     ax = axes(ax, 4, 4)
-    flat, joins = _views(array, edges(as_parts(parts, array)), ax)
+    flat, joins = _views(array, _joins(parts, array), ax)
     _draw(ax, flat, joins, color, alpha=min(1, 1.5 / np.sqrt(len(array))))
     if array.shape[2] == 3:
         ax.set_axis_off()
     else:
         ax.set(xlabel="x", ylabel="y")
+        ax.locator_params(nbins=5)
     return _finish(ax, y_down or bool(ax.images))
 
 
@@ -59,9 +60,11 @@ def gallery(
         raise ValueError(f"There are {len(labels)} labels for {len(array)} shapes.")
     cells = np.column_stack(np.divmod(np.arange(len(array)), columns))
     centred = np.array([_centred(shape) for shape in array])
-    ax, centres, size = _grid(centred, parts, cells, [color] * len(array), y_down, ax)
-    for (x, y), label in zip(centres, [] if labels is None else labels, strict=False):
-        write(ax, x, y - size[1] / 2 - GAP * size.max() / 4, label, va="top")
+    ax, centres, reach = _grid(centred, parts, cells, [color] * len(array), y_down, ax)
+    for (x, y), label in zip(
+        centres - reach * [0, 1], [] if labels is None else labels, strict=False
+    ):
+        write(ax, x, y, label, va="top")
     return ax
 
 
@@ -82,11 +85,11 @@ def rows(
     cells = np.array([(r, c) for r, row in enumerate(sets) for c in range(len(row))])
     colours = [colour_of(title, color) for title in rows]
     array = np.concatenate(sets)
-    ax, centres, size = _grid(array, parts, cells, [colours[r] for r, _ in cells], y_down, ax)
+    ax, centres, reach = _grid(array, parts, cells, [colours[r] for r, _ in cells], y_down, ax)
     for (x, y), title in zip(centres[cells[:, 1] == 0], rows, strict=True):
-        write(ax, x - 0.6 * size[0], y, title, ha="right")
+        write(ax, x - reach[0, 0], y, title, ha="right")
     for x, heading in zip(np.unique(centres[:, 0]), headings, strict=False):
-        write(ax, x, centres[0, 1] + 0.56 * size[1], heading, va="bottom")
+        write(ax, x, centres[0, 1] + reach[0, 1], heading, va="bottom")
     return ax
 
 
@@ -121,7 +124,7 @@ def deformation(
         flat = mesh[..., plane] + shift
         lines = [*flat[::_FINE], *flat.swapaxes(0, 1)[::_FINE]]
         ax.add_collection(LineCollection(lines, colors=FAINT, linewidths=0.5))
-        _draw(ax, pair[1:, :, plane] + shift, edges(as_parts(parts, pair[:1])), color)
+        _draw(ax, pair[1:, :, plane] + shift, _joins(parts, pair[:1]), color)
     ax.set_axis_off()
     return _finish(ax, y_down)
 
@@ -136,6 +139,14 @@ def _mesh(points: np.ndarray, plane: list[int]) -> np.ndarray:
 
 def _as_set(shapes: Any) -> np.ndarray:
     return as_shapes([shapes] if len(shapes) and np.ndim(shapes[0]) == 1 else shapes)
+
+
+def _joins(parts: Parts | None, shapes: np.ndarray) -> np.ndarray:
+    """Pairs of landmarks to join (n_edges, 2). Without `parts`, guess from those that are there."""
+    if parts is not None:
+        return edges(as_parts(parts, shapes))
+    seen = np.flatnonzero(np.isfinite(shapes).all(axis=2).any(axis=0))
+    return seen[edges(as_parts(None, shapes[:, seen]))]
 
 
 def _centred(points: np.ndarray) -> np.ndarray:
@@ -175,29 +186,33 @@ def _grid(
     y_down: bool,
     ax: Axes | None,
 ) -> tuple[Axes, np.ndarray, np.ndarray]:
-    """Draw each shape in its (row, column). Gives the axes, the cells' centres and their size."""
-    flat, joins = _views(shapes, edges(as_parts(parts, shapes[:1])))
-    flat = flat * [1, -1 if y_down else 1]
-    low, high = np.nanmin(flat, axis=(0, 1)), np.nanmax(flat, axis=(0, 1))
-    size = high - low
-    pitch = size + GAP * size.max() * np.array([1, 1.5])
-    centres = cells[:, ::-1] * pitch * [1, -1]
-    extent = (cells.max(axis=0)[::-1] + 1) * pitch
-    inches = min(WIDTH / extent[0], CELL / pitch.max())
+    """Draw each shape in its (row, column). Gives the axes, and each cell's middle and reach."""
+    flat, joins = _views(shapes, _joins(parts, shapes))
+    flat = _centred(flat) * [1, -1 if y_down else 1]
+    row, column = cells.T
+    reach = np.nanmax(np.abs(flat), axis=1)
+    width, heights = reach[:, 0].max(), np.array([reach[row == r, 1].max() for r in np.unique(row)])
+    gap = GAP * reach.max()
+    width, heights = width + gap, heights + 1.5 * gap
+    centres = np.column_stack([2 * width * column, (heights - 2 * heights.cumsum())[row]])
+    reach = np.column_stack([np.full(len(row), width), heights[row] - gap])
+    extent = 2 * width * (column.max() + 1), 2 * heights.sum()
+    inches = min(WIDTH / extent[0], CELL / (2 * reach.max()))
     ax = axes(ax, max(inches * extent[0], 3), inches * extent[1] + 0.15)
-    for shape, centre, colour in zip(flat - (low + high) / 2, centres, colours, strict=True):
+    for shape, centre, colour in zip(flat, centres, colours, strict=True):
         _draw(ax, shape[None] + centre, joins, colour)
-    ax.update_datalim([centres.min(axis=0) - size / 2, centres.max(axis=0) + size / 2])
-    ax.margins(0.02)
+    ax.update_datalim([*(centres - reach), *(centres + reach)])
+    ax.margins(0)
     ax.set_axis_off()
-    return _finish(ax, False), centres, size
+    return _finish(ax, False), centres, reach
 
 
 def _draw(ax: Axes, shapes: np.ndarray, joins: np.ndarray, color: Any, alpha: float = 1) -> None:
     segments = list(shapes[:, joins].reshape(-1, 2, 2))
     style = {"color": color, "alpha": alpha, "zorder": 2}
-    ax.add_collection(LineCollection(segments, linewidths=1.1, capstyle="round", **style))
-    ax.plot(*shapes.reshape(-1, 2).T, "o", markersize=2.2, markeredgewidth=0, **style)
+    weight = np.clip(60 / shapes.shape[1], 0.6, 1)  # crowded landmarks need a finer pen
+    ax.add_collection(LineCollection(segments, linewidths=1.1 * weight, capstyle="round", **style))
+    ax.plot(*shapes.reshape(-1, 2).T, "o", markersize=2.2 * weight, markeredgewidth=0, **style)
 
 
 def _finish(ax: Axes, y_down: bool) -> Axes:

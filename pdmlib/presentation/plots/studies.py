@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from pdmlib.models.quality import Curve
 from pdmlib.presentation.plots.canvas import MARKERS, axes, colour_of, legend
+from pdmlib.presentation.plots.style import INK
 
 
 def curves(
@@ -38,8 +39,8 @@ def spread(
 ) -> Axes:
     """Named shares (n_settings, n_seeds), in per cent: a dot for each seed, a line of medians.
 
-    A name such as "perceptron, paper" gets that model's colour; a second of the same colour gets
-    open markers and a dashed line.
+    A name such as "perceptron, paper" gets that model's colour. Later ones of the same colour
+    differ in their markers and dashes.
     """
     ax = axes(ax, 5.5, 3.4)
     entries: dict[str, Artist] = {}
@@ -49,7 +50,7 @@ def spread(
         if values.ndim != 2 or len(values) != len(settings):
             raise ValueError(f'"{name}" must be ({len(settings)}, n_seeds), not {values.shape}.')
         colour = colour_of(name, f"C{i + 3}")
-        fill, line = ("white", "--") if colour in used else (colour, "-")
+        fill, line = [(colour, "-"), ("white", "--"), (INK, ":")][used.count(colour) % 3]
         used.append(colour)
         style = {"color": colour, "markerfacecolor": fill, "marker": MARKERS[i % 5]}
         x = np.arange(len(settings)) + lane * (i - (len(results) - 1) / 2)
