@@ -1,7 +1,7 @@
 """Classification by fit: one active shape model per class, and the best fit wins."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any, NamedTuple, Self
 
@@ -14,7 +14,7 @@ from ..models.base import ShapeModel
 from ..shapes.parts import Part, Parts
 from .asm import check_landmarks
 from .calibration import Calibration, calibrate, folds
-from .evidence import Evidence, Scenes
+from .evidence import Evidence
 from .images import Images, check_images, in_batches
 from .search import Fit, search, watch
 
@@ -79,7 +79,7 @@ class CostClassifier(ClassifierMixin, BaseEstimator, ABC):
     def costs(self, images: Images) -> np.ndarray:
         """Each class's cost (n_images, n_classes); infinite for a class not worth fitting."""
         check_is_fitted(self, "classes_")
-        return in_batches(self._costs, images, self.n_jobs)
+        return self._in_batches(self._costs, images)
 
     def predict(self, images: Images) -> np.ndarray:
         """The class that fits each image best."""
@@ -103,6 +103,9 @@ class CostClassifier(ClassifierMixin, BaseEstimator, ABC):
             raise ValueError(f"top must be at least 1, or None for every class, not {top}.")
         order = self.costs([image])[0].argsort(kind="stable")[:top]
         return dict(zip(self.classes_[order].tolist(), self._fits(image, order), strict=True))
+
+    def _in_batches(self, costs: Callable[[Images], np.ndarray], images: Images) -> np.ndarray:
+        return in_batches(costs, images, self.n_jobs)
 
     def _calibrated(self, examples: Examples) -> Calibration:
         costs, truth = [], []
@@ -154,11 +157,15 @@ class FitClassifier(CostClassifier):
     def _costs(self, images: Images) -> np.ndarray:
         return _class_costs(self.evidence_, images)
 
+    def _in_batches(self, costs: Callable[[Images], np.ndarray], images: Images) -> np.ndarray:
+        prefer = "threads" if self.evidence_.threaded else None
+        return in_batches(costs, images, self.n_jobs, prefer, self.evidence_.batch_pixels)
+
     def _held_out_costs(
         self, examples: Examples, train: np.ndarray, test: np.ndarray
     ) -> np.ndarray:
         evidence = self.evidence_.refit(*examples.take(train), self.model, rows=train)
-        return in_batches(partial(_class_costs, evidence), examples.take(test).images, self.n_jobs)
+        return self._in_batches(partial(_class_costs, evidence), examples.take(test).images)
 
     def _fits(self, image: np.ndarray, classes: np.ndarray) -> list[Fit]:
         evidence, only = self.evidence_, np.arange(1)
@@ -167,7 +174,7 @@ class FitClassifier(CostClassifier):
 
 
 def _class_costs(evidence: Evidence, images: Images) -> np.ndarray:
-    scenes: Scenes = evidence.prepare(images)
+    scenes = evidence.prepare(images)
     costs = np.full((len(images), len(evidence.models_)), np.inf)
     wanted = evidence.shortlist(scenes)
     for k in range(costs.shape[1]):

@@ -16,6 +16,7 @@ from sklearn.metrics import confusion_matrix
 from ...shapes.parts import Parts, as_parts, edges
 from ...vision.images import channels, check_image
 from ...vision.search import Fit
+from .canvas import WIDTH, axes, legend
 from .style import FAINT, INK, PALETTE
 
 WINNER, LOSER, TARGET = PALETTE[2], PALETTE[3], PALETTE[1]
@@ -31,12 +32,12 @@ def fit_on_image(
     color: str | None = None,
     title: str | None = None,
     ax: Axes | None = None,
-) -> Figure:
+) -> Axes:
     """Draw a fit, or a bare shape (n_landmarks, 2), over its image or, given None, alone.
 
     With `targets`, dots show where the image last asked each point to go.
     """
-    ax = ax or plt.subplots(figsize=(3, 3))[1]
+    ax = axes(ax, 3, 3)
     shape = fit.shape if isinstance(fit, Fit) else np.asarray(fit, dtype=float)
     pairs = edges(fit.parts if isinstance(fit, Fit) else as_parts(parts, shape[None]))
     if image is not None:
@@ -53,7 +54,7 @@ def fit_on_image(
     ax.set_axis_off()
     if title is not None:
         ax.set_title(title, parse_math=False)
-    return _figure(ax)
+    return ax
 
 
 def explanation(image: np.ndarray | None, fits: Mapping[Any, Fit], top: int = 5) -> Figure:
@@ -63,29 +64,29 @@ def explanation(image: np.ndarray | None, fits: Mapping[Any, Fit], top: int = 5)
     """
     best = dict(list(fits.items())[:top])
     layout: Any = [list(range(len(best))), ["terms"] * len(best)]
-    figure, axes = plt.subplot_mosaic(
-        layout, figsize=(7.5, 4), height_ratios=(3, 2), layout="constrained"
+    figure, panels = plt.subplot_mosaic(
+        layout, figsize=(WIDTH, 4), height_ratios=(3, 2), layout="constrained"
     )
     points = np.concatenate([fit.shape for fit in best.values()])
     centre, reach = (points.min(0) + points.max(0)) / 2, np.ptp(points, axis=0).max()
     for rank, (label, fit) in enumerate(best.items()):
-        ax, color, title = axes[rank], LOSER if rank else WINNER, f"{label}\ncost {fit.cost:.3g}"
+        ax, color, title = panels[rank], LOSER if rank else WINNER, f"{label}\ncost {fit.cost:.3g}"
         fit_on_image(image, fit, targets=image is None, color=color, title=title, ax=ax)
         if image is None or 2 * reach < max(np.shape(image)[:2]):  # close in on a small object
             ax.set(xlim=centre[0] + reach * np.array([-0.65, 0.65]))
             ax.set(ylim=centre[1] + reach * np.array([0.65, -0.65]))
-    _stack_terms(best, axes["terms"])
+    _stack_terms(best, panels["terms"])
     return figure
 
 
 def confusion(
     truth: ArrayLike, predicted: ArrayLike, labels: Sequence | None = None, ax: Axes | None = None
-) -> Figure:
+) -> Axes:
     """The confusion matrix: each row gives the percentages of one true class."""
     names = np.union1d(truth, predicted) if labels is None else np.asarray(labels)
     shares = 100 * confusion_matrix(truth, predicted, labels=names, normalize="true")
-    side = np.clip(2 + 0.35 * len(names), 3.5, 7.5)
-    ax = ax or plt.subplots(figsize=(side + 0.5, side), layout="constrained")[1]
+    side = np.clip(2 + 0.35 * len(names), 3.5, WIDTH)
+    ax = axes(ax, side + 0.5, side)
     ax.imshow(shares, cmap="Blues", vmin=0, vmax=100)
     size = np.clip(220 / len(names), 4, 10)
     for row, column in np.argwhere(shares >= 0.5):
@@ -98,7 +99,7 @@ def confusion(
     ax.set_xticks(range(len(names)), map(str, names), **text, **(slant if slanted else {}))
     ax.set_yticks(range(len(names)), map(str, names), **text)
     ax.set(xlabel="recognised as (% of the row)", ylabel="true class")
-    return _figure(ax)
+    return ax
 
 
 def accuracy_interval(correct: ArrayLike) -> tuple[float, float, float]:
@@ -116,10 +117,10 @@ def ladder(
     steps: Mapping[str, ArrayLike],
     baselines: Mapping[str, ArrayLike] | None = None,
     ax: Axes | None = None,
-) -> Figure:
+) -> Axes:
     """Accuracies with 95% intervals, from which answers were right; `baselines` are grey."""
     rows = {**steps, **(baselines or {})}
-    ax = ax or plt.subplots(figsize=(7.5, 0.8 + 0.33 * len(rows)), layout="constrained")[1]
+    ax = axes(ax, WIDTH, 0.8 + 0.33 * len(rows))
     for row, (name, correct) in enumerate(rows.items()):
         share, low, high = 100 * np.array(accuracy_interval(correct))
         colour, marker = (PALETTE[0], "o") if name in steps else ("#777777", "s")
@@ -129,7 +130,7 @@ def ladder(
     ax.set(xlabel="accuracy (%), with 95% interval", ylim=(len(rows) - 0.5, -0.5))
     ax.set_xlim(right=min(ax.get_xlim()[1], 100.3))
     ax.grid(axis="x", color=FAINT, linewidth=0.5)
-    return _figure(ax)
+    return ax
 
 
 def _show(image: np.ndarray, ax: Axes) -> None:
@@ -144,20 +145,12 @@ def _show(image: np.ndarray, ax: Axes) -> None:
 def _stack_terms(fits: Mapping[Any, Fit], ax: Axes) -> None:
     names = list(next(iter(fits.values())).terms)
     ends = np.zeros((2, len(fits)))  # of the bars to the left and to the right of zero
-    rows = np.arange(len(fits))
+    rows, bars = np.arange(len(fits)), dict[str, Any]()
     for name, colour in zip(names, cycle([*PALETTE[:2], *PALETTE[4:], FAINT]), strict=False):
         values = np.array([fit.terms[name] for fit in fits.values()])
         side = (values >= 0).astype(int)
-        ax.barh(rows, values, left=ends[side, rows], color=colour, label=name)
+        bars[name] = ax.barh(rows, values, left=ends[side, rows], color=colour)[0]
         ends[side, rows] += values
     ax.set_yticks(rows, map(str, fits), parse_math=False)
     ax.set(xlabel="cost: the sum of the terms (lower is better)", ylim=(len(fits) - 0.5, -0.5))
-    if names:
-        legend = ax.legend(loc="center left", bbox_to_anchor=(1, 0.5), fontsize=8, frameon=False)
-        plt.setp(legend.get_texts(), parse_math=False)
-
-
-def _figure(ax: Axes) -> Figure:
-    figure = ax.figure.figure
-    assert isinstance(figure, Figure)
-    return figure
+    legend(ax, bars, loc="center left", bbox_to_anchor=(1, 0.5), frameon=False)

@@ -1,5 +1,6 @@
 """The evidence of a closed boundary, from the paper's support measure to a likelihood."""
 
+from dataclasses import replace
 from numbers import Integral
 from typing import Self
 
@@ -11,7 +12,7 @@ from ...models.linear import LinearPDM
 from ...shapes.parts import Part, Parts, as_parts
 from ...shapes.paths import normals
 from ..evidence import Evidence, Fits, Proposal
-from ..images import Images
+from ..images import Images, check_image, each
 from ..overlap import support
 from .matching import as_complex, as_points, correspond, unit
 from .scenes import FINEST_STRIDE, Boundaries, boundaries
@@ -37,6 +38,8 @@ class Outline(Evidence):
         roughness: let the likelihood count the boundary's waviness, wherever it lies.
         dilation: for "support", how near is on the boundary, as a share of the RMS radius.
     """
+
+    batch_pixels = 2**23  # a scene keeps little of its picture
 
     def __init__(
         self,
@@ -136,6 +139,16 @@ class Outline(Evidence):
         )
         targets = None if self._seeks_edges else as_points(found.points)
         return Fits(label, found.ring, shapes, targets=targets)
+
+    def starts_near(self, image: np.ndarray, shape: np.ndarray) -> tuple[Boundaries, Fits]:
+        """See `Evidence.starts_near`. Objects far from the start are not looked at."""
+        (pixels,), room = each(check_image, [image]), np.ptp(shape, axis=0).max() / 2
+        corners = np.array([shape.min(axis=0) - room, shape.max(axis=0) + room + 2])
+        (left, top), (right, bottom) = corners.clip(0, pixels.shape[1::-1]).astype(int)
+        if min(right - left, bottom - top) < 2:
+            raise ValueError("The start lies outside the image. Give it in pixels, as (x, y).")
+        scenes, start = super().starts_near(pixels[top:bottom, left:right], shape - (left, top))
+        return replace(scenes, origins=np.add(scenes.origins, (left, top))), start
 
     def schedule(self) -> tuple[float, ...]:
         """Strides of the edge search; or one stage, if matching has already paired the points."""

@@ -54,7 +54,7 @@ class Views(NamedTuple):
     def match(
         self, which: np.ndarray, templates: np.ndarray, count: int, every: int = 1
     ) -> Matches:
-        """Up to `count` best ways to lay one of the unit `templates` (T, n) on each ring `which`."""
+        """The `count` best ways, at most, to lay unit `templates` (T, n) on each ring `which`."""
         spectra, n = self.spectra[which], self.rings.shape[-1]
         factors = ifft(spectra[:, :, None] * fft(templates).conj().astype(np.complex64))
         row, view, template, start = _peaks(factors, count).T
