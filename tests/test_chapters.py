@@ -30,7 +30,7 @@ def test_it_is_stored_with_the_outputs_of_one_clean_run(chapter):
 def test_it_has_parameters_and_its_claims_are_as_its_text_says(chapter):
     assert chapter.parameters
     assert chapter.claims or chapter.number in ("12", "13")  # these two are about a user's data
-    assert [c["statement"] for c in chapter.claims if c["holds"] != c["expect"]] == []
+    assert [c["statement"] for c in chapter.claims if c["expect"] not in (c["holds"], None)] == []
 
 
 @each_chapter

@@ -46,12 +46,14 @@ class Claim(NamedTuple):
     holds: bool
     paper: str
     here: str
-    expect: bool
+    expect: bool | None
     headline: bool
 
     @property
     def verdict(self) -> str:
         """How this run compares with what the chapter's text says."""
+        if self.expect is None:
+            return "yes" if self.holds else "no"
         if self.expect:
             return "holds" if self.holds else "no longer holds"
         return "holds in this run" if self.holds else "does not reproduce"
@@ -69,10 +71,10 @@ class Claims:
         holds: Any,
         paper: str = "",
         here: str = "",
-        expect: bool = True,
+        expect: bool | None = True,
         headline: bool = False,
     ) -> None:
-        """Record a claim. `expect=False` marks one that is known not to reproduce.
+        """Record a claim. `expect` is False if it is known not to reproduce, None if it is open.
 
         A `headline` claim is repeated in the report's abstract.
         """

@@ -38,6 +38,6 @@ def report(
         if refresh:
             book.store_notebook(chapter)
         for claim in chapter.claims:
-            if claim["holds"] != claim["expect"]:
+            if claim["expect"] not in (claim["holds"], None):
                 echo(f"{chapter.name}: {claim['statement']}: {claim['verdict']}", err=True)
     echo(f"Wrote {out / 'report.html'} and {out / 'figures'}")
