@@ -31,7 +31,8 @@ def make_tadpoles(n_shapes: int = 200, *, noise: float = 0.02, random_state: See
     `noise` is the standard deviation added to every coordinate.
     """
     rng = _generator(n_shapes, noise, random_state)
-    params = rng.uniform(*np.transpose(list(TADPOLE_RANGES.values())), (n_shapes, 2))
+    low, high = zip(*TADPOLE_RANGES.values(), strict=True)
+    params = rng.uniform(low, high, (n_shapes, 2))
     shapes = tadpole(params[:, 0], params[:, 1])
     return Dataset(rng.normal(shapes, noise), TADPOLE_PARTS, params=params)
 

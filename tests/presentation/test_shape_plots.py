@@ -34,7 +34,7 @@ def test_shapes_are_drawn_where_they_lie(ax):
     watches = datasets.make_watches(2)
     assert plots.shapes(watches.shapes[0], watches.parts, y_down=True, ax=ax) is ax
     assert_allclose(ax.lines[0].get_xydata(), watches.shapes[0])
-    assert len(ax.collections[0].get_segments()) == 11 + 4 + 2
+    assert len(ax.collections[0].get_segments()[0]) == 2 * (11 + 4 + 2)
     assert (ax.get_aspect(), ax.yaxis_inverted()) == (1, True)
 
 

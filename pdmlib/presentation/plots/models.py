@@ -108,7 +108,7 @@ def network(model: Any, *, ax: Axes | None = None) -> Axes:
     area = min(220, (110 / max(sizes)) ** 2)
     for x, (name, layer) in enumerate(zip(names, layers, strict=True)):
         fill, kind = (colour_of(model), "sigmoid") if x % 2 else ("white", "linear")
-        ax.scatter(*layer.T, s=area, color=fill, edgecolors=INK, zorder=2)
+        ax.scatter(layer[:, 0], layer[:, 1], s=area, color=fill, edgecolors=INK, zorder=2)
         write(ax, x, -0.56, f"{name}\n{len(layer)} {kind}", va="top")
     ax.plot([2.2, 2.2], [-0.5, 0.68], "--", color=INK, linewidth=1)
     write(ax, 1, 0.6, "encoder: shape → parameters")

@@ -108,7 +108,7 @@ def deformation(
     """
     from scipy.interpolate import RBFInterpolator
 
-    pair = as_shapes([source, target])
+    pair = as_shapes([np.asarray(source), np.asarray(target)])
     start, end = pair[:, np.isfinite(pair).all(axis=(0, 2))]
     centre, unit, n_dims = start.mean(axis=0), np.ptp(start, axis=0).max(), pair.shape[2]
     kernel = "thin_plate_spline" if n_dims == 2 else "linear"
@@ -208,10 +208,12 @@ def _grid(
 
 
 def _draw(ax: Axes, shapes: np.ndarray, joins: np.ndarray, color: Any, alpha: float = 1) -> None:
-    segments = list(shapes[:, joins].reshape(-1, 2, 2))
+    # One path for each shape, which is quicker than one for each join: NaN lifts the pen.
+    strokes = np.insert(shapes[:, joins], 2, np.nan, axis=2)
+    paths = list(strokes.reshape(len(shapes), -1, 2))
     style = {"color": color, "alpha": alpha, "zorder": 2}
     weight = np.clip(60 / shapes.shape[1], 0.6, 1)  # crowded landmarks need a finer pen
-    ax.add_collection(LineCollection(segments, linewidths=1.1 * weight, capstyle="round", **style))
+    ax.add_collection(LineCollection(paths, linewidths=1.1 * weight, capstyle="round", **style))
     ax.plot(*shapes.reshape(-1, 2).T, "o", markersize=2.2 * weight, markeredgewidth=0, **style)
 
 

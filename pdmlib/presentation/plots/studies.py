@@ -44,7 +44,8 @@ def spread(
     """
     ax = axes(ax, 5.5, 3.4)
     entries: dict[str, Artist] = {}
-    used, lane = [], 0.6 / len(results)
+    used: list[str] = []
+    lane = 0.6 / len(results)
     for i, (name, result) in enumerate(results.items()):
         values = np.asarray(result, dtype=float)
         if values.ndim != 2 or len(values) != len(settings):
