@@ -3,22 +3,20 @@
 from dataclasses import replace
 
 import numpy as np
-from sklearn.base import clone
 
-from ..shapes.parts import Parts
 from .asm import ActiveShapeModel
 from .classifier import CostClassifier, Examples
 from .gradients import PITCH, as_complex, describe, pyramids
 from .images import Images, grey, in_batches
-from .likeness import lattice, learn_likeness, terms_by_part
-from .patches import shrunk
+from .profiles.likeness import lattice, learn_likeness, terms_by_part
+from .profiles.locating import complete, train_locator
 from .search import Fit
 from .sites import radius
 
-SITE_PITCH = 0.33  # radii between patches
-CELL = 0.1  # radii between the cells of a patch
+SITE_PITCH = 0.25  # radii between patches
+CELL = 0.11  # radii between the cells of a patch
 SIDE = 4  # cells
-RIDGE = 0.5  # a few images of each class say little about 128 features
+RIDGE = 0.3  # a few images of each class say little about 128 features
 
 
 class GenericModelClassifier(CostClassifier):
@@ -44,16 +42,13 @@ class GenericModelClassifier(CostClassifier):
 
     def _learn(self, examples: Examples) -> None:
         images, labels, shapes, parts = examples
-        if shapes is None:
-            raise ValueError(
-                "GenericModelClassifier needs landmarks. Pass shapes=(n_images, n_landmarks, 2)."
-            )
+        shapes = complete(shapes, "GenericModelClassifier")
         self.locator_ = train_locator(self.locator, images, shapes, parts)
         self.lattice_ = lattice(shapes, SITE_PITCH)
         self.likeness_ = learn_likeness(self._read_all(images), labels, RIDGE)
 
     def _costs(self, images: Images) -> np.ndarray:
-        return self.likeness_.costs(self._read(images)).mean(axis=0, dtype=float)
+        return self.likeness_.costs(self._read(images)).sum(axis=0, dtype=float)
 
     def _held_out_costs(
         self, examples: Examples, train: np.ndarray, test: np.ndarray
@@ -61,7 +56,7 @@ class GenericModelClassifier(CostClassifier):
         # The locator knows no labels, so it is kept.
         patches = self._read_all(examples.images)
         likeness = learn_likeness(patches[train], examples.labels[train], RIDGE)
-        return likeness.costs(patches[test]).mean(axis=0, dtype=float)
+        return likeness.costs(patches[test]).sum(axis=0, dtype=float)
 
     def _fits(self, image: np.ndarray, classes: np.ndarray) -> list[Fit]:
         fit = self.locator_.search(image)
@@ -79,16 +74,7 @@ class GenericModelClassifier(CostClassifier):
         """
         shapes = as_complex(self.locator_.predict(images))
         pixel = np.maximum(CELL * radius(shapes) / PITCH, 1)
-        maps = pyramids([shrunk(grey(i), p) for i, p in zip(images, pixel, strict=True)], pixel)
+        maps = pyramids([grey(i, p) for i, p in zip(images, pixel, strict=True)], pixel)
         sites, axes = self.lattice_.place(shapes)
         patches = describe(maps, np.arange(len(shapes)), sites, CELL * axes, SIDE)
         return patches / (np.linalg.norm(patches, axis=2, keepdims=True) + 1e-6)
-
-
-def train_locator(
-    locator: ActiveShapeModel | None, images: Images, shapes: np.ndarray, parts: Parts | None
-) -> ActiveShapeModel:
-    """Fit a clone of `locator`, or the default one, to the images of all classes."""
-    if locator is not None and not hasattr(locator, "search"):
-        raise ValueError(f"locator must be an ActiveShapeModel or None, not {locator!r}.")
-    return (ActiveShapeModel() if locator is None else clone(locator)).fit(images, shapes, parts)

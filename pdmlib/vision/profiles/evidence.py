@@ -7,21 +7,21 @@ from typing import NamedTuple, Self
 import numpy as np
 from sklearn.base import clone
 
-from ..models.base import ShapeModel
-from ..models.linear import LinearPDM
-from ..shapes.parts import Parts, as_parts
-from ..shapes.paths import normals
-from ..shapes.procrustes import align
-from .asm import ActiveShapeModel
-from .evidence import Evidence, Fits, Proposal
-from .generic import train_locator
-from .gradients import as_complex, as_points
+from ...models.base import ShapeModel
+from ...models.linear import LinearPDM
+from ...shapes.parts import Parts, as_parts
+from ...shapes.paths import normals
+from ...shapes.procrustes import align
+from ..asm import ActiveShapeModel
+from ..evidence import Evidence, Fits, Proposal
+from ..gradients import as_complex, as_points
+from ..images import Images, check_image, each
+from ..search import search
+from ..sites import laid_on, normalised, radius
 from .grey_levels import Layer, distances, layers, lowest, profiles
-from .images import Images, check_image, each
 from .likeness import lattice, learn_likeness, part_members, terms_by_part
+from .locating import complete, train_locator
 from .pooling import pooled_moments, whitening
-from .search import search
-from .sites import laid_on, normalised, radius
 
 SPACING = 1 / 28  # radii between the samples of a profile, at the finest level
 REACH = 3  # samples searched on each side of a point
@@ -30,7 +30,9 @@ ROUNDS = 4  # steps at each level, from the mean shape; a located start needs on
 DOUBT = 1.0  # variance of a proposed point, in squared spacings
 MODES = 0.99  # of a pooled model's variance: a stiffer model misplaces the true class too
 CAP = 2.0  # times the distance that a point is expected to have
-SITE_PITCH, RAYS, RAY_SPACING, STAR_RIDGE = 0.2, 3, 0.04, 0.3  # the stars of "likeness", in radii
+SITE_PITCH = 0.2  # radii between the stars that "likeness" compares
+RAYS, RAY_SPACING = 3, 0.04  # profiles in a star, and radii between their samples
+STAR_RIDGE = 0.3  # a star has three times the features of a profile, from no more images
 SHORTLIST = 5  # classes fitted, of those most alike at the start
 
 CHOICES = {"start": ("located", "mean"), "measure": ("likeness", "capped", "parts", "mean")}
@@ -91,12 +93,9 @@ class Profiles(Evidence):
         model: ShapeModel | None = None,
     ) -> Self:
         """Learn each class's shape and profiles from landmarks (n_images, n_landmarks, 2)."""
-        if shapes is None:
-            raise ValueError("Profiles needs landmarks. Pass shapes=(n_images, n_landmarks, 2).")
+        shapes = complete(shapes, "Profiles")
         self._check(labels, own_models=model is not None)
         members = [np.flatnonzero(labels == k) for k in range(labels.max() + 1)]
-        if np.isnan(shapes).any():
-            shapes = np.where(np.isnan(shapes), LinearPDM().fit(shapes).reconstruct(shapes), shapes)
         self.parts_ = [as_parts(parts, shapes)] * len(members)
         aligned = align(shapes)
         self.models_ = self._shape_models(aligned, labels, model)
@@ -112,12 +111,12 @@ class Profiles(Evidence):
             self.n_levels_ = min(1 + int(np.ceil(np.log2(max(miss, 1)))), MAX_LEVELS)
 
         scenes, everyone = self.prepare(images), np.arange(len(labels))
-        self.means_, self.whiten_ = [], []  # for each level, (n, K, L) and (K or 1, n, L, L)
+        self.means_, self.whiten_ = [], []  # for each level, (K, n, L) and (K or 1, n, L, L)
         for level in range(self.n_levels_):
             seen = profiles(self._across(scenes, everyone, given, level, 0)[0]).swapaxes(0, 1)
             means, pooled = pooled_moments(seen, labels)
             own = (pooled_moments(seen[:, rows], 0 * rows)[1] for rows in members)
-            self.means_.append(means)
+            self.means_.append(means.swapaxes(0, 1).copy())
             self.whiten_.append(
                 whitening(np.array([pooled] if self.pooled else [*own]), self.ridge)
             )
@@ -153,19 +152,14 @@ class Profiles(Evidence):
             starts = centres + sides * self.usual_
         else:
             starts = as_complex(self.locator_.predict(images))
-
-        def scene(index: int) -> Scene:
-            start = starts[index]
-            return Scene(layers(images[index], SPACING * radius(start), self.n_levels_), start)
-
-        return each(scene, range(len(images)))
+        return each(lambda pair: self._scene(*pair), zip(images, starts, strict=True))
 
     def shortlist(self, scenes: list[Scene]) -> np.ndarray | None:
         """The classes that look most alike at a located start."""
         if self.likeness_ is None or self.locator_ is None:
             return None
         stars = self._stars(scenes, range(len(scenes)), np.array([s.start for s in scenes]))
-        return self.likeness_.costs(stars).mean(axis=0).argsort().argsort() < SHORTLIST
+        return self.likeness_.costs(stars).sum(axis=0).argsort().argsort() < SHORTLIST
 
     def starts(self, scenes: list[Scene], label: int, which: np.ndarray) -> Fits:
         """The located shape, or else the class's mean where training shapes usually lie."""
@@ -173,6 +167,13 @@ class Profiles(Evidence):
         if self.locator_ is None:
             starts = laid_on(as_complex(self.models_[label].mean_), starts)
         return Fits(label, which, as_points(starts))
+
+    def starts_near(self, image: np.ndarray, shape: np.ndarray) -> tuple[list[Scene], Fits]:
+        """The given shape or, with a located start, what the locator finds near it."""
+        if self.locator_ is not None:
+            shape = self.locator_.search(image, start=shape).shape
+        scenes = each(lambda only: self._scene(only, as_complex(shape)), [image])
+        return scenes, Fits(0, np.arange(1), shape[None])
 
     def schedule(self) -> Iterable[int]:
         """The level of each step, coarse to fine."""
@@ -224,12 +225,14 @@ class Profiles(Evidence):
         if model is not None or not self.pooled or not labels.any():
             model = LinearPDM(MODES if self.pooled else 0.95) if model is None else model
             return [clone(model).fit(aligned[labels == k]) for k in range(labels.max() + 1)]
-        LinearPDM().fit(aligned)  # refuses identical shapes
         rows = aligned.reshape(len(aligned), -1)
         means, within = pooled_moments(rows, labels)
         # A few images do not show all that a class can do, so it borrows what any shape does.
         covariance = within + np.cov(rows.T)
         return [LinearPDM.from_moments(mean.reshape(-1, 2), covariance, MODES) for mean in means]
+
+    def _scene(self, image: np.ndarray, start: np.ndarray) -> Scene:
+        return Scene(layers(image, SPACING * radius(start), self.n_levels_), start)
 
     def _across(
         self, scenes: list[Scene], which: np.ndarray, shapes: np.ndarray, level: int, reach: int
@@ -244,7 +247,7 @@ class Profiles(Evidence):
     ) -> tuple[np.ndarray, np.ndarray]:
         slopes, steps = self._across(scenes, fits.scene, as_complex(fits.shape), level, reach)
         whiten = self.whiten_[level][0 if self.pooled else fits.label]
-        return distances(slopes, self.means_[level][:, fits.label], whiten), steps
+        return distances(slopes, self.means_[level][fits.label], whiten), steps
 
     def _stars(self, scenes: list[Scene], which: Iterable[int], shapes: np.ndarray) -> np.ndarray:
         """At each site, profiles that cross in `RAYS` directions: (B, n_sites, RAYS * length)."""

@@ -16,7 +16,7 @@ def pooled_moments(rows: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, np
 
 
 def whitening(covariance: np.ndarray, ridge: float) -> np.ndarray:
-    """Matrices W (..., D, D) such that |x @ W|^2 is the Mahalanobis distance of x.
+    """Upper triangular W (..., D, D) such that |x @ W|^2 is the Mahalanobis distance of x.
 
     First, `ridge` times the mean variance is added to the diagonal.
     """

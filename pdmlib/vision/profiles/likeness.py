@@ -9,14 +9,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..shapes.parts import Parts
-from ..shapes.procrustes import align
-from .gradients import as_complex
+from ...shapes.parts import Parts
+from ...shapes.procrustes import align
+from ..gradients import as_complex
+from ..sites import normalised
 from .pooling import pooled_moments, whitening
-from .sites import normalised
 
-RIM = 0.25  # radii by which the lattice reaches beyond the landmarks
-REACH = 0.7  # radii over which a site follows a landmark
+RIM = 0.35  # radii by which the lattice reaches beyond the landmarks
+REACH = 0.5  # radii over which a site follows a landmark
 SLACK = 0.1  # keeps a site from following the jitter of any one landmark
 
 
@@ -35,7 +35,7 @@ class Lattice(NamedTuple):
 
 def lattice(shapes: np.ndarray, pitch: float) -> Lattice:
     """Sites `pitch` radii apart, over the convex hull of the mean of shapes (N, n, 2)."""
-    mean = normalised(as_complex(np.nanmean(align(shapes), axis=0)))
+    mean = normalised(as_complex(align(shapes).mean(axis=0)))
     half = int((np.abs(mean).max() + RIM) / pitch)
     steps = pitch * np.arange(-half, half + 1)
     grid = (steps + 1j * steps[:, None]).ravel()
@@ -63,16 +63,28 @@ class Likeness(NamedTuple):
     classes: np.ndarray  # (P, n_classes, D), unit vectors
 
     def costs(self, features: np.ndarray, which: slice = slice(None)) -> np.ndarray:
-        """For features (B, P, D), the costs (P, B, n_classes): 0 if alike, 1 if unrelated."""
-        seen = _unit((features.swapaxes(0, 1) - self.average) @ self.whiten)
-        return 1 - np.maximum(seen @ self.classes[:, which].mT, 0) ** 2
+        """For features (B, P, D), each site's share (P, B, n_classes) of each class's cost.
+
+        The shares add up to 0 for a perfect match, and to about 1 for an unrelated object. A site
+        that is much stranger than the others in its image is probably covered, and counts less.
+        """
+        seen = (features.swapaxes(0, 1) - self.average) @ self.whiten
+        strangeness = np.vecdot(seen, seen) + np.float32(1e-12)
+        trust = 1 / (1 + (strangeness / np.median(strangeness, axis=0)) ** 2)
+        cosines = (seen / np.sqrt(strangeness)[..., None]) @ self.classes[:, which].mT
+        return (1 - np.maximum(cosines, 0) ** 2) * (trust / trust.sum(axis=0))[..., None]
 
 
 def learn_likeness(features: np.ndarray, labels: np.ndarray, ridge: float) -> Likeness:
     """Learn from features (N, P, D) and their labels (N,), which run from 0."""
-    means, covariance = pooled_moments(features.swapaxes(0, 1), labels)
+    by_site = features.swapaxes(0, 1)
+    means, covariance = pooled_moments(by_site, labels)
     average, whiten = means.mean(axis=1, keepdims=True), whitening(covariance, ridge)
-    return Likeness(average, whiten, _unit((means - average) @ whiten))
+    usual = np.square((by_site - average) @ whiten).mean(axis=(1, 2), keepdims=True)
+    whiten /= np.sqrt(usual + 1e-12)  # so that no site is stranger than another in training
+    classes = (means - average) @ whiten
+    classes /= np.linalg.norm(classes, axis=2, keepdims=True) + 1e-12
+    return Likeness(average, whiten, classes)
 
 
 def part_members(parts: Parts, n_landmarks: int) -> dict[str, np.ndarray]:
@@ -85,10 +97,6 @@ def part_members(parts: Parts, n_landmarks: int) -> dict[str, np.ndarray]:
 
 
 def terms_by_part(costs: np.ndarray, parts: Parts, sites: Lattice) -> dict[str, np.ndarray]:
-    """Share out the mean of costs (n_sites, B) among the parts nearest to the sites."""
+    """Share out costs (n_sites, B) among the parts nearest to the sites."""
     members = part_members(parts, len(sites.mean))
-    return {name: own[sites.nearest] @ costs / len(costs) for name, own in members.items()}
-
-
-def _unit(vectors: np.ndarray) -> np.ndarray:
-    return vectors / (np.linalg.norm(vectors, axis=-1, keepdims=True) + 1e-12)
+    return {name: own[sites.nearest] @ costs for name, own in members.items()}
