@@ -44,7 +44,7 @@ def print_predictions(model_file: Path, given: list[Path], plot: Path | None) ->
             complain(f"{item} holds no images.")
     headed, drawn = False, set[str]()
     with tqdm(paths, "Predicting", unit="image", delay=1, leave=False) as progress:
-        for batch in _batches(progress, model, complain):
+        for batch in _batches(progress, complain):
             rows = _answers(model, batch, complain)
             if rows and not headed:
                 sorts = hasattr(model, "classes_")
@@ -61,16 +61,12 @@ def print_predictions(model_file: Path, given: list[Path], plot: Path | None) ->
     return failures
 
 
-def _batches(paths: Iterable[Path], model: Any, complain: Complain) -> Iterator[Batch]:
-    # Only an evidence that ignores size may be shown a large image made smaller.
-    evidence = getattr(model, "evidence_", None)
-    finds_shape = type(evidence).__name__ in ("Outline", "Strokes") and hasattr(model, "classes_")
-    any_size = finds_shape and not getattr(evidence, "size", False)
+def _batches(paths: Iterable[Path], complain: Complain) -> Iterator[Batch]:
     batch: Batch = []
     n_bytes = 0
     for path in paths:
         try:
-            image = read_image(path, "shrink" if any_size else None if finds_shape else "grey")
+            image = read_image(path)
         except (ValueError, OSError) as error:
             complain(str(error))
             continue
@@ -118,10 +114,11 @@ def _draw(model: Any, image: np.ndarray, path: Path) -> None:
     from .plots.fits import explanation, fit_on_image
 
     plt.switch_backend("agg")
+    figure: Any
     if hasattr(model, "classes_"):
         figure = explanation(image, model.explain(image, top=3))
     else:
-        figure = fit_on_image(image, model.search(image))
+        figure = fit_on_image(image, model.search(image)).figure
     with replacing(path) as draft:
         figure.savefig(draft, dpi=150, bbox_inches="tight")
     plt.close(figure)

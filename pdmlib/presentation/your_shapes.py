@@ -8,13 +8,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from .. import datasets
-from ..atomic import replacing
 from ..models.base import ShapeModel
 from ..models.quality import Curve, generalisation
 from ..models.suspects import Suspect
 from ..shapes.files import Landmarks, read_landmarks, write_landmarks
-from ..shapes.files.sheets import write_csv
 from ..shapes.files.text import quote
+from ..shapes.files.writing import save_csv
 from ..shapes.parts import Parts
 from ..shapes.procrustes import align, centroid_size
 from ..storage import save
@@ -105,11 +104,12 @@ def describe(suspect: Suspect, found: Landmarks) -> dict[str, str | int]:
 
 
 def drawing(found: Landmarks) -> dict[str, Any]:
-    """How to draw these shapes: joined only where the file says so, and the right way up."""
-    return {"parts": found.parts or (), "y_down": found.formats[0] in ("pts", "asf", "deeplabcut")}
+    """How to draw these shapes: the right way up, and 3-D points unjoined unless told how."""
+    parts = found.parts or (None if found.shapes.shape[2] == 2 else ())
+    return {"parts": parts, "y_down": found.formats[0] in ("pts", "asf", "deeplabcut")}
 
 
-def deformation_grids(model: ShapeModel, parts: Parts, y_down: bool) -> "Figure":
+def deformation_grids(model: ShapeModel, parts: Parts | None, y_down: bool) -> "Figure":
     """The first three modes, a row each, as grids bent to two s.d. either side of the mean."""
     import matplotlib.pyplot as plt
 
@@ -144,13 +144,13 @@ def compare(
 
 
 def clear_winner(results: dict[str, Curve], gain: float, n_errors: float) -> tuple[str, int]:
-    """The model and number of modes with least error, among those that clearly beat the linear."""
+    """The model and number of modes that beat the linear model by most, if any clearly does."""
     winners = []
     for name, curve in results.items() if "linear" in results else ():
         linear = results["linear"]
         needed = np.maximum(gain * linear.values, n_errors * np.hypot(linear.errors, curve.errors))
         for n in np.flatnonzero(linear.values - curve.values > np.maximum(needed, NEGLIGIBLE)):
-            winners.append((curve.values[n], name, int(curve.n_modes[n])))
+            winners.append((curve.values[n] / linear.values[n], name, int(curve.n_modes[n])))
     return min(winners, default=(0, "", 0))[1:]
 
 
@@ -170,8 +170,5 @@ def write_results(
         modes = [f"b{mode + 1}" for mode in range(model.n_modes_)]
         texts = zip(found.ids, *found.metadata.values(), strict=True)
         rows = [[*text, *row] for text, row in zip(texts, numbers, strict=True)]
-        with (
-            replacing(out / f"{prefix}scores.csv") as draft,
-            draft.open("w", encoding="utf-8", newline="") as file,
-        ):
-            write_csv(file, [["id", *found.metadata, "centroid_size", *modes], *rows])
+        header = ["id", *found.metadata, "centroid_size", *modes]
+        save_csv(out / f"{prefix}scores.csv", [header, *rows])

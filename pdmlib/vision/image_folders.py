@@ -14,7 +14,7 @@ from ..shapes.files import Landmarks, read_landmarks
 from ..shapes.files.folders import files_under
 from ..shapes.files.reading import SUFFIXES as LANDMARK_SUFFIXES
 from ..shapes.files.text import NoLandmarksError, check_equal, quote
-from ..shapes.parts import Parts
+from ..shapes.parts import Parts, as_parts
 from .image_files import SUFFIXES, image_files, read_image
 
 
@@ -69,6 +69,7 @@ def read_folder(
     if landmarks:
         check_equal([len(shape) for shape in shapes], lambda i: str(folder / found.names[i]))
         found.shapes = np.array(shapes)
+        found.parts = as_parts(found.parts, found.shapes)
     return found
 
 

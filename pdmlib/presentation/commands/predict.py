@@ -1,5 +1,6 @@
 """`pdmlib predict`."""
 
+import gc
 import io
 import sys
 from pathlib import Path
@@ -16,8 +17,11 @@ def predict(
     ] = None,
 ) -> None:
     """Print each image's label and its probability, or its landmarks, as CSV."""
+    gc.disable()  # imports make many objects and no garbage; sweeping them takes a fifth of a run
     from ..predictions import print_predictions
 
+    gc.freeze()
+    gc.enable()
     if isinstance(sys.stdout, io.TextIOWrapper):  # whatever the console's own encoding
         sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")
     if print_predictions(model, images, plot):

@@ -35,19 +35,26 @@ def write_landmarks(
         raise ValueError(f"The id of shape {names.index('')} is empty. Give each shape a name.")
     suffix = path.suffix.lower()
     if suffix == ".csv":
-        buffer = io.StringIO()
-        write_csv(buffer, _rows(points, names, metadata or {}))
-        text = buffer.getvalue()
-        if not text.isascii():
-            text = "\N{BYTE ORDER MARK}" + text  # or a spreadsheet garbles the accents
+        save_csv(path, _rows(points, names, metadata or {}))
     elif suffix not in (".tps", ".pts"):
         raise ValueError(f"Cannot write {path}: end its name with .tps, .pts or .csv.")
     elif metadata:
         raise ValueError(f"Cannot write groups to {path}: only a .csv file has columns for them.")
     else:
-        text = format_tps(points, names) if suffix == ".tps" else format_pts(points)
-    with replacing(path) as temporary:
-        temporary.write_text(text, encoding="utf-8", newline="")
+        _save(path, format_tps(points, names) if suffix == ".tps" else format_pts(points))
+
+
+def save_csv(path: Path, rows: Iterable[Sequence[str | float]]) -> None:
+    """Write a table. Text with accents gets the mark without which a spreadsheet garbles it."""
+    buffer = io.StringIO()
+    write_csv(buffer, rows)
+    text = buffer.getvalue()
+    _save(path, text if text.isascii() else "\N{BYTE ORDER MARK}" + text)
+
+
+def _save(path: Path, text: str) -> None:
+    with replacing(path) as draft:
+        draft.write_text(text, encoding="utf-8", newline="")
 
 
 def coordinate_names(n_landmarks: int, n_dims: int) -> list[str]:
