@@ -21,6 +21,7 @@ BEND_REACH = 4.0  # how far from a stroke its movement carries the grid
 MOST_AXES = 32  # kept for each class, and for what all classes share
 SHARED = 200.0  # how strongly variation that every class shows is discounted
 RIDGE = 0.05  # a class's own direction is discounted once its examples' scatter passes this
+UNUSUAL = 2.0  # the weight of going far along a class's own directions
 LEAST_MISFIT = 1e-2  # keeps the logarithm finite for a copy of a training image
 
 _line = np.linspace(-GRID_REACH, GRID_REACH, GRID_SIDE)
@@ -29,10 +30,11 @@ _offsets = (np.arange(MAP_SIDE)[:, None] - (MAP_SIDE - 1) / 2) * MAP_STEP + CENT
 _BLUR = np.maximum(np.exp(-0.5 * (_offsets / EDGE_BLUR) ** 2) - 1e-3, 0).astype(np.float32)
 
 single = np.float32
+_ONES = np.ones(DIRECTIONS, single)
 
 
 def edge_maps(canvases: np.ndarray) -> np.ndarray:
-    """Blurred, square-rooted edge strength (B, MAP_SIDE, MAP_SIDE, DIRECTIONS)."""
+    """Blurred edge strength (B, MAP_SIDE, MAP_SIDE, DIRECTIONS), with faint edges raised."""
     return _edge_maps(canvases, _BLUR, _BLUR.T.copy())
 
 
@@ -55,6 +57,7 @@ def _edge_maps(canvases: np.ndarray, down: np.ndarray, across: np.ndarray) -> np
                 out[6, i + 1] = root * max(min(-x, y), zero)
                 out[7, i + 1] = root * max(min(-x, -y), zero)
         blurred = np.sqrt((down @ edges.reshape(SIDE, -1)).reshape(-1, SIDE) @ across)
+        blurred = np.sqrt(blurred * np.sqrt(blurred))  # in all, the power 3/8
         for j in range(MAP_SIDE):
             for i in range(MAP_SIDE):
                 for d in range(DIRECTIONS):
@@ -69,7 +72,7 @@ def bending(shape: np.ndarray) -> np.ndarray:
 
 
 def describe(maps: np.ndarray, scene: np.ndarray, moves: np.ndarray | None = None) -> np.ndarray:
-    """Unit vectors (B, D) read from the maps of `scene` (B,), on the grid moved by (B, n_grid, 2)."""
+    """Unit vectors (B, D) from the maps of `scene` (B,), on the grid moved by (B, n_grid, 2)."""
     return _describe(maps, scene, GRID[None].copy() if moves is None else GRID + moves)
 
 
@@ -112,10 +115,14 @@ class Looks(NamedTuple):
 
         A large error in one place, like the tail that makes a Q, outweighs small ones everywhere.
         """
-        x = _discounted(descriptions, self.shared) - self.means[label]
-        errors = np.square(_discounted(x, self.axes[label])).reshape(-1, DIRECTIONS)
-        cells = (errors @ np.ones(DIRECTIONS, single)).reshape(len(x), -1)
-        return np.log1p(len(GRID) * (cells * np.sqrt(cells)).mean(axis=1) ** (2 / 3) / LEAST_MISFIT)
+        x, axes = _discounted(descriptions, self.shared), self.axes[label]
+        x -= self.means[label]
+        along = x @ axes.T
+        x -= along @ axes
+        cells = (np.square(x, out=x).reshape(-1, DIRECTIONS) @ _ONES).reshape(len(x), -1)
+        left_over = len(GRID) * (np.vecdot(cells, np.sqrt(cells)) / len(GRID)) ** (2 / 3)
+        unusual = np.square(along) @ (1 - np.vecdot(axes, axes))  # the rest of the distance
+        return np.log1p((left_over + UNUSUAL * unusual) / LEAST_MISFIT)
 
 
 def learn_looks(examples: list[np.ndarray]) -> Looks:

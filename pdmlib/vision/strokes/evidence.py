@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from functools import partial
 from itertools import product
 from numbers import Integral, Real
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from sklearn.base import clone
@@ -15,20 +15,21 @@ from ...shapes.parts import Parts, edges
 from ..evidence import Evidence, Fits, Proposal
 from ..images import Images, each
 from ..overlap import explained, support
-from ..search import search
+from ..search import search, steps
 from . import frame, matching
-from .appearance import Looks, bending, describe, edge_maps, learn_looks
+from .appearance import bending, describe, edge_maps, learn_looks
 from .ink import DOUBT, Ink, find_ink
 from .templates import smooth_model, trace
 
-BLURS = (1.7, 0.85)  # of the soft matches, at the first step and the last
-STIFFNESS = 1 / 30  # the variance of a whole skeleton's pull, per squared blur
-START_SHIFT, START_GROWTH = 1.5, 0.15  # the reach of the coarse search over starts
-DILATION = 1.5  # of Xs and Xe
+FINE_BLUR = 0.85  # of the soft matches at the last step; at the first it is twice this
+STIFFNESS = 1 / 15  # the variance of a whole skeleton's pull, per squared blur
+START_SHIFT, START_GROWTH = 0.8, 0.1  # the reach of the coarse search over starts
+DILATIONS = (0.8, 1.6)  # Xs and Xe are means over both: with one, several classes tie at 100%
 SEEDS = 3  # examples tried as a class's template
 SHORTLIST = (3, 0.5)  # always fit this many classes; others if their log distance is this close
-# The weights of the terms: a logistic regression on validation images, rounded.
-MEAN_GAP, WORST_GAP, INK_GAP, PRIOR, FITTED_LOOK, UNFITTED_LOOK = 1.0, 0.3, 0.5, 0.02, 5.0, 2.5
+# The weights of the terms. A logistic regression on validation images gave those of appearance and
+# of the model's gaps; it is indifferent to the other two, which a score without appearance needs.
+MEAN_GAP, WORST_GAP, INK_GAP, PRIOR, FITTED_LOOK, UNFITTED_LOOK = 0.5, 0.2, 0.3, 0.03, 6.0, 2.0
 
 
 class Pages(NamedTuple):
@@ -58,6 +59,8 @@ class Strokes(Evidence):
     max_classes: fit at most this many classes, those that look most alike; None fits them all.
     """
 
+    batch_pixels = 2**23  # only the ink is kept
+
     def __init__(
         self,
         normalise: bool = True,
@@ -68,7 +71,7 @@ class Strokes(Evidence):
         smoothness: float = 1.0,
         n_steps: int = 3,
         n_starts: int = 1,
-        max_classes: int | None = 8,
+        max_classes: int | None = 12,
     ) -> None:
         self.normalise = normalise
         self.matching = matching
@@ -90,7 +93,7 @@ class Strokes(Evidence):
             appearance=False,
             n_modes=4,
             smoothness=0.0,
-            n_steps=4,
+            n_steps=3,
             n_starts=3,
             max_classes=None,
         )
@@ -129,11 +132,10 @@ class Strokes(Evidence):
         else:
             found = [(self.to_scene(pages, rows, shapes[rows]), parts) for rows in members]
         self._learn_shapes(found, model)
-        self.bending_ = [bending(mean) for mean in self.means_] if self.appearance else []
-        self.fitted_: Looks | None = None
         if self.appearance:
+            self.bending_ = [bending(mean) for mean in self.means_]
             for label, rows in enumerate(members):
-                fits = search(self, pages, self.starts(pages, label, rows))[0]
+                *_, fits = steps(self, pages, self.starts(pages, label, rows))
                 looks[label] = self._describe(pages, fits)
             self.fitted_ = learn_looks(looks)
         return self
@@ -158,17 +160,13 @@ class Strokes(Evidence):
         """The class's mean shape, on a grid of positions and sizes round the ink's own."""
         line = (2 * np.arange(self.n_starts) + 1 - self.n_starts) / max(self.n_starts - 1, 1)
         grid = np.array(list(product(line, repeat=3)))[:, None]
-        shapes = (
-            self.means_[label] * (1 + START_GROWTH * grid[..., 2:]) + START_SHIFT * grid[..., :2]
-        )
+        sizes, shifts = 1 + START_GROWTH * grid[..., 2:], START_SHIFT * grid[..., :2]
+        shapes = self.means_[label] * sizes + shifts
         return Fits(label, np.repeat(which, len(shapes)), np.tile(shapes, (len(which), 1, 1)))
 
     def schedule(self) -> Iterable[float]:
         """The blur of the matches at each step."""
-        first, last = BLURS
-        return [
-            last * (first / last) ** (k / max(self.n_steps - 1, 1)) for k in range(self.n_steps)
-        ][::-1]
+        return FINE_BLUR * 2 ** np.linspace(0, 1, self.n_steps)[::-1]
 
     def propose(self, scenes: Pages, fits: Fits, stage: float) -> Proposal:
         """Targets on the skeleton."""
@@ -182,26 +180,21 @@ class Strokes(Evidence):
         """The costs of model off the ink, of ink off the model, of bending, and of appearance."""
         label, terms = fits.label, {}
         if self.measure == "overlap":
-            ink = scenes.points[:, :2].mT[fits.scene]
-            xs, xe = (
-                f(fits.shape, self.parts_[label], ink, DILATION) for f in (support, explained)
-            )
+            pair = fits.shape, self.parts_[label], scenes.points[:, :2].mT[fits.scene]
+            xs, xe = np.mean([(support(*pair, d), explained(*pair, d)) for d in DILATIONS], axis=0)
             terms = {"unsupported": 1 - xs, "unexplained": xs * (1 - xe)}  # in all, 1 - Xs Xe
         elif self.measure == "distance":
-            mean, worst, ink = matching.gaps(
-                fits, self.probes_[label], scenes.points, scenes.counts
-            )
-            terms = {
-                "unsupported": MEAN_GAP * mean + WORST_GAP * worst,
-                "unexplained": INK_GAP * ink,
-            }
+            skeletons = scenes.points, scenes.counts
+            mean, worst, ink = matching.gaps(fits, self.probes_[label], *skeletons)
+            terms["unsupported"] = MEAN_GAP * mean + WORST_GAP * worst
+            terms["unexplained"] = INK_GAP * ink
             if fits.params is not None:
                 terms["shape"] = fits.params**2 @ (PRIOR / self.models_[label].explained_variance_)
-        if self.fitted_ is not None and scenes.distances is not None:
+        if self.appearance and scenes.distances is not None:
             fitted = self.fitted_.misfit(self._describe(scenes, fits), label)
             terms["appearance"] = FITTED_LOOK * fitted
             terms["appearance before the fit"] = UNFITTED_LOOK * scenes.distances[fits.scene, label]
-        return terms or {"nothing": np.zeros(len(fits.scene))}
+        return terms
 
     def to_image(self, scenes: Pages, which: np.ndarray, points: np.ndarray) -> np.ndarray:
         """Take points (B, n, 2) in the frames of `which` (B,) to pixels."""
@@ -214,8 +207,7 @@ class Strokes(Evidence):
         pens = np.array([frame.draw(ink, self.normalise, *blank) for ink, *blank in drawings])
         usual_pen = usual_pen or float(np.median(pens))
         skeletons = frame.thin(canvases)
-        for i in np.flatnonzero(np.abs(np.log(pens / usual_pen)) > np.log(frame.PEN_TOLERANCE)):
-            canvases[i] = frame.with_usual_pen(canvases[i], skeletons[i], pens[i], usual_pen)
+        frame.use_pen(usual_pen, pens, canvases, skeletons)
         counts = np.count_nonzero(skeletons, axis=(1, 2))
         points = frame.skeleton_points(skeletons, counts)
         return Pages(frames, points, counts, edge_maps(canvases)), usual_pen
@@ -233,7 +225,7 @@ class Strokes(Evidence):
                 filled = np.where(np.isnan(shapes), mean, shapes)
                 self.models_.append(smooth_model(filled, self.smoothness, self.n_modes))
             else:
-                self.models_.append(clone(model).fit(shapes))
+                self.models_.append(_fitted(model, shapes, len(self.models_)))
             dots = [indices * 2 for _, indices, closed in parts if len(indices) == 1 and not closed]
             self.probes_.append(matching.probes_on(mean, np.array([*edges(parts), *dots])))
             self.parts_.append(parts)
@@ -245,47 +237,42 @@ class Strokes(Evidence):
         return describe(pages.maps, fits.scene, moves)
 
     def _check_settings(self) -> None:
-        def count(value: object, least: int) -> bool:
-            return isinstance(value, Integral) and int(value) >= least
+        if self.matching not in ("soft", "nearest"):
+            raise ValueError(f'matching must be "soft" or "nearest", not {self.matching!r}.')
+        if self.measure not in ("distance", "overlap") and (self.measure or not self.appearance):
+            raise ValueError(
+                f'measure must be "distance", "overlap" or, with appearance, None, '
+                f"not {self.measure!r}."
+            )
+        if not isinstance(self.smoothness, Real) or not 0 <= self.smoothness < np.inf:
+            raise ValueError(f"smoothness must be a number from 0 up, not {self.smoothness!r}.")
+        most = 1 if self.max_classes is None else self.max_classes
+        counts = {"n_steps": self.n_steps, "n_starts": self.n_starts, "max_classes": most}
+        for (name, value), least in zip(counts.items(), (0, 1, 1), strict=True):
+            if not isinstance(value, Integral) or value < least:
+                raise ValueError(f"{name} must be a count from {least} up, not {value!r}.")
 
-        bends = isinstance(self.smoothness, Real) and 0 <= self.smoothness < np.inf
-        for name, valid, wanted in [
-            ("matching", self.matching in ("soft", "nearest"), '"soft" or "nearest"'),
-            (
-                "measure",
-                self.measure in ("distance", "overlap", None),
-                '"distance", "overlap" or None',
-            ),
-            (
-                "measure",
-                self.measure or self.appearance,
-                '"distance" or "overlap" without appearance',
-            ),
-            ("smoothness", bends, "a number from 0 up"),
-            ("n_steps", count(self.n_steps, 0), "a count from 0 up"),
-            ("n_starts", count(self.n_starts, 1), "a count from 1 up"),
-            (
-                "max_classes",
-                self.max_classes is None or count(self.max_classes, 1),
-                "1 or more, or None",
-            ),
-        ]:
-            if not valid:
-                raise ValueError(f"{name} must be {wanted}, not {getattr(self, name)!r}.")
+
+def _fitted(model: ShapeModel, shapes: np.ndarray, label: int) -> ShapeModel:
+    try:
+        return clone(model).fit(shapes)
+    except ValueError as error:
+        raise ValueError(
+            f"Class {label}, counting the sorted labels from 0, cannot be modelled. {error} "
+            "The default Strokes(), with no model given, needs only one example."
+        ) from None
 
 
 def _landmarks(pages: Pages, rows: np.ndarray, looks: np.ndarray) -> tuple[np.ndarray, Parts]:
     """Landmarks (N, n, 2) for one class: its best template, fitted to each of its examples."""
 
-    def register(shapes: np.ndarray, parts: Parts) -> tuple[float, np.ndarray, Parts]:
-        finder = Strokes(appearance=False)._learn_shapes([(shapes, parts)])
-        finder.fitted_ = None
+    def register(shapes: np.ndarray, parts: Parts, **settings: Any) -> tuple[Any, ...]:
+        finder = Strokes(appearance=False, **settings)._learn_shapes([(shapes, parts)])
         fits, costs = search(finder, pages, finder.starts(pages, 0, rows))
         return costs.mean(), fits.shape, parts
 
-    typical = rows[
-        np.square(looks - looks.mean(axis=0)).sum(axis=1).round(5).argsort(kind="stable")
-    ]
-    templates = [trace(pages.points[i, :2, : pages.counts[i]].T) for i in typical[:SEEDS]]
+    oddness = np.square(looks - looks.mean(axis=0)).sum(axis=1).round(4)  # two examples tie
+    seeds = rows[oddness.argsort(kind="stable")[:SEEDS]]
+    templates = [trace(pages.points[i, :2, : pages.counts[i]].T) for i in seeds]
     _, shapes, parts = min((register(t[None], p) for t, p in templates), key=lambda r: r[0])
-    return register(shapes, parts)[1:]
+    return register(shapes, parts, n_modes=24, n_steps=6)[1:]  # closer than a search needs to be

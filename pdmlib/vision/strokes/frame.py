@@ -7,7 +7,6 @@ the size of an image. A canvas has one pixel per unit.
 
 import numpy as np
 from numba import njit
-from scipy import ndimage
 from skimage.morphology import skeletonize
 
 from .ink import Ink
@@ -15,10 +14,10 @@ from .ink import Ink
 SIDE = 36  # of a canvas: three standard deviations each way
 CENTRE = (SIDE - 1) / 2
 SPREAD = 6.0  # the ink's standard deviation in the frame
-NARROWEST = 0.22  # of the longer axis, added to both: a bare "1" is not stretched into a slab
+NARROWEST = 0.3  # of the longer axis, added to both: a bare "1" is not stretched into a slab
 THINNEST = 1.6  # a canvas shows a finer line at this width
 PEN_TOLERANCE = 1.35  # a pen this many times wider or finer than usual is ordinary handwriting
-SOLID = 0.45  # of full ink: what is thinned
+SOLID = 0.55  # of full ink: what is thinned
 
 
 def draw(ink: Ink, upright: bool, canvas: np.ndarray, frame: np.ndarray) -> float:
@@ -88,18 +87,22 @@ def _draw(
     return max(pen / unit, THINNEST)
 
 
-def with_usual_pen(
-    canvas: np.ndarray, skeleton: np.ndarray, pen: float, usual: float
-) -> np.ndarray:
-    """Thicken or thin the strokes to the usual width, since their edges are what is compared."""
-    change = np.clip(usual, pen / PEN_TOLERANCE, pen * PEN_TOLERANCE)
-    change = 2 * (usual - change)  # grows from nothing at the tolerance, so there is no jump
-    change = np.clip(change, -abs(usual - pen), abs(usual - pen))
-    spread = ndimage.maximum_filter if change > 0 else ndimage.minimum_filter
-    for done in np.arange(0, abs(change) / 2):
-        moved = spread(canvas, footprint=ndimage.generate_binary_structure(2, 1))
-        canvas = canvas + min(abs(change) / 2 - done, 1) * (moved - canvas)
-    return np.maximum(canvas, skeleton) if change < 0 else canvas
+@njit(cache=True, fastmath=True)
+def use_pen(usual: float, pens: np.ndarray, canvases: np.ndarray, skeletons: np.ndarray) -> None:
+    """Thicken or thin unusual strokes in place, since it is their edges that are compared."""
+    for pen, canvas, skeleton in zip(pens, canvases, skeletons):  # noqa: B905
+        # The change grows from nothing at the tolerance, until it makes up the whole difference.
+        excess = abs(usual - min(max(usual, pen / PEN_TOLERANCE), pen * PEN_TOLERANCE))
+        each_side = min(excess, abs(usual - pen) / 2)
+        for done in np.arange(0, each_side):
+            old, share = canvas.copy(), min(each_side - done, 1.0)
+            for j in range(1, SIDE - 1):
+                for i in range(1, SIDE - 1):
+                    near = old[j, i], old[j - 1, i], old[j + 1, i], old[j, i - 1], old[j, i + 1]
+                    if pen < usual:
+                        canvas[j, i] += share * (max(near) - old[j, i])
+                    elif not skeleton[j, i]:  # which stays, so that no stroke breaks
+                        canvas[j, i] += share * (min(near) - old[j, i])
 
 
 def thin(canvases: np.ndarray) -> np.ndarray:

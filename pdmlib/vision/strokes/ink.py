@@ -12,7 +12,8 @@ WORKING_SIZE = 400  # pixels; a larger image is averaged down to this
 SMALL = 64  # pixels; below this, smoothing away the noise would smooth away the strokes
 FLAT = 0.03  # of the image's range: tones this close to the paper's are paper
 FAINT = 0.2  # of the darkest ink: anything fainter is the rim of a stroke, or nothing
-DOUBT = 0.3  # a `lightness` nearer to zero than this does not settle the polarity
+CLEAR = 1.8  # a mark that is fewer times darker than the paper's grain may be grain itself
+DOUBT = 0.25  # a `lightness` nearer to zero than this does not settle the polarity
 RIM = 2  # pixels of paper kept round the ink
 
 
@@ -62,7 +63,7 @@ def _averaged(pixels: np.ndarray, step: int) -> np.ndarray:
 
 
 def _detail(tones: np.ndarray) -> np.ndarray:
-    return tones - ndimage.uniform_filter(tones, max(tones.shape) // 4 | 1, mode="nearest")
+    return tones - ndimage.uniform_filter(tones, max(3, max(tones.shape) // 10 | 1), mode="nearest")
 
 
 def _clearest(planes: np.ndarray) -> np.ndarray:
@@ -97,7 +98,7 @@ def _is_on_plain_paper(amount: np.ndarray) -> bool:
     for value in amount.flat:
         paper += value < FLAT
         strong += value > 0.5
-    return 8 * paper > amount.size > 1.2 * strong and amount.size - paper < 3 * strong
+    return amount.size - paper - strong < 2 * min(paper, strong)
 
 
 def _without_paper(amount: np.ndarray) -> np.ndarray:
@@ -105,37 +106,42 @@ def _without_paper(amount: np.ndarray) -> np.ndarray:
     if max(amount.shape) > SMALL:
         amount = ndimage.gaussian_filter(amount, 0.7)
     # What spreads along the border, like a shadow or the desk, is no ink ...
-    ink = _above_grain(amount, "edge")
-    if min(amount.shape) <= SMALL or not ink.any() or _reaches_border(ink > 0.5):
-        ink = _above_grain(amount, "symmetric")  # ... unless the character is cropped close
-    if not ink.any():
-        raise ValueError("is blank: it shows no stroke, only light and shade")
+    ink, clarity = _above_grain(amount, "edge")
+    if clarity < CLEAR or _fills_image(ink):  # ... unless the character is cropped close
+        ink, _ = _above_grain(amount, "symmetric")
     return ink
 
 
-def _above_grain(amount: np.ndarray, padding: Any) -> np.ndarray:
-    """A top-hat: paper is whatever is much wider than any stroke could be."""
+def _above_grain(amount: np.ndarray, padding: Any) -> tuple[np.ndarray, float]:
+    """A top-hat: paper is whatever is much wider than a stroke. Also gives ink over grain."""
     reach = max(amount.shape) // 4 + 1
     padded = ndimage.grey_opening(np.pad(amount, reach, padding), 2 * reach + 1, mode="nearest")
     paper = padded[reach:-reach, reach:-reach]
     contrast = (amount - paper) / np.maximum(1 - paper, 0.3)  # shade dims the contrast too
+    peak = contrast.max()
+    if peak < FLAT:
+        raise ValueError("is blank: it shows no stroke, only light and shade")
     low, middle = np.quantile(contrast, [0.05, 0.4])  # both lie on paper, even in a close crop
-    grain = min(middle + 2 * (middle - low), (middle + contrast.max()) / 2)
-    marks = contrast[contrast > max(grain + (contrast.max() - grain) * FAINT, FLAT)]
-    if not len(marks):
-        return np.zeros_like(amount)
-    return np.clip((contrast - grain) / (np.quantile(marks, 0.7) - grain), 0, 1).astype(np.float32)
+    grain = min(middle + 2 * (middle - low), 0.6 * peak)
+    full = np.quantile(contrast[contrast >= grain + 2 * FAINT * (peak - grain)], 0.7)
+    ink = np.clip((contrast - grain) / (full - grain), 0, 1).astype(np.float32)
+    return ink, peak / max(grain, FLAT)
 
 
-def _reaches_border(mask: np.ndarray) -> bool:
-    return bool(mask[[0, -1]].any() or mask[:, [0, -1]].any())
+def _fills_image(ink: np.ndarray) -> bool:
+    """True if the character spans half the image, and comes close to its border."""
+    crop, left, top = _without_specks(ink)
+    before, size, whole = np.array([top, left]), np.array(crop.shape), np.array(ink.shape)
+    margin = np.minimum(before, whole - before - size).min()
+    return bool((size > whole / 2).any() and margin < whole.max() / 20)
 
 
 @njit(cache=True)
 def _blots(amount: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Number the connected marks from 1, with their rims, in a copy padded by `RIM`.
 
-    Also gives a row for each: its area, its perimeter, and its left, top, right and bottom.
+    Also gives a row for each: its area, its perimeter, and its left, top, right and bottom. A mark
+    that is faint throughout is a stain, and its area is given as 0.
     """
     height, width = amount.shape
     owner = np.zeros((height + 2 * RIM, width + 2 * RIM), np.int32)
@@ -150,9 +156,11 @@ def _blots(amount: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
             number = len(blots) + 1
             owner[first_y, first_x], stack[0, 0], stack[0, 1], waiting = number, first_x, first_y, 1
             area, rim, left, top, right, bottom = 0, 0, first_x, first_y, first_x, first_y
+            darkest = 0.0
             while waiting:
                 waiting, area = waiting - 1, area + 1
                 x, y = stack[waiting, 0], stack[waiting, 1]
+                darkest = max(darkest, amount[y - RIM, x - RIM])
                 left, right, bottom = min(left, x), max(right, x), max(bottom, y)
                 for j in range(y - 1, y + 2):
                     for i in range(x - 1, x + 2):
@@ -161,7 +169,7 @@ def _blots(amount: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
                         rim += owner[j, i] == 0
                         if owner[j, i] <= 0:
                             owner[j, i] = number
-            blots.append((area, rim, left, top, right, bottom))
+            blots.append((area if darkest > 2 * FAINT else 0, rim, left, top, right, bottom))
     return owner, np.array(blots)
 
 
@@ -174,7 +182,7 @@ def _without_specks(amount: np.ndarray) -> tuple[np.ndarray, int, int]:
     owner, blots = _blots(amount)
     order = np.argsort(-blots[:, 0], kind="mergesort")
     largest, rim, left, top, right, bottom = blots[order[0]]
-    pen, size = 2 * largest / rim, max(right - left, bottom - top) + 1
+    pen, size = 2 * largest / max(rim, 1), max(right - left, bottom - top) + 1
     keep = np.zeros(len(blots) + 1, np.bool_)
     for k in order:
         area, _, x0, y0, x1, y1 = blots[k]
