@@ -8,6 +8,16 @@ import numpy as np
 from pdmlib.shapes.parts import Parts, edges
 
 
+def as_complex(points: np.ndarray) -> np.ndarray:
+    """Points (..., 2) as complex numbers (...)."""
+    return np.ascontiguousarray(points, dtype=float).view(complex)[..., 0]
+
+
+def as_points(numbers: np.ndarray) -> np.ndarray:
+    """Complex numbers (...) as points (..., 2)."""
+    return np.ascontiguousarray(numbers, dtype=complex)[..., None].view(float)
+
+
 def resample(paths: np.ndarray, n_points: int, closed: bool = False) -> np.ndarray:
     """Space `n_points` equally by arc length along paths (..., n, n_dims), from their first point.
 

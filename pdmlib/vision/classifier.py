@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any, NamedTuple, Self
 
 import numpy as np
+from joblib import effective_n_jobs
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.utils.validation import check_is_fitted
@@ -159,7 +160,8 @@ class FitClassifier(CostClassifier):
 
     def _in_batches(self, costs: Callable[[Images], np.ndarray], images: Images) -> np.ndarray:
         prefer = "threads" if self.evidence_.threaded else None
-        return in_batches(costs, images, self.n_jobs, prefer, self.evidence_.batch_pixels)
+        pixels = self.evidence_.batch_pixels // effective_n_jobs(self.n_jobs)  # among all workers
+        return in_batches(costs, images, self.n_jobs, prefer, pixels)
 
     def _held_out_costs(
         self, examples: Examples, train: np.ndarray, test: np.ndarray

@@ -33,9 +33,13 @@ def explained(shapes: np.ndarray, parts: Parts, evidence: np.ndarray, reach: flo
     return _within(evidence, model, reach).sum(axis=1) / np.maximum(counts, 1)
 
 
-@njit(cache=True)
 def _within(points: np.ndarray, others: np.ndarray, reach: float) -> np.ndarray:
     """Which of points (B, n, 2) have one of others (B, m, 2) within reach? NaN is near nothing."""
+    return _scan(*(np.require(a, float, "CW") for a in (points, others)), float(reach))
+
+
+@njit(cache=True)
+def _scan(points: np.ndarray, others: np.ndarray, reach: float) -> np.ndarray:
     near = np.zeros(points.shape[:2], dtype=np.bool_)
     for fit in range(len(points)):
         for i in range(points.shape[1]):

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from scipy import ndimage
 from scipy.spatial import KDTree
 
-from pdmlib.vision.outline.matching import as_points
+from pdmlib.shapes.paths import as_points
 from pdmlib.vision.outline.scenes import boundaries
 
 Y, X = np.mgrid[:200, :220] - np.array([100.3, 110.6])[:, None, None]

@@ -8,9 +8,8 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
-from ...shapes.paths import resample, signed_area
+from ...shapes.paths import as_complex, as_points, resample, signed_area
 from ...vision.images import Images
-from ...vision.outline.matching import as_complex, as_points
 from ...vision.outline.scenes import boundaries
 
 N_POINTS = 256

@@ -53,7 +53,7 @@ def fit_on_image(
     ax.set_aspect("equal")
     ax.set_axis_off()
     if title is not None:
-        ax.set_title(title, parse_math=False)
+        ax.set_title(title, size=10, parse_math=False)
     return ax
 
 
@@ -63,19 +63,19 @@ def explanation(image: np.ndarray | None, fits: Mapping[Any, Fit], top: int = 5)
     Without the image, dots stand in for it: the targets that it gave each fit.
     """
     best = dict(list(fits.items())[:top])
-    layout: Any = [list(range(len(best))), ["terms"] * len(best)]
-    figure, panels = plt.subplot_mosaic(
-        layout, figsize=(WIDTH, 4), height_ratios=(3, 2), layout="constrained"
-    )
+    figure = plt.figure(figsize=(WIDTH, 3.6), layout="constrained")
+    above, below = figure.subfigures(2, height_ratios=(7, 6))
+    panels = above.subplots(1, len(best), squeeze=False)[0]
     points = np.concatenate([fit.shape for fit in best.values()])
     centre, reach = (points.min(0) + points.max(0)) / 2, np.ptp(points, axis=0).max()
     for rank, (label, fit) in enumerate(best.items()):
-        ax, color, title = panels[rank], LOSER if rank else WINNER, f"{label}\ncost {fit.cost:.3g}"
+        ax, color = panels[rank], LOSER if rank else WINNER
+        title = f"{label}\ncost {float(f'{fit.cost:.3g}'):g}"
         fit_on_image(image, fit, targets=image is None, color=color, title=title, ax=ax)
         if image is None or 2 * reach < max(np.shape(image)[:2]):  # close in on a small object
             ax.set(xlim=centre[0] + reach * np.array([-0.65, 0.65]))
             ax.set(ylim=centre[1] + reach * np.array([0.65, -0.65]))
-    _stack_terms(best, panels["terms"])
+    _stack_terms(best, below.subplots())
     return figure
 
 

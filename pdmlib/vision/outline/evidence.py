@@ -10,11 +10,11 @@ from sklearn.base import clone
 from ...models.base import ShapeModel
 from ...models.linear import LinearPDM
 from ...shapes.parts import Part, Parts, as_parts
-from ...shapes.paths import normals
+from ...shapes.paths import as_complex, as_points, normals
 from ..evidence import Evidence, Fits, Proposal
 from ..images import Images, check_image, each
 from ..overlap import support
-from .matching import as_complex, as_points, correspond, unit
+from .matching import correspond, unit
 from .scenes import FINEST_STRIDE, Boundaries, boundaries
 from .statistics import Gaussians, class_models, log_size, roughness
 
@@ -22,6 +22,7 @@ RING = 256  # least number of points round a boundary: the starts that matching 
 STARTS = 4  # a nearly symmetric object matches either end first, and either way up
 EXEMPLARS = 48  # most training boundaries kept per class, to start given landmarks from
 STRIDES = (0.08, 0.08, 0.05, 0.05, 0.03, 0.03, 0.015, 0.015)  # of the edge search, in RMS radii
+TAIL = 20  # misfit beyond this grows only by its log: a chipped object is odd, not impossible
 ROUGHNESS_WEIGHT = 0.5  # the shape terms have already seen some of it
 
 
@@ -178,7 +179,7 @@ class Outline(Evidence):
         variances = self.models_[fits.label].explained_variance_
         terms = {
             "deformation": np.square(fits.params) @ (1 / variances),
-            "misfit": np.vecdot(misses, misses) / self._noise(fits),
+            "misfit": TAIL * np.log1p(np.vecdot(misses, misses) / self._noise(fits) / TAIL),
         }
         if self.roughness:
             cost = self.roughness_.cost(scenes.roughness, fits.label)

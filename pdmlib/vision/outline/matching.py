@@ -13,16 +13,6 @@ from scipy.fft import fft, ifft
 ROUNDS = 4  # of matching rings to their mean and averaging them again
 
 
-def as_complex(points: np.ndarray) -> np.ndarray:
-    """Points (..., 2) as complex numbers (...)."""
-    return np.ascontiguousarray(points, dtype=float).view(complex)[..., 0]
-
-
-def as_points(numbers: np.ndarray) -> np.ndarray:
-    """Complex numbers (...) as points (..., 2)."""
-    return np.ascontiguousarray(numbers, dtype=complex)[..., None].view(float)
-
-
 def unit(rings: np.ndarray) -> np.ndarray:
     """Rings (..., n), centred and of size 1."""
     centred = rings - rings.mean(axis=-1, keepdims=True)

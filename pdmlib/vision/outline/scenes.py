@@ -10,10 +10,10 @@ from functools import cached_property
 import numpy as np
 from scipy.fft import fft, fftfreq, ifft
 
-from ...shapes.paths import resample
+from ...shapes.paths import as_complex, as_points, resample
 from ..images import Images, each
 from .edges import strongest_edges
-from .matching import Views, as_complex, as_points
+from .matching import Views
 from .silhouette import silhouette
 from .statistics import log_size, roughness
 

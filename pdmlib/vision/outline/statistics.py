@@ -6,9 +6,9 @@ import numpy as np
 from scipy.fft import fft, fftfreq
 
 from ...models.linear import LinearPDM
-from ...shapes.paths import signed_area
+from ...shapes.paths import as_points, signed_area
 from ...shapes.procrustes import align
-from .matching import as_points, unit
+from .matching import unit
 
 USUAL_SPREAD = 0.03  # of shapes of size 1 about their class's mean; it counts as one more example
 SMOOTH = 1.5  # variance of unseen but smooth changes of shape, for each unit of what was seen
