@@ -175,10 +175,14 @@ class ShapeModel(TransformerMixin, BaseEstimator, ABC):
         return shapes if self.procrustes_ is None else self.procrustes_.transform(shapes)
 
     def _decode(self, params: np.ndarray) -> np.ndarray:
-        """Aligned coordinates (B, n, d), by one matrix product that also adds the mean."""
-        scores = np.ones((len(params), len(self.components_) + 1))
-        scores[:, 1:] = self._scores(params)
-        flat = scores @ np.concatenate([self.mean_.reshape(1, -1), self.components_])
+        """Aligned coordinates (B, n, d)."""
+        scores, mean = self._scores(params), self.mean_.reshape(1, -1)
+        if len(scores) <= len(self.components_):
+            flat = scores @ self.components_ + mean
+        else:  # let the product add the mean, which saves a pass over the large result
+            flat = np.hstack([scores, np.ones((len(scores), 1))]) @ np.vstack(
+                [self.components_, mean]
+            )
         return flat.reshape(-1, *self.mean_.shape)
 
     def _shapes(self, params: np.ndarray) -> np.ndarray:

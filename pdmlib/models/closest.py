@@ -48,16 +48,10 @@ def closest(
         doubt = model.noise_variance_ * ~seen.all(axis=1) * weights.sum(axis=1) / seen.sum(axis=1)
 
     # Evenly weighted points have a pose of their own, as in training. Others share in the solve.
-    even = np.full(count, True) if weights is None else weights.min(axis=1) == weights.max(axis=1)
-    shared = posed & ~(even & (model.procrustes_ is not None))
-    params = np.empty((count, model.n_modes_))
-    batch = 1 + BATCH_VALUES // (model.components_.size + 1024)
-    for solver, rows in (_with_pose, shared.nonzero()[0]), (_without_pose, (~shared).nonzero()[0]):
-        for first in range(0, len(rows), batch):
-            i = rows[first : first + batch]
-            task = _Task(targets[i], None if weights is None else weights[i], noise[i], doubt[i])
-            params[i] = solver(model, task, None if start is None else start[i], posed, legal)
-
+    shared = np.full(count, posed)
+    if posed and model.procrustes_ is not None:
+        shared = ~shared if weights is None else weights.min(axis=1) < weights.max(axis=1)
+    params = _solve(model, _Task(targets, weights, noise, doubt, start, posed, legal), shared)
     shapes = model._shapes(params)
     if not posed:
         return Placement(shapes, params, None)
@@ -70,34 +64,47 @@ class _Task(NamedTuple):
     weights: np.ndarray | None
     noise: np.ndarray  # a variance in the targets' units
     doubt: np.ndarray  # one more, in the model's
+    start: np.ndarray | None
+    posed: bool
+    legal: bool
 
-    def rows(self, i: np.ndarray) -> "_Task":
-        weights = None if self.weights is None else self.weights[i]
-        return _Task(self.targets[i], weights, self.noise[i], self.doubt[i])
+    def rows(self, index: np.ndarray) -> "_Task":
+        return self._make(x[index] if isinstance(x, np.ndarray) else x for x in self)
 
     def prior(self, model: "ShapeModel", scale: float | np.ndarray) -> np.ndarray:
         return (self.doubt + self.noise / scale**2)[:, None] / model.explained_variance_
 
 
-def _without_pose(
-    model: "ShapeModel", task: _Task, start: np.ndarray | None, posed: bool, legal: bool
-) -> np.ndarray:
+def _solve(model: "ShapeModel", task: _Task, shared: np.ndarray) -> np.ndarray:
+    """Halve the batch until it is small, and either all or none of its poses are `shared`."""
+    count, n_shared = len(shared), np.count_nonzero(shared)
+    if 0 < n_shared < count:
+        half = shared
+    elif count > 1 + BATCH_VALUES // (model.components_.size + 1024):
+        half = np.arange(count) < count // 2
+    else:
+        return (_with_pose if n_shared else _without_pose)(model, task)
+    params = np.empty((count, model.n_modes_))
+    for rows in half, ~half:
+        params[rows] = _solve(model, task.rows(rows), shared[rows])
+    return params
+
+
+def _without_pose(model: "ShapeModel", task: _Task) -> np.ndarray:
     goal, scale = task.targets, np.ones(1)
-    if posed:
+    if task.posed:
         pose = similarity(model.mean_, goal)
         goal = pose.undo(goal)
     offsets = (goal - model.mean_).reshape(len(goal), -1)
-    if posed:  # partial tangent coordinates are those of the shape at size 1
+    if task.posed:  # partial tangent coordinates are those of the shape at size 1
         size = np.sqrt(1 + np.vecdot(offsets, offsets))
         offsets, scale = offsets / size[:, None], pose.scale * size
     gram, pull = _normal_equations(model.components_, offsets, task.weights)
-    return model._solve(Quadratic(gram, pull, task.prior(model, scale)), start, legal)
+    return model._solve(Quadratic(gram, pull, task.prior(model, scale)), task.start, task.legal)
 
 
-def _with_pose(
-    model: "ShapeModel", task: _Task, start: np.ndarray | None, posed: bool, legal: bool
-) -> np.ndarray:
-    params = _most_alike(model, task) if start is None else start.copy()
+def _with_pose(model: "ShapeModel", task: _Task) -> np.ndarray:
+    params = _most_alike(model, task) if task.start is None else task.start.copy()
     active = np.arange(len(params))
     for round_ in range(POSE_ROUNDS):
         part, here = task.rows(active), params[active]
@@ -107,8 +114,8 @@ def _with_pose(
         offsets += model._scores(here) @ model.components_
         gram, pull = _normal_equations(model.components_, offsets, part.weights, _moves(shapes))
         problem = Quadratic(gram, pull, part.prior(model, pose.scale))
-        params[active] = model._solve(problem, here if round_ else start, legal)
-        moved = (params[active] - here) ** 2 > (10 * TOLERANCE) ** 2 * model.explained_variance_
+        params[active] = model._solve(problem, here if round_ else task.start, task.legal)
+        moved = (params[active] - here) ** 2 > TOLERANCE**2 * model.explained_variance_
         active = active[moved.any(axis=1)]
         if not active.size:
             break
@@ -123,15 +130,17 @@ def _normal_equations(
 ) -> tuple[np.ndarray | None, np.ndarray]:
     """For fitting offsets (B, D) by an orthonormal basis (t, D); `free` (B, k, D) costs nothing."""
     gram = None
-    if weights is None:
-        weights = np.ones((1, 1))
-    else:
-        weights = np.repeat(weights, offsets.shape[1] // weights.shape[1], axis=1)
-        gram = (basis * weights[:, None]) @ basis.T
-    pull = (offsets * weights) @ basis.T
+    if weights is not None:
+        n, t = weights.shape[1], len(basis)
+        if len(weights) > t:  # then summing each point's own Gram matrix is the smaller job
+            per_point = basis.T.reshape(n, offsets.shape[1] // n, t)
+            gram = np.tensordot(weights, per_point.mT @ per_point, 1)
+        weights = np.repeat(weights, offsets.shape[1] // n, axis=1)
+        gram = (basis * weights[:, None]) @ basis.T if gram is None else gram
+    pull = (offsets if weights is None else offsets * weights) @ basis.T
     if free is None:
         return gram, pull
-    weighted = free * weights[:, None]
+    weighted = free if weights is None else free * weights[:, None]
     coupling = weighted @ basis.T
     absorbed = np.linalg.solve(with_ridge(weighted @ free.mT, 0.0), coupling).mT
     gram = (np.eye(len(basis)) if gram is None else gram) - absorbed @ coupling

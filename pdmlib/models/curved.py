@@ -1,16 +1,15 @@
 """What the polynomial and perceptron models share: a curved surface, and where on it is legal."""
 
 from abc import abstractmethod
-from collections.abc import Iterator
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from .base import ShapeModel
-from .descent import Quadratic, descend, within_walls
+from .descent import MARGIN, Quadratic, descend, within_walls
 from .region import Region
 
-MARGIN = 0.25  # how far `transform` may go beyond each end of the training range, as a share of it
+BETWEEN = 256  # first guesses for a fit, beside those at training examples
 SWEEP_COVERS = (0.05, 0.95)  # quantiles that a sweep reaches even if it must leave its axis
 
 
@@ -46,36 +45,35 @@ class CurvedModel(ShapeModel):
         if loop is not None:
             self.limits_[0] = loop
         self.region_ = Region.around(params, self.limits_, cyclic=loop is not None)
+        between = self.region_.sample(BETWEEN, np.random.default_rng(0))
+        self.anchors_ = np.vstack([self.region_.anchors, between])
 
     def _scores(self, params: np.ndarray) -> np.ndarray:
         return self._surface(params)[0]
 
     def _anchors(self) -> np.ndarray:
-        return self.region_.anchors
+        return self.anchors_
 
     def _solve(self, problem: Quadratic, start: np.ndarray | None, legal: bool) -> np.ndarray:
         if self.region_.cyclic:  # no place on a loop is its middle
             problem = problem._replace(prior=problem.prior * (np.arange(self.n_modes_) > 0))
         confine = self.region_.nearest if legal else self._within_margin
         if start is None:
-            guesses = list(self._guesses(problem, legal))
+            guesses = self._guesses(problem, legal)
         else:
             guesses = [confine(start, self._plain_metric(start))]
         params = descend(problem, self._surface, guesses, confine, self.explained_variance_)
         return self.region_.wrap(params)
 
-    def _guesses(self, problem: Quadratic, legal: bool) -> Iterator[np.ndarray]:
+    def _guesses(self, problem: Quadratic, legal: bool) -> list[np.ndarray]:
         """The nearest training example; then the nearest point in the margin, where a curve that
         nearly closes may pass closer than at either of its ends."""
-        anchors = self._anchors()
-        yield problem.best_of(anchors, self._scores(anchors))
+        legal_guesses = self._anchors()
+        guesses = [legal_guesses]
         if not legal:
-            beyond = (
-                anchors[:: 1 + len(anchors) // 64]
-                * np.linspace(1, 1 + 2 * MARGIN, 6)[1:, None, None]
-            )
-            beyond = np.clip(np.vstack(list(beyond)), *self.region_.widened(MARGIN).T)
-            yield problem.best_of(beyond, self._scores(beyond))
+            outwards = 1 + 2 * MARGIN * np.linspace(1, 0, len(legal_guesses))[:, None]
+            guesses.append(np.clip(legal_guesses * outwards, *self.region_.widened(MARGIN).T))
+        return [problem.best_of(params, self._scores(params)) for params in guesses]
 
     def _within_margin(self, params: np.ndarray, metric: np.ndarray) -> np.ndarray:
         low, high = self.region_.widened(MARGIN).T
@@ -95,7 +93,19 @@ class CurvedModel(ShapeModel):
         """Keep the other parameters at zero where that is legal, and near zero elsewhere."""
         axis = np.eye(self.n_modes_)[mode]
         line = np.outer(np.linspace(*self.limits_[mode], 201), axis)
-        on_axis = (np.abs(self._legalise(line) - line) < 1e-6 * self.region_.scale).all(axis=1)
-        reached = [*line[on_axis, mode], *np.quantile(self.params_[:, mode], SWEEP_COVERS)]
-        line = np.outer(np.linspace(min(reached), max(reached), n), axis)
-        return self.region_.nearest(line, self._plain_metric(line, 1 + 1e4 * axis))
+        reached = [
+            *line[self._is_legal(line), mode],
+            *np.quantile(self.params_[:, mode], SWEEP_COVERS),
+        ]
+        points = np.outer(np.linspace(min(reached), max(reached), n), axis)
+        metric = self._plain_metric(points[:1], 1 + 1e4 * axis)  # hold this mode's own value
+        aside = np.zeros(self.n_modes_)
+        for point in points:  # pass a hole on one side, rather than on whichever is nearer
+            if not self._is_legal(point[None])[0]:
+                point += aside / 2
+            point[:] = self.region_.nearest(point[None], metric)[0]
+            aside = point * (1 - axis)
+        return points
+
+    def _is_legal(self, params: np.ndarray) -> np.ndarray:
+        return (np.abs(self._legalise(params) - params) < 1e-6 * self.region_.scale).all(axis=1)

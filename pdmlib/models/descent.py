@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+MARGIN = 0.25  # how far `transform` may go beyond each end of the training range, as a share of it
 MAX_STEPS = 40
-TOLERANCE = 1e-6  # in standard deviations of each parameter
+TOLERANCE = 1e-5  # in standard deviations of each parameter
 STIFFNESS = 1e8  # of a wall, against the curvature of the cost
 WALL_ROUNDS = 8
 
@@ -35,11 +36,13 @@ class Quadratic(NamedTuple):
 
     def best_of(self, params: np.ndarray, scores: np.ndarray) -> np.ndarray:
         """For each target, the cheapest of some parameters (A, m) with their scores (A, t)."""
-        gram = np.eye(scores.shape[1])[None] if self.gram is None else self.gram
-        squares = (scores[:, :, None] * scores[:, None]).reshape(len(scores), -1)
-        costs = np.hstack([self.pull, self.prior]) @ np.hstack([-2 * scores, params**2]).T
-        costs += gram.reshape(len(gram), -1) @ squares.T
-        return params[costs.argmin(axis=1)]
+        if self.gram is None:
+            ours, theirs = np.ones((len(self.pull), 1)), np.vecdot(scores, scores)[:, None]
+        else:
+            ours = self.gram.reshape(len(self.gram), -1)
+            theirs = (scores[:, :, None] * scores[:, None]).reshape(len(scores), -1)
+        ours = np.hstack([ours, self.pull, self.prior])
+        return params[(ours @ np.hstack([theirs, -2 * scores, params**2]).T).argmin(axis=1)]
 
 
 def descend(
@@ -48,42 +51,52 @@ def descend(
     guesses: Iterable[np.ndarray],
     confine: Confine,
     variance: np.ndarray,
+    steps: int = MAX_STEPS,
 ) -> np.ndarray:
     """Damped Gauss-Newton from the first guess (B, m), and from later ones that beat its result."""
     params, costs = np.empty_like(problem.prior), np.full(len(problem.pull), np.inf)
-    for guess in guesses:
-        guess_costs = problem.cost(guess, surface(guess)[0])
-        active = np.flatnonzero(guess_costs < costs)
-        params[active], costs[active] = guess[active], guess_costs[active]
-        damping = np.full(len(costs), 1e-6)
-        for _ in range(MAX_STEPS):
-            if not active.size:
+    for here in guesses:
+        scores, slopes = surface(here)
+        cost, damping = problem.cost(here, scores), np.full(len(here), 1e-6)
+        rows, part, here = np.arange(len(here)), problem, here.copy()
+        going = cost < costs
+        params[going], costs[going] = here[going], cost[going]
+        for _ in range(steps):
+            if not going.all():
+                rows, here, scores, slopes, damping = (
+                    array[going] for array in (rows, here, scores, slopes, damping)
+                )
+                part = part.rows(going)
+            if not rows.size:
                 break
-            part, here = problem.rows(active), params[active]
-            trial = _step(part, surface, here, damping[active], confine, variance)
-            trial_costs = part.cost(trial, surface(trial)[0])
-            better = trial_costs < costs[active]
-            params[active[better]], costs[active[better]] = trial[better], trial_costs[better]
-            damping[active] = np.where(better, damping[active] / 4, damping[active] * 8 + 0.1)
-            active = active[((trial - here) ** 2 > TOLERANCE**2 * variance).any(axis=1)]
+            trial = confine(*_step(part, here, scores, slopes, damping, variance))
+            going = ((trial - here) ** 2 > TOLERANCE**2 * variance).any(axis=1)
+            trial_scores, trial_slopes = surface(trial)
+            cost = part.cost(trial, trial_scores)
+            worse = ~(cost < costs[rows])
+            for new, old in (trial, here), (trial_scores, scores), (trial_slopes, slopes):
+                new[worse] = old[worse]
+            here, scores, slopes = trial, trial_scores, trial_slopes
+            params[rows], costs[rows] = here, np.fmin(cost, costs[rows])
+            damping = np.where(worse, damping * 8 + 0.1, damping / 4)
     return params
 
 
 def _step(
     problem: Quadratic,
-    surface: Surface,
     params: np.ndarray,
+    scores: np.ndarray,
+    slopes: np.ndarray,
     damping: np.ndarray,
-    confine: Confine,
     variance: np.ndarray,
-) -> np.ndarray:
-    scores, slopes = surface(params)
+) -> tuple[np.ndarray, np.ndarray]:
+    """Where the linearised cost is least, and its curvature."""
     weighed = problem.weigh(slopes)
     hessian = weighed @ slopes.mT
     typical = np.einsum("bkk,k->b", hessian, variance) / len(variance)
     hessian = with_ridge(hessian, problem.prior + np.outer(damping * typical, 1 / variance))
     gradient = np.vecdot(slopes, problem.pull[:, None]) - np.vecdot(weighed, scores[:, None])
-    return confine(params + solve(hessian, gradient - problem.prior * params), hessian)
+    return params + solve(hessian, gradient - problem.prior * params), hessian
 
 
 def with_ridge(hessian: np.ndarray, ridge: np.ndarray | float) -> np.ndarray:

@@ -39,7 +39,11 @@ class Region(NamedTuple):
         spread = len(members) > MAX_BOXES
         anchors = far_apart(unrolled, MAX_BOXES) if spread else np.arange(len(members))
         k = max(MIN_NEIGHBOURS, 4 * len(scale), int(1.6 * np.log2(len(members))))
-        neighbours = squared_distances(unrolled[anchors], unrolled).argsort(axis=1)[:, :k]
+        distances = np.sqrt(squared_distances(unrolled[anchors], unrolled))
+        neighbours = distances.argsort(axis=1)[:, :k]
+        distances = np.take_along_axis(distances, neighbours, axis=1)
+        reach = max(1.0, 3 * np.median(distances[:, -1]))  # an outlier builds no bridge to the rest
+        neighbours = np.where(distances > reach, neighbours[:, :1], neighbours)
         offsets = region._offsets(members[neighbours], members[neighbours[:, :1]])
         centred = offsets - offsets.mean(axis=1, keepdims=True)
         axes = np.linalg.eigh(centred.mT @ centred)[1].mT

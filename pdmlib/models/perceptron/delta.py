@@ -26,6 +26,9 @@ def train_delta(
     for burst in np.array_split(errors, 1 + epochs * n // BURST):
         _present(inputs, sizes, weights, velocity, burst)
 
+    if not np.isfinite(errors[-1]):
+        raise ValueError('The delta rule diverged on these shapes. Use solver="lm".')
+
     mapping, bottleneck, demapping, output = (
         weights[i, : sizes[i + 1], : sizes[i] + 1] for i in range(4)
     )

@@ -4,6 +4,7 @@ From random weights a network explains the variance yet opens a loop in the wron
 a sheet over. So each way of ordering the examples is proposed here, and training picks the best.
 """
 
+from collections.abc import Iterator
 from itertools import combinations
 
 import numpy as np
@@ -11,33 +12,60 @@ from numpy.polynomial.legendre import legder, legvander
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import dijkstra, minimum_spanning_tree
 
-from .neighbours import far_apart, squared_distances
+from ..neighbours import far_apart, squared_distances
+from .network import direct_features
 
 STOPS = 40  # on a tour: enough to follow a curve, too few to follow its noise
 DEGREE = 7  # of the curves by which orders are compared
 NEIGHBOURS = 7  # of each example, in the graph that Isomap measures along
 
 
-def propose_codes(scores: np.ndarray, n_modes: int, cyclic: bool) -> list[np.ndarray]:
-    """Candidate codes (N, n_modes) for principal scores (N, t). With `cyclic`, column 0 is an angle."""
-    stops = _stops(scores)
-    loops = [_along(scores, stops[_tour(stops, closed=True)], closed=True)]
-    pairs = combinations(_standard(scores[:, :3]).T, 2)
-    loops += [np.arctan2(y, x) / (2 * np.pi) % 1 for x, y in pairs]
-    if cyclic:
-        return [_completed(2 * np.pi * turn, scores, n_modes, cyclic) for turn in loops]
+def propose_codes(scores: np.ndarray, n_modes: int, cyclic: bool) -> Iterator[np.ndarray]:
+    """Codes (N, n_modes) for principal scores (N, t), the likeliest first.
 
-    turn = loops[_roughness(np.array(loops), scores, closed=True).argmin()]
-    cuts = np.sort(turn)[:: max(len(turn) // (2 * STOPS), 1)]
-    orders = np.vstack([(turn - cuts[:, None]) % 1, _along(scores, stops[_tour(stops)])])
-    smoothest = orders[_roughness(orders, scores).argmin()]
-    curve = _completed(smoothest, scores, n_modes, cyclic)
-    unrolled = _standard(_isomap(scores, n_modes))
-    return [_standard(scores[:, :n_modes]), unrolled, curve]
+    With `cyclic`, column 0 is an angle.
+    """
+    if n_modes > 1 and not cyclic:
+        yield _standard(scores[:, :n_modes])
+        unrolled = _standard(_isomap(scores, n_modes))
+        yield unrolled
+        # Isomap gives its last coordinates to a large mode's curvature rather than to a small mode.
+        for trusted in sorted({1, n_modes - 1}):
+            yield _completed(unrolled[:, :trusted], scores, n_modes, cyclic)
+    stops = _stops(scores)
+    pairs = combinations(_standard(scores[:, :3]).T, 2)
+    loops = [np.arctan2(y, x) / (2 * np.pi) % 1 for x, y in pairs]
+    loops += [_round_a_circle(scores[:, :2])] if loops else []
+    loops.append(_along(scores, stops[_tour(stops, closed=True)], closed=True))
+    turns = np.array(loops)[_roughness(np.array(loops), scores, closed=True).argsort()]
+    if cyclic:
+        for turn in turns:
+            yield _completed(2 * np.pi * turn, scores, n_modes, cyclic)
+        return
+
+    def smoothest_cut(turn: np.ndarray) -> np.ndarray:
+        orders = (turn - np.sort(turn)[:: 1 + len(turn) // (2 * STOPS), None]) % 1
+        return orders[_roughness(orders, scores).argmin()]
+
+    yield _completed(_standard(smoothest_cut(turns[0])), scores, n_modes, cyclic)
+    if n_modes == 1:
+        if len(turns) > 1 and not np.array_equal(turns[0], loops[-1]):
+            yield _standard(smoothest_cut(loops[-1])[:, None])
+        yield _standard(_along(scores, stops[_tour(stops)])[:, None])
+        yield _standard(_isomap(scores, n_modes))
 
 
 def _standard(columns: np.ndarray) -> np.ndarray:
-    return (columns - columns.mean(axis=0)) / (columns.std(axis=0) + 1e-300)
+    """Mean 0, variance 1, and a sign that does not depend on rounding."""
+    columns = (columns - columns.mean(axis=0)) / (columns.std(axis=0) + 1e-300)
+    return columns * np.where((columns**3).sum(axis=0) < 0, -1, 1)
+
+
+def _round_a_circle(points: np.ndarray) -> np.ndarray:
+    """Shares of a turn about the best circle's centre; a lopsided sample's mean is elsewhere."""
+    design = np.column_stack([2 * points, np.ones(len(points))])
+    x, y = (points - np.linalg.lstsq(design, np.vecdot(points, points))[0][:2]).T
+    return np.arctan2(y, x) / (2 * np.pi) % 1
 
 
 def _stops(scores: np.ndarray) -> np.ndarray:
@@ -105,11 +133,29 @@ def _roughness(orders: np.ndarray, scores: np.ndarray, closed: bool = False) -> 
     return (scores.shape[1] - 1) / 2 * np.log(error) + np.log(speed.mean(axis=1))
 
 
-def _completed(order: np.ndarray, scores: np.ndarray, n_modes: int, cyclic: bool) -> np.ndarray:
-    """An order as the first code, then the main ways in which examples leave its curve."""
-    residual = _curves(order[None] / (2 * np.pi), scores, cyclic)[0][0]
-    rest = _standard(np.linalg.svd(residual, full_matrices=False)[0][:, : n_modes - 1])
-    return np.column_stack([order if cyclic else _standard(order), rest])
+def _completed(first: np.ndarray, scores: np.ndarray, n_modes: int, cyclic: bool) -> np.ndarray:
+    """Add codes to the first ones: each is the main way of leaving what the others predict.
+
+    That way may turn as the others change, as a forearm's swing turns with the shoulder, so it is
+    found among neighbours and its sign is passed from one to the next.
+    """
+    codes = first.reshape(len(first), -1)
+    while codes.shape[1] < n_modes:
+        u = direct_features(codes, cyclic)
+        kernel = np.exp(-squared_distances(u, u) / codes.shape[1])
+        inverse = np.linalg.inv(kernel + u @ u.T + 0.1 * np.eye(len(u)))
+        residual = inverse @ scores / np.sqrt(inverse.diagonal())[:, None]  # of kernel regression
+        near = kernel**5
+        root = np.sqrt(near.sum(axis=1))
+        agreement = near * (residual @ residual.T) / np.outer(root, root)
+        code = np.linalg.svd(residual, full_matrices=False)[0][:, 0]
+        for _ in range(20):  # towards the leading eigenvector
+            code = agreement @ code
+            code /= np.linalg.norm(code)
+        way = (near * code) @ residual
+        code = np.vecdot(residual, way) / (np.linalg.norm(way, axis=1) + 1e-300)
+        codes = np.column_stack([codes, _standard(code)])
+    return codes
 
 
 def _isomap(scores: np.ndarray, n_modes: int) -> np.ndarray:

@@ -4,6 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..descent import MARGIN, MAX_STEPS, Quadratic, descend
+from ..neighbours import squared_distances
+
+CHUNK = 2048
+
 
 class Network(NamedTuple):
     """outputs = output @ [u, 1, tanh(hidden @ [u, 1])], where u is the input.
@@ -64,6 +69,35 @@ class Network(NamedTuple):
         features = self.features(inputs)
         return features @ self.output.T, self.slopes(features)
 
+    def backpropagate(self, features: np.ndarray, residual: np.ndarray) -> np.ndarray:
+        """The direction in `weights` that lowers the squared residual (B, n_outputs) fastest."""
+        q = self.n_direct
+        blame = (residual @ self.output[:, q:]) * (1 - features[:, q:] ** 2)
+        return np.concatenate(
+            [(residual.T @ features).ravel(), (blame.T @ features[:, :q]).ravel()]
+        )
+
+    def project(self, targets: np.ndarray, known: np.ndarray, steps: int = MAX_STEPS) -> np.ndarray:
+        """The inputs whose outputs are nearest targets (N, t), from the best of `known` (A, m)."""
+        outputs, found = self(known), []
+        reach = MARGIN * np.ptp(known, axis=0)
+        reach[0] = np.inf if self.cyclic else reach[0]
+        low, high = known.min(axis=0) - reach, known.max(axis=0) + reach
+        for chunk in np.array_split(targets, 1 + len(targets) // CHUNK):
+            guesses = known[squared_distances(chunk, outputs).argmin(axis=1)]
+            problem = Quadratic(None, chunk, np.zeros_like(guesses))
+            found.append(
+                descend(
+                    problem,
+                    self.linearised,
+                    [guesses],
+                    lambda codes, _: np.clip(codes, low, high),
+                    known.var(axis=0),
+                    steps,
+                )
+            )
+        return np.concatenate(found)
+
 
 def direct_features(inputs: np.ndarray, cyclic: bool) -> np.ndarray:
     """[u, 1] for inputs (B, m)."""
@@ -77,9 +111,8 @@ def spread_neurons(
     """Hidden weights that face every way, with their thresholds spread through the inputs."""
     u = direct_features(inputs, cyclic)[:, :-1]
     directions = rng.normal(size=(n_neurons, u.shape[1]))
-    along = u @ directions.T
-    spread = along.std(axis=0) + 1e-12
-    ranks = ((np.arange(n_neurons) + 0.5) / n_neurons * len(u)).astype(int)
     directions *= np.sign(directions[:, :1])  # so that, on a line, no two thresholds coincide
-    thresholds = np.sort(u @ directions.T, axis=0)[ranks, np.arange(n_neurons)]
-    return np.column_stack([directions, -thresholds]) / spread[:, None]
+    along = np.sort(u @ directions.T, axis=0)
+    neurons = np.arange(n_neurons)
+    thresholds = along[((neurons + 0.5) / n_neurons * len(u)).astype(int), neurons]
+    return np.column_stack([directions, -thresholds]) / (along.std(axis=0)[:, None] + 1e-12)

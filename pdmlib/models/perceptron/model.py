@@ -4,19 +4,19 @@ from typing import Literal
 
 import numpy as np
 
-from .base import check_count
-from .curved import CurvedModel
-from .descent import Quadratic
+from ..base import check_count
+from ..curved import CurvedModel
+from ..pca import pca
+from .equations import Training
 from .network import Network, direct_features, spread_neurons
-from .pca import pca
 from .sizes import STEPS, Plan, train_decoder
-from .training import Training, begin, train
+from .training import begin, refine, regress
 
 Size = int | Literal["auto"]
 
 MIN_SHAPES = 4
-SAMPLE = 1000  # shapes for the second-order trainer; a first-order stage learns from the rest
-ENCODER_STEPS = 9
+SAMPLE = 600  # shapes for the second-order trainer; a first-order stage learns from the rest
+ENCODER_STEPS = 6
 
 
 class MLPPDM(CurvedModel):
@@ -63,7 +63,9 @@ class MLPPDM(CurvedModel):
         shuffled = scores[np.argsort(scores[:, 0])[rng.permutation(len(scores))]]
 
         if self.solver == "lm" or None in plan:
-            state = train_decoder(shuffled[:SAMPLE], centred.shape[1], plan, rng)
+            pose = {2: 4, 3: 7}[self.mean_.shape[1]] if self.align else 0
+            size = max(np.ptp(centred, axis=0).astype(bool).sum() - pose, len(variances))
+            state = train_decoder(shuffled[:SAMPLE], size, plan, rng)
             network = state.network
             plan = Plan(state.codes.shape[1], network.n_neurons, len(network.output), *plan[3:])
         assert plan.n_modes and plan.n_neurons and plan.n_inputs
@@ -77,6 +79,8 @@ class MLPPDM(CurvedModel):
                 inputs, plan.n_modes, plan.n_neurons, self.max_iter or EPOCHS, rng
             )
         else:
+            if len(inputs) > SAMPLE:
+                state = refine(state, shuffled[:, : plan.n_inputs])
             sample = shuffled[:SAMPLE, : plan.n_inputs]
             encoder, decoder = _train_encoder(state, sample, rng), state.network
             self.loss_curve_ = np.array(state.losses) / inputs.var(axis=0).sum()
@@ -85,15 +89,8 @@ class MLPPDM(CurvedModel):
         self.decoder_ = decoder._replace(output=decoder.output * unit)
 
         # Steps (vi) and (vii). The codes found so far only serve to start the projection.
-        self._choose_params(encoder(inputs) if self.solver == "delta" else state.codes)
-        problem = Quadratic(None, inputs * unit, np.zeros((len(inputs), self.n_modes_)))
-        projected = np.vstack(
-            [
-                self._solve(problem.rows(rows), None, legal=False)
-                for rows in np.array_split(np.arange(len(inputs)), 1 + len(inputs) // 2048)
-            ]
-        )
-        self._choose_params(self._codes(projected))
+        known = encoder(inputs[:SAMPLE]) if self.solver == "delta" else state.codes
+        self._choose_params(decoder.project(inputs, known))
 
         error = np.sum((inputs * unit - self._scores(self.params_)) ** 2) / (len(inputs) - 1)
         error += variances[plan.n_inputs :].sum()
@@ -186,4 +183,4 @@ def _train_encoder(state: Training, inputs: np.ndarray, rng: np.random.Generator
     """Teach the first half of the perceptron to give the codes that the decoder settled on."""
     wanted = direct_features(state.codes, state.network.cyclic)[:, :-1]
     hidden = spread_neurons(inputs, state.network.n_neurons, False, rng)
-    return train(begin(hidden, inputs, wanted, False), wanted, ENCODER_STEPS, False).network
+    return regress(begin(hidden, inputs, wanted, False), wanted, ENCODER_STEPS).network

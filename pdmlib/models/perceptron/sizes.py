@@ -1,0 +1,143 @@
+"""Train a decoder of the right size: enough inputs, the fewest modes, and no idle neurons."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..neighbours import squared_distances
+from .equations import Equations, Training
+from .network import spread_neurons
+from .starts import propose_codes
+from .training import begin, description_length, even_pace, even_weight, refit_output, train
+
+CURVED_MODES = 5  # modes up to this are tried one by one; any more are added all at once
+SMALL_MODE = 0.001  # least share of the variance that earns one of the former
+LARGE_MODE = 0.01  # and one of the latter
+STEPS = 30
+TRIAL_STEPS = 6  # for each start, before the best goes on
+TRIAL_SHAPES = 300
+
+
+class Plan(NamedTuple):
+    """The user's settings; None leaves a size to the data."""
+
+    n_modes: int | None
+    n_neurons: int | None
+    n_inputs: int | None
+    cyclic: bool
+    steps: int
+
+
+def train_decoder(scores: np.ndarray, size: int, plan: Plan, rng: np.random.Generator) -> Training:
+    """Fit shuffled principal scores (N, r), of total variance 1, of shapes with `size` coordinates.
+
+    Modes are added until what they leave has no direction that stands out from the noise.
+    """
+    variances = np.mean(scores**2, axis=0)
+    signal = _above_noise(variances, len(scores) - 1, size)
+    most = (plan.n_inputs or len(variances)) - plan.cyclic
+    m = plan.n_modes or 1
+    while True:
+        t = plan.n_inputs or _count_inputs(variances, len(signal), m, plan.cyclic)
+        inputs = scores[:, :t]
+        enough = 0.0 if plan.n_inputs else signal[t:].sum() / 2  # beside what the inputs omit
+        state = _best_start(scores, size, m, t, plan, rng)
+        settled = plan.n_modes or m > CURVED_MODES or m == most
+        large = 0 if settled else int(np.sum(_left_over(state, scores, size) > LARGE_MODE))
+        if not large:  # otherwise no amount of training would make these modes enough
+            state = train(state, inputs, plan.steps, enough)
+            if settled or m == CURVED_MODES or _left_over(state, scores, size).sum() < SMALL_MODE:
+                break
+        m = min(m + (large if m == CURVED_MODES else 1), most)
+
+    pruned = state if plan.n_neurons else _prune(state, inputs)
+    if pruned is not state:
+        state = train(pruned, inputs, min(plan.steps, TRIAL_STEPS), enough)
+    if m == 1 and state.network.hidden.any():
+        return even_pace(state, inputs)
+    return even_weight(state, inputs) if m == 1 and plan.cyclic else state
+
+
+def _above_noise(variances: np.ndarray, n: int, size: int) -> np.ndarray:
+    """Those variances of an n x size matrix that white noise would not give (Gavish and Donoho)."""
+    short, long = sorted([max(n, 1), max(size, 1)])
+    aspect = short / long
+    spectrum = np.concatenate([variances, np.zeros(short)])[:short]
+    # With few landmarks even the median is signal, but noise cannot spread far below its median.
+    low = spectrum[-1 - (short - 1) // 5] / (1.001 - np.sqrt(aspect)) ** 2
+    bulk = min(float(np.median(spectrum)), low)
+    return variances[variances > np.polyval([0.56, -0.95, 1.82, 1.43], aspect) ** 2 * bulk]
+
+
+def _count_inputs(variances: np.ndarray, n_signal: int, n_modes: int, cyclic: bool) -> int:
+    """The components above noise, or two a mode for bends that are faint; but none that is idle."""
+    nearly_all = int(np.searchsorted(np.cumsum(variances), 0.9999 * variances.sum())) + 1
+    count = min(max(n_signal, 2 * n_modes + 2), nearly_all, n_modes + 10)
+    return min(max(count, n_modes + 1 + cyclic), len(variances))
+
+
+def _left_over(state: Training, scores: np.ndarray, size: int) -> np.ndarray:
+    """The variances, above noise, by which examples with nearly the same code differ.
+
+    A poor fit leaves the same residual at neighbouring codes; only a missing mode does not.
+    """
+    (n, m), t = state.codes.shape, len(state.network.output)
+    residual, fitted = scores.copy(), state.network(state.codes)
+    residual[:, :t] -= fitted
+    variances, axes = np.linalg.eigh(residual.T @ residual / n)
+    count = len(_above_noise(variances[::-1], n - 1 - m, size - m))
+    distances = squared_distances(fitted, fitted)
+    np.fill_diagonal(distances, np.inf)
+    differences = (residual - residual[distances.argmin(axis=1)]) @ axes[:, ::-1][:, :count]
+    flattered = max(1 - state.freedom / max(n * (t - m), 1), 0.1)  # fresh shapes would leave more
+    # For a normal variable 80% of the squares are below 1.64 variances. A few jumps do not count.
+    return np.quantile(differences**2, 0.8, axis=0) / (2 * 1.64 * flattered)
+
+
+def _best_start(
+    scores: np.ndarray, size: int, m: int, t: int, plan: Plan, rng: np.random.Generator
+) -> Training:
+    """Train m modes on t inputs briefly from each start, until one gets down to the noise.
+
+    Silent neurons stay silent, so they give the plain rival: a flat model, or an ellipse.
+    """
+    inputs, steps = scores[:TRIAL_SHAPES, :t], min(plan.steps, TRIAL_STEPS)
+    n, flat = len(inputs), inputs[:, :m] / inputs[:, :m].std(axis=0)
+    n_neurons = plan.n_neurons or min(6 + 4 * m, 2 + len(scores) // (2 * m), 24)  # a surplus
+    noise = np.sum(scores[:, t:] ** 2) / max((len(scores) - t) * (size - t), 1)
+    orderly = m <= CURVED_MODES or plan.cyclic
+    trials, ellipses, seed = [], [], rng.integers(2**32)
+    for codes in propose_codes(inputs, m, plan.cyclic) if orderly else [flat]:
+        hidden = spread_neurons(codes, n_neurons, plan.cyclic, np.random.default_rng(seed))
+        trials.append(train(begin(hidden, codes, inputs, plan.cyclic), inputs, steps))
+        if plan.cyclic:
+            ellipses.append(train(begin(0 * hidden, codes, inputs, True), inputs, steps))
+        if trials[-1].noise < 1.5 * noise:
+            break
+    best = min(trials, key=description_length)
+
+    if plan.cyclic:  # a loop has no ends to leave its gaps at, and small bends go astray in them
+        plain = min(ellipses, key=lambda state: state.error(inputs))
+        unresolved = plain.error(inputs) < best.error(inputs) + (2 / n) ** 3
+    else:
+        plain = Equations(begin(0 * hidden, flat, inputs, False), inputs).review()
+        unresolved = False
+    threading = 2 * best.freedom / n if m == 1 else 0  # a curve can be led through any few points
+    if unresolved or description_length(plain) < description_length(best) + threading:
+        best = plain
+    if len(scores) > n:
+        best = best._replace(codes=best.network.project(scores[:, :t], best.codes))
+    return best
+
+
+def _prune(state: Training, inputs: np.ndarray) -> Training:
+    """Drop each neuron whose work the others can take over for less than its weights' noise."""
+    while state.network.n_neurons > 1:
+        refitted, uncertainty = refit_output(state, inputs)
+        network = refitted.network
+        loss = (network.output**2 / uncertainty).sum(axis=0)[network.n_direct :]
+        if loss.min() > state.noise * (network.n_direct + len(network.output)):
+            break
+        smaller = network._replace(hidden=np.delete(network.hidden, loss.argmin(), axis=0))
+        state, _ = refit_output(state._replace(network=smaller), inputs)
+    return state
