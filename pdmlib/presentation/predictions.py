@@ -10,7 +10,7 @@ import numpy as np
 from tqdm import tqdm
 
 from ..atomic import replacing
-from ..shapes.files.sheets import write_csv
+from ..shapes.files.tables.sheets import write_csv
 from ..shapes.files.writing import coordinate_names
 from ..storage import load
 from ..vision.image_files import image_files, read_image

@@ -64,7 +64,7 @@ def _draw_example(folder: Path) -> None:
 
 def deal(labels: list[str], n_folds: int, seed: int) -> np.ndarray:
     """Each image's fold. Classes are shuffled and dealt round like cards, so each is spread."""
-    order = np.lexsort([np.random.default_rng(seed).permutation(len(labels)), labels])
+    order = np.lexsort((np.random.default_rng(seed).permutation(len(labels)), np.array(labels)))
     return order.argsort() % n_folds
 
 

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 NEGLIGIBLE = 0.01  # of the variance: no reason to prefer one model to another
 MIN_SPECIMENS = 3  # two differ only along a line
 MIN_LANDMARKS = 3  # two points have no shape
+MAX_GRID_POINTS = 1000  # a spline costs the cube of its points; a dense scan is thinned
 MAX_GROUPS = 12  # more colours than this cannot be told apart
 
 
@@ -121,10 +122,13 @@ def deformation_grids(model: ShapeModel, parts: Parts | None, y_down: bool) -> "
     figure, axes = plt.subplots(
         n_modes, 2, figsize=(7.5, (inches + 0.5) * n_modes), squeeze=False, sharex=True, sharey=True
     )
+    skip = -(-len(model.mean_) // MAX_GRID_POINTS)
     steps = 2 * np.diag(np.sqrt(model.explained_variance_))
     for (mode, side), ax in np.ndenumerate(axes):
         [shape] = model.inverse_transform([steps[mode] * (2 * side - 1)])
-        deformation(model.mean_, shape, parts, y_down=y_down, ax=ax)
+        deformation(
+            model.mean_[::skip], shape[::skip], parts if skip == 1 else (), y_down=y_down, ax=ax
+        )
         share = model.explained_variance_ratio_[mode]
         ax.set_title(f"mode {mode + 1} ({share:.1%}) at {'−+'[side]}2 s.d.", size=10)
     return figure
@@ -149,7 +153,9 @@ def clear_winner(results: dict[str, Curve], gain: float, n_errors: float) -> tup
     for name, curve in results.items() if "linear" in results else ():
         linear = results["linear"]
         needed = np.maximum(gain * linear.values, n_errors * np.hypot(linear.errors, curve.errors))
-        for n in np.flatnonzero(linear.values - curve.values > np.maximum(needed, NEGLIGIBLE)):
+        better = linear.values - curve.values > np.maximum(needed, NEGLIGIBLE)
+        saves_a_mode = curve.values[:-1] < linear.values[1:] + NEGLIGIBLE
+        for n in np.flatnonzero(better[:-1] & saves_a_mode):
             winners.append((curve.values[n] / linear.values[n], name, int(curve.n_modes[n])))
     return min(winners, default=(0, "", 0))[1:]
 

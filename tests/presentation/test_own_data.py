@@ -111,8 +111,9 @@ def test_groups_and_winners_are_chosen_with_care():
         }
         return your_shapes.clear_winner(results, gain=0.5, n_errors=2)
 
-    assert winner([0.15, 0.01], 0.01) == ("curved", 2)
-    assert winner([0.3, 0.07], 0.01) == winner([0.15, 0.01], 0.1) == ("", 0)
+    assert winner([0.09, 0.01], 0.01) == ("curved", 1)
+    assert winner([0.15, 0.01], 0.01) == ("", 0)  # it does not save a mode
+    assert winner([0.09, 0.01], 0.2) == ("", 0)  # the gain may be chance
 
 
 def test_train_writes_a_model_and_its_accuracy(trained):

@@ -66,8 +66,16 @@ def test_columns_go_by_name_and_number_not_by_place(read):
     found = read("mass,x10,x2,y10,y2,z10,z2,x,y,id\n01,4,1,5,2,6,3,50,60,a")
     assert found.shapes.tolist() == [[[1, 2, 3], [4, 5, 6]]]
     assert found.metadata == {"mass": ["01"], "x": ["50"], "y": ["60"]}
+    assert read("x1,y1,x2,y2,size_x,size_y\n1,2,3,4,640,480").shapes.shape == (1, 2, 2)
     after_r = read("X,id,x,y\n1,a,5,6\n2,a,7,8")
     assert after_r.shapes.tolist() == [[[5, 6], [7, 8]]]
+
+
+def test_long_tables_keep_specimens_apart_without_landmark_names(read):
+    reused = read("id,x,y\na,1,1\na,2,2\nb,3,3\nb,4,4\na,5,5\na,6,6")
+    assert (reused.ids, reused.shapes.shape) == (["a", "b", "a"], (3, 2, 2))
+    straight_through = read("id,point,x,y\na,1,1,1\na,2,2,2\nb,3,3,3\nb,4,4,4")
+    assert straight_through.shapes[..., 0].tolist() == [[1, 2], [3, 4]]
 
 
 @pytest.mark.parametrize("template", ["{0},{1}", "{2},{1}", "{0},1{2},{1},{2}", "{1}"])

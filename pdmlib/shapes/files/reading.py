@@ -13,8 +13,8 @@ from .folders import files_under
 from .landmarks import Landmarks
 from .nts import read_nts
 from .pts import read_pts
-from .sheets import read_delimited, read_workbook
-from .tables import read_sheets
+from .tables.layouts import read_sheets
+from .tables.sheets import read_delimited, read_workbook
 from .text import (
     MAX_LANDMARKS,
     NoLandmarksError,

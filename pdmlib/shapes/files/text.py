@@ -45,7 +45,7 @@ def read_text(path: Path) -> str:
     from bs4 import UnicodeDammit
 
     text = UnicodeDammit(
-        path.read_bytes() or " ", user_encodings=["utf-8", "cp1252"]
+        path.read_bytes() or b" ", user_encodings=["utf-8", "cp1252"]
     ).unicode_markup
     if not text or text.isspace():
         raise NoLandmarksError(f"{path} is empty.")
@@ -87,7 +87,7 @@ def to_numbers(cells: Sequence[str], locate: Locate) -> np.ndarray:
                 problem = f"has {quote(cell)} where a number should be"
                 raise ValueError(f"{locate(index)} {problem}. Write NA if it is missing.") from None
             values[index] = np.nan
-    for index in np.flatnonzero(np.isinf(values)):
+    for index in np.flatnonzero(np.isinf(values)).tolist():
         raise ValueError(f"{locate(index)} has the infinite coordinate {quote(cells[index])}.")
     return values
 

@@ -1,6 +1,6 @@
 """TPS, the format of tpsDig: KEY=value lines, some of them followed by a point to a line."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import accumulate, pairwise
 from pathlib import Path, PureWindowsPath
 
@@ -30,9 +30,9 @@ class Record:
     """One specimen's lines, before any number is read."""
 
     name: str
-    fields: dict[str, str] = field(default_factory=dict)
+    fields: dict[str, str]
     # For the landmarks and then each curve: the announced count, and its range of lines.
-    blocks: list[tuple[str, int, int]] = field(default_factory=list)
+    blocks: tuple[tuple[str, int, int], ...]
     stray: int | None = None  # a line that belongs to no block
 
     @property
@@ -98,15 +98,13 @@ def _records(path: Path, lines: list[str]) -> list[Record]:
         key, value = key.rstrip().upper(), value.lstrip()
         if key in ("LM", "LM3"):
             count, *name = value.split(maxsplit=1) or [""]
-            record = Record(name[0] if name else str(len(records) + 1))
-            record.blocks.append((count, number + 1, stop))
+            label = name[0] if name else str(len(records) + 1)
+            record = Record(label, {key: count}, ((count, number + 1, stop),))
             records.append(record)
-            if key == "LM3":
-                record.fields[key] = count
         elif not records:
             continue  # a title
         elif key == "POINTS":  # the CURVES= count is often wrong, so the blocks decide
-            record.blocks.append((value, number + 1, stop))
+            record.blocks += ((value, number + 1, stop),)
         else:
             record.fields[key] = value
             if stop > number + 1 and key not in OTHER_BLOCKS and record.stray is None:
@@ -120,7 +118,7 @@ def _records(path: Path, lines: list[str]) -> list[Record]:
     return records
 
 
-def _take_rows(path: Path, record: Record, lines: list[str], rows: list[str]) -> list[int]:
+def _take_rows(path: Path, record: Record, lines: list[str], rows: list[str]) -> tuple[int, ...]:
     """Add a specimen's coordinate lines to `rows`, and give the size of each of its blocks."""
     sizes = []
     for count, start, stop in record.blocks:
@@ -139,7 +137,7 @@ def _take_rows(path: Path, record: Record, lines: list[str], rows: list[str]) ->
     if "LM3" in record.fields and sizes[0] and len(rows[-1].replace(",", " ").split()) < 3:
         where = place(path, record.blocks[0][1], record.id)
         raise ValueError(f"{where} says LM3=, but its points lack a third coordinate.")
-    return sizes
+    return tuple(sizes)
 
 
 def _scale(path: Path, record: Record) -> float:

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from ...atomic import replacing
 from .pts import format_pts
-from .sheets import write_csv
+from .tables.sheets import write_csv
 from .tps import format_tps
 
 

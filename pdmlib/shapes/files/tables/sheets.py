@@ -10,7 +10,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple, TextIO
 
-from .text import NUMBER, check_size, place
+from ..text import NUMBER, check_size, place
 
 N_TOP_ROWS = 100  # the header, and enough rows to tell the separator, lie within these
 
@@ -84,6 +84,12 @@ def _sheet(numbered: Iterable[tuple[int, list[str]]], separator: str = "") -> Sh
     return sheet
 
 
+def fill_blanks(cells: list[str]) -> list[str]:
+    """Repeat each cell over the blanks that follow it, as a merged cell means."""
+    last = ""
+    return [last := cell or last for cell in cells]
+
+
 def _needs_guard(text: str) -> bool:
     bare = text.lstrip("'")
     return bare.startswith(("=", "+", "-", "@")) or bare != bare.strip()
@@ -100,5 +106,5 @@ def write_csv(file: TextIO, rows: Iterable[Sequence[str | float]]) -> None:
         cells = ["'" + c if isinstance(c, str) and _needs_guard(c) else c for c in row]
         # A spreadsheet may split at any of these, and so start a new cell inside the text.
         risky = any(isinstance(c, str) and re.search("[;\t\r]", c) for c in cells)
-        quoting = csv.QUOTE_NONNUMERIC if risky else csv.QUOTE_MINIMAL
+        quoting: Any = csv.QUOTE_NONNUMERIC if risky else csv.QUOTE_MINIMAL
         csv.writer(file, lineterminator="\n", quoting=quoting).writerow(cells)

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
+from ..text import place, quote, to_numbers
 from .sheets import Sheet, unguard
-from .text import place, quote, to_numbers
 
 TOTALS = ("total", "totals", "grand total", "sum")
 UNIT = re.compile(r"\s*[(\[]?(-|units?|px|pixels?|[cmµun]?m|[km]?g|)[)\]]?\s*", re.IGNORECASE)

@@ -5,14 +5,14 @@ from pathlib import Path
 
 import numpy as np
 
+from ..dimensions import looks_stacked, split_points
+from ..landmarks import Landmarks
+from ..text import MISSING, NUMBER, NoLandmarksError, place, quote
 from .cells import Table
 from .columns import SPECIMEN_NAMES, coordinate_columns, find_points, named_column, numbered_columns
 from .deeplabcut import read_deeplabcut
-from .dimensions import looks_stacked, split_points
-from .landmarks import Landmarks
-from .long_tables import read_long
+from .long import read_long
 from .sheets import N_TOP_ROWS, Sheet
-from .text import MISSING, NUMBER, NoLandmarksError, place, quote
 
 MISSING_CODES = (9999, -9999, -999)  # what people and programs put in every axis of a lost point
 HINT = "Name the coordinate columns x1, y1, x2, ..., or x and y with a row for each landmark."

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 
-from .text import natural_order, quote
+from ..text import natural_order, quote
 
 # Where the axis letter sits: last but for a number (x1, X.1, LM1_x, 1x), or first (x_nose).
 STYLES = (re.compile(r"(.*)([xyz])([\W_]*\d*)"), re.compile(r"()([xyz])(.*)"))
@@ -50,9 +50,12 @@ def coordinate_columns(header: list[str], where: str) -> tuple[list[list[int]], 
         if not _paired(axes) and (_pattern(name) in patterns or worded):
             lone = quote(header[min(axes.values())])
             raise ValueError(f"{where} the column {lone} lacks its partner for the other axis.")
-    if "" in patterns and not patterns <= {"", ".0"}:  # R and pandas turn a second x into x.1
-        numbered = any("0" in pattern for pattern in patterns)  # if so, plain x and y are a site
-        paired = {key: axes for key, axes in paired.items() if bool(key[0]) == numbered}
+    # Beside x1 or LM1_x, a pair with no number is a site or a size. Beside plain x and y, any
+    # other pair is an extra. But R and pandas call a second x "x.1".
+    numbered = any(re.fullmatch(r"(lm|landmark)?[\W_]*0[\W_]*", p) for p in patterns)
+    if (numbered or "" in patterns) and patterns != {"", ".0"}:
+        wanted = r"\d" if any("0" in pattern for pattern in patterns) else "^$"
+        paired = {key: axes for key, axes in paired.items() if re.search(wanted, key[0])}
     flat = [axes for axes in paired.values() if "z" not in axes]
     if 0 < len(flat) < len(paired):
         raise ValueError(f"{where} the column {quote(header[flat[0]['x']])} lacks its z column.")

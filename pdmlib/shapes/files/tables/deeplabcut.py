@@ -1,13 +1,13 @@
 """DeepLabCut's tables: header rows of scorer, perhaps individuals, bodyparts and coords."""
 
 from collections import Counter
-from itertools import accumulate
 
 import numpy as np
 
+from ..landmarks import Landmarks
+from ..text import quote
 from .cells import Table
-from .landmarks import Landmarks
-from .text import quote
+from .sheets import fill_blanks
 
 
 def read_deeplabcut(
@@ -62,4 +62,4 @@ def read_deeplabcut(
 def _spread(row: list[str], coords: list[str]) -> list[str]:
     """A heading for each column; in a workbook, one merged cell spans several."""
     cells = ["", *(cell.strip() for cell in row[1:]), *[""] * len(coords)][: len(coords)]
-    return list(accumulate(cells, lambda before, cell: cell or before))
+    return fill_blanks(cells)

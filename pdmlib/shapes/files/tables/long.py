@@ -1,14 +1,15 @@
 """Tables with a landmark to a row ("long"), of one specimen or many."""
 
 from collections import Counter
-from itertools import accumulate
+from itertools import groupby
 
 import numpy as np
 
+from ..landmarks import Landmarks
+from ..text import check_equal, place, quote
 from .cells import Table
 from .columns import LANDMARK_NAMES, SPECIMEN_NAMES, in_number_order, named_column
-from .landmarks import Landmarks
-from .text import check_equal, place, quote
+from .sheets import fill_blanks
 
 
 def read_long(table: Table, axes: list[int]) -> Landmarks:
@@ -17,15 +18,17 @@ def read_long(table: Table, axes: list[int]) -> Landmarks:
     specimen_column, landmark_column = _key_columns(table, others)
     n_rows = len(table.rows)
     owners = [table.path.stem] * n_rows
-    if specimen_column is not None:  # a name may be written once, over its merged cells
-        owners = list(accumulate(table.text(specimen_column), lambda above, name: name or above))
+    if specimen_column is not None:
+        owners = fill_blanks(table.text(specimen_column))
     points = table.numbers(axes, owners)
 
     def at(row: int) -> str:
         return place(table.path, table.lines[row], owners[row])
 
     if landmark_column is None:
-        labels = [str(n + 1) for n in _repeats(owners)]
+        runs = [len(list(run)) for _, run in groupby(owners)]  # of 1, if sorted by landmark
+        places = [n for run in runs for n in range(run)] if min(runs) > 1 else _repeats(owners)
+        labels = [str(n + 1) for n in places]
     else:
         labels = table.text(landmark_column)
     names = in_number_order(list(dict.fromkeys(labels)))
@@ -72,8 +75,7 @@ def _key_columns(table: Table, others: list[int]) -> tuple[int | None, int | Non
         return 2 < period < n_rows and cells[column][period:] == cells[column][:-period]
 
     def runs(column: int) -> bool:
-        changes = sum(a != b for a, b in zip(cells[column], cells[column][1:], strict=False))
-        return changes + 1 == n_distinct[column]
+        return sum(1 for _ in groupby(cells[column])) == n_distinct[column]
 
     landmark = named_column(table.header, others, LANDMARK_NAMES)
     if landmark is None:
@@ -81,7 +83,8 @@ def _key_columns(table: Table, others: list[int]) -> tuple[int | None, int | Non
     repeating = [c for c in others if c != landmark and n_distinct[c] < n_rows]
     specimen = named_column(table.header, repeating, SPECIMEN_NAMES)
     if landmark is not None and n_distinct[landmark] == n_rows:
-        return specimen if specimen is not None and n_distinct[specimen] == 1 else None, landmark
+        several = specimen is not None and n_distinct[specimen] > 1  # numbered straight through
+        return specimen, None if several else landmark
     if specimen is None:
         if landmark is None:  # then only equal runs of rows mark specimens
             even = [c for c in repeating if len(set(Counter(cells[c]).values())) == 1]

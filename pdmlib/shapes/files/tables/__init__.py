@@ -1,0 +1,1 @@
+"""Tables of landmarks: from text to cells, from cells to a layout, and from that to shapes."""
