@@ -27,9 +27,10 @@ START_SHIFT, START_GROWTH = 0.8, 0.1  # the reach of the coarse search over star
 DILATIONS = (0.8, 1.6)  # Xs and Xe are means over both: with one, several classes tie at 100%
 SEEDS = 3  # examples tried as a class's template
 SHORTLIST = (3, 0.5)  # always fit this many classes; others if their log distance is this close
-# The weights of the terms. A logistic regression on validation images gave those of appearance and
-# of the model's gaps; it is indifferent to the other two, which a score without appearance needs.
-MEAN_GAP, WORST_GAP, INK_GAP, PRIOR, FITTED_LOOK, UNFITTED_LOOK = 0.5, 0.2, 0.3, 0.03, 6.0, 2.0
+# Weights of the mean and the worst gap from model to ink, the mean gap from ink to model, and the
+# squared shape parameters: from logistic regressions on validation images, kept above zero.
+SHAPE_ALONE, SHAPE_WITH_APPEARANCE = (1.8, 0.9, 3.0, 0.24), (0.7, 0.25, 0.1, 0.01)
+FITTED_LOOK, UNFITTED_LOOK = 6.5, 1.7
 
 
 class Pages(NamedTuple):
@@ -132,6 +133,11 @@ class Strokes(Evidence):
         else:
             found = [(self.to_scene(pages, rows, shapes[rows]), parts) for rows in members]
         self._learn_shapes(found, model)
+        for label, (rows, (true, _)) in enumerate(zip(members, found, strict=True)):
+            # Thinning and soft matching both shorten strokes. See by how much, at the true shapes.
+            true = np.where(np.isnan(true), self.means_[label], true)
+            targets = self.propose(pages, Fits(label, rows, true), FINE_BLUR).targets
+            self.biases_[label] = np.mean(targets - true, axis=0)
         if self.appearance:
             self.bending_ = [bending(mean) for mean in self.means_]
             for label, rows in enumerate(members):
@@ -174,7 +180,7 @@ class Strokes(Evidence):
         if self.matching == "nearest":
             return Proposal(matching.nearest_targets(fits.shape, fits.scene, *skeletons))
         targets, weights = matching.soft_targets(fits, self.probes_[fits.label], *skeletons, stage)
-        return Proposal(targets, weights, STIFFNESS * stage**2)
+        return Proposal(targets - self.biases_[fits.label], weights, STIFFNESS * stage**2)
 
     def terms(self, scenes: Pages, fits: Fits) -> dict[str, np.ndarray]:
         """The costs of model off the ink, of ink off the model, of bending, and of appearance."""
@@ -184,12 +190,12 @@ class Strokes(Evidence):
             xs, xe = np.mean([(support(*pair, d), explained(*pair, d)) for d in DILATIONS], axis=0)
             terms = {"unsupported": 1 - xs, "unexplained": xs * (1 - xe)}  # in all, 1 - Xs Xe
         elif self.measure == "distance":
+            a, b, c, d = SHAPE_WITH_APPEARANCE if self.appearance else SHAPE_ALONE
             skeletons = scenes.points, scenes.counts
             mean, worst, ink = matching.gaps(fits, self.probes_[label], *skeletons)
-            terms["unsupported"] = MEAN_GAP * mean + WORST_GAP * worst
-            terms["unexplained"] = INK_GAP * ink
+            terms = {"unsupported": a * mean + b * worst, "unexplained": c * ink}
             if fits.params is not None:
-                terms["shape"] = fits.params**2 @ (PRIOR / self.models_[label].explained_variance_)
+                terms["shape"] = fits.params**2 @ (d / self.models_[label].explained_variance_)
         if self.appearance and scenes.distances is not None:
             fitted = self.fitted_.misfit(self._describe(scenes, fits), label)
             terms["appearance"] = FITTED_LOOK * fitted
@@ -219,6 +225,7 @@ class Strokes(Evidence):
         if model is None and not self.smoothness:
             model = LinearPDM(self.n_modes)
         self.models_, self.parts_, self.means_, self.probes_ = [], [], [], []
+        self.biases_: list[Any] = [0.0] * len(classes)
         for shapes, parts in classes:
             mean = np.nanmean(shapes, axis=0)
             if model is None:

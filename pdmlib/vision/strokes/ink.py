@@ -48,7 +48,7 @@ def _look(pixels: np.ndarray, left: int, top: int, usual: float) -> Ink:
     tones, lightness = _stretched(planes[..., 0] if planes.shape[2] == 1 else _clearest(planes))
     amount = tones if lightness + DOUBT * usual > 0 else 1 - tones
     if not _is_on_plain_paper(amount):
-        lightness += _skew(tones)
+        lightness += _skew(tones) / 2  # which is near 0 only if the strokes are very bold
         amount = _without_paper(tones if lightness + DOUBT * usual > 0 else 1 - tones)
     amount, x, y = _without_specks(amount)
     centre = (step - 1) / 2
@@ -62,20 +62,28 @@ def _averaged(pixels: np.ndarray, step: int) -> np.ndarray:
     return rows.sum(axis=1, dtype=np.float32).mean(axis=2) / step
 
 
-def _detail(tones: np.ndarray) -> np.ndarray:
-    return tones - ndimage.uniform_filter(tones, max(3, max(tones.shape) // 10 | 1), mode="nearest")
+def _ridges(tones: np.ndarray) -> np.ndarray:
+    """How far each tone lies beyond those to either side: 0 on a slope, or at a shadow's edge."""
+    reach = max(tones.shape) // 40 + 2
+    wide, ridges = np.pad(tones, reach, "edge"), np.zeros(tones.shape)
+    for a, b in [
+        (wide[: -2 * reach, reach:-reach], wide[2 * reach :, reach:-reach]),
+        (wide[reach:-reach, : -2 * reach], wide[reach:-reach, 2 * reach :]),
+    ]:
+        ridges += tones - np.clip(tones, np.minimum(a, b), np.maximum(a, b))
+    return ridges.ravel()
 
 
 def _clearest(planes: np.ndarray) -> np.ndarray:
     """The colour channel in which thin marks stand out most: red, for blue ink."""
-    details = (_detail(planes[..., c]).astype(float) for c in range(3))
-    return planes[..., np.argmax([abs((d * d * d).sum()) for d in details])].copy()
+    ridges = (_ridges(planes[..., c]) for c in range(3))
+    return planes[..., np.argmax([abs(r @ r**2) for r in ridges])].copy()
 
 
 def _skew(tones: np.ndarray) -> float:
-    """Positive for light strokes. A slope of light, or a shadow's edge, has no skew."""
-    detail = _detail(tones).astype(float)
-    return float((detail * detail * detail).mean() / (detail.var() ** 1.5 + 1e-30))
+    """Positive for light strokes, negative for dark ones."""
+    r = _ridges(tones)
+    return float(np.mean(r * r**2) / (np.mean(r**2) ** 1.5 + 1e-30))
 
 
 @njit(cache=True)
@@ -87,8 +95,9 @@ def _stretched(plane: np.ndarray) -> tuple[np.ndarray, float]:
     if low == high:
         raise ValueError("is blank: every pixel has the same value")
     t = (plane - low) / (high - low)
-    border = (t[0].sum() + t[-1].sum() + t[:, 0].sum() + t[:, -1].sum()) / (2 * sum(t.shape))
-    return t, 1 - border - (t[0, 0] + t[0, -1] + t[-1, 0] + t[-1, -1]) / 4
+    border = np.concatenate((t[0], t[-1], t[:, 0], t[:, -1]))
+    corners = np.array([t[0, 0], t[0, -1], t[-1, 0], t[-1, -1]])
+    return t, -(np.sign(border - 0.5).mean() + np.sign(corners - 0.5).mean()) / 2
 
 
 @njit(cache=True)
@@ -117,7 +126,7 @@ def _above_grain(amount: np.ndarray, padding: Any) -> tuple[np.ndarray, float]:
     reach = max(amount.shape) // 4 + 1
     padded = ndimage.grey_opening(np.pad(amount, reach, padding), 2 * reach + 1, mode="nearest")
     paper = padded[reach:-reach, reach:-reach]
-    contrast = (amount - paper) / np.maximum(1 - paper, 0.3)  # shade dims the contrast too
+    contrast = (amount - paper) / np.maximum(1 - paper, 0.6)  # shade dims the contrast too
     peak = contrast.max()
     if peak < FLAT:
         raise ValueError("is blank: it shows no stroke, only light and shade")
