@@ -11,6 +11,7 @@ from .checks import check_shapes, check_training_shapes
 
 MAX_ROUNDS = 200  # real sets converge in under ten
 TOLERANCE = 1e-10  # of the mean's size
+_AS_TURN = np.array([1, 1j, -1j, 1])  # reads a 2 x 2 matrix as the nearest complex factor
 
 
 class Pose(NamedTuple):
@@ -32,9 +33,10 @@ class Pose(NamedTuple):
 def best_rotation(cross: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """For each cross = source.T @ target, the R that best turns source @ R, and <R, cross>."""
     if cross.shape[-1] == 2:
-        turn = cross[:, 0, 0] + cross[:, 1, 1] + 1j * (cross[:, 0, 1] - cross[:, 1, 0])
-        cos, sin = np.cos(angle := np.angle(turn)), np.sin(angle)
-        return np.stack([cos, sin, -sin, cos], axis=1).reshape(-1, 2, 2), np.abs(turn)
+        turn = cross.reshape(-1, 4) @ _AS_TURN
+        overlap = np.abs(turn)
+        rows = (turn / (overlap + 1e-300) + (overlap == 0))[:, None] * _AS_TURN[:2]
+        return rows.view(float).reshape(-1, 2, 2), overlap
     u, singular, vt = np.linalg.svd(cross)
     handedness = np.sign(np.linalg.det(u @ vt))  # turn the weakest axis round; never reflect
     u[:, :, -1] *= handedness[:, None]
@@ -49,8 +51,10 @@ def similarity(
 
     `weights` is (B, n). A missing point must have weight 0 and a finite value.
     """
-    weights = np.ones((1, target.shape[1])) if weights is None else weights
-    share = (weights / weights.sum(axis=1, keepdims=True))[:, None]
+    if weights is None:
+        share = np.full((1, 1, target.shape[1]), 1 / target.shape[1])
+    else:
+        share = (weights / weights.sum(axis=1, keepdims=True))[:, None]
     source_centre, target_centre = share @ source, share @ target
     centred = source - source_centre
     weighted = centred * share.mT

@@ -74,8 +74,9 @@ class ActiveShapeModel(BaseEstimator):
 
     def predict(self, images: Images) -> np.ndarray:
         """The landmarks (n_images, n_landmarks, 2), in pixels."""
-        prefer = "threads" if self._fitted().threaded else None
-        return in_batches(self._locate, images, self.n_jobs, prefer)
+        evidence = self._fitted()
+        prefer = "threads" if evidence.threaded else None
+        return in_batches(self._locate, images, self.n_jobs, prefer, evidence.batch_pixels)
 
     def score(self, images: Images, shapes: ArrayLike) -> float:
         """Minus the mean error of the known landmarks, in RMS radii of each shape: 0 is best."""

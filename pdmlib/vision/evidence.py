@@ -11,7 +11,7 @@ from sklearn.base import BaseEstimator, clone
 from ..models.base import ShapeModel
 from ..shapes.parts import Parts
 from ..shapes.procrustes import Pose
-from .images import Images
+from .images import BATCH_PIXELS, Images
 
 Scenes = Any  # what an evidence makes of a batch of images; only it looks inside
 
@@ -48,6 +48,7 @@ class Evidence(BaseEstimator, ABC):
 
     posed: ClassVar[bool] = True  # False if `prepare` has already removed the pose
     threaded: ClassVar[bool] = False  # True if it frees the GIL, so threads beat processes
+    batch_pixels: ClassVar[int] = BATCH_PIXELS  # more if its scenes take little memory
     models_: list[ShapeModel]  # one per class
     parts_: list[Parts]  # one per class
 

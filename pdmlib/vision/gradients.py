@@ -11,10 +11,14 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
+from ..shapes.paths import as_complex, as_points  # noqa: F401
+
 DIRECTIONS = 8  # signed, 45 degrees apart
 PITCH = 3.0  # the cells of a patch lie about this many pixels apart, on the level that is read
 FAINT = 0.15  # gradients weaker than this share of an image's typical edge fade out
+SPILL = 0.17  # of a cell's gradients into each neighbour, so that patches change smoothly
 GROWTH = 2**0.5  # of the pixel, from one level to the next
+MAX_LEVELS = 24
 SMALLEST = 12  # pixels across; an image smaller than this is not shrunk further
 QUARTER_TURNS = np.array([[1, 0], [0, 1], [-1, 0], [0, -1]], dtype=np.float32)  # cosine, sine
 
@@ -27,25 +31,9 @@ class Pyramids(NamedTuple):
     pixel: np.ndarray  # (n_images,), the size of a pixel of level 0, in the image's pixels
 
 
-def as_complex(points: np.ndarray) -> np.ndarray:
-    """Points (..., 2) as x + iy."""
-    return np.ascontiguousarray(points, dtype=float).view(complex)[..., 0]
-
-
-def as_points(z: np.ndarray) -> np.ndarray:
-    """The inverse of `as_complex`."""
-    return np.ascontiguousarray(z, dtype=complex)[..., None].view(float)
-
-
 def pyramids(greys: Sequence[np.ndarray], pixel: Sequence[float] | None = None) -> Pyramids:
     """The maps of grey float32 images. `pixel` says by how much each has been shrunk."""
-    sizes = [_level_sizes(*image.shape) for image in greys]
-    depth, n_cells, table = 1 + max(map(len, sizes)), 0, []
-    for image_sizes in sizes:
-        for rows, columns in image_sizes + [(0, 0)] * (depth - len(image_sizes)):
-            table += [n_cells, rows, columns]
-            n_cells += rows * columns
-    levels = np.array(table).reshape(len(greys), depth, 3)
+    levels, n_cells = _lay_out(np.array([image.shape for image in greys]))
     cells = np.empty((n_cells, DIRECTIONS), dtype=np.float32)
     for image, own in zip(greys, levels, strict=True):
         _fill(np.ascontiguousarray(image, dtype=np.float32), own, cells)
@@ -83,12 +71,19 @@ def shrink(image: np.ndarray, factor: float) -> np.ndarray:
     return out
 
 
-def _level_sizes(height: int, width: int) -> list[tuple[int, int]]:
-    sizes = [(height // 2, width // 2)]
-    while min(height, width) >= SMALLEST:
-        height, width = int(height / GROWTH), int(width / GROWTH)
-        sizes.append((height // 2, width // 2))
-    return sizes
+@njit(cache=True)
+def _lay_out(sizes: np.ndarray) -> tuple[np.ndarray, int]:
+    levels, n_cells = np.zeros((len(sizes), MAX_LEVELS + 1, 3), np.int64), 0
+    for image in range(len(sizes)):
+        height, width = sizes[image, 0], sizes[image, 1]
+        for level in range(MAX_LEVELS):
+            row = levels[image, level]
+            row[0], row[1], row[2] = n_cells, height // 2, width // 2
+            n_cells += row[1] * row[2]
+            if min(height, width) < SMALLEST:
+                break
+            height, width = int(height / GROWTH), int(width / GROWTH)
+    return levels, n_cells
 
 
 @njit(cache=True, nogil=True)
@@ -147,30 +142,33 @@ def _normalise(planes: np.ndarray, columns: int, cells: np.ndarray) -> None:
     for i in range(count):
         total, squares = total + strength[i], squares + strength[i] * strength[i]
     floor = np.float32(FAINT * squares / total + 1e-20)  # a plain margin leaves this as it is
-    around = _blur(strength, columns)
+    around, relative = np.empty(count, np.float32), np.empty(count * DIRECTIONS, np.float32)
+    _blur(strength, columns, 1, 1 / 3, around)
     for i in range(count):
-        around[i] = np.float32(1) / (around[i] + floor)
-    for k in range(DIRECTIONS):
-        for i in range(count):
-            planes[k, i] = np.sqrt(planes[k, i] * around[i])
-    for i in range(count):
+        scale = np.float32(1) / (around[i] + floor)
         for k in range(DIRECTIONS):
-            cells[i, k] = planes[k, i]
+            relative[i * DIRECTIONS + k] = planes[k, i] * scale
+    out = cells.ravel()
+    _blur(relative, columns * DIRECTIONS, DIRECTIONS, SPILL, out)
+    for i in range(len(relative)):
+        out[i] = np.sqrt(out[i])
 
 
 @njit(cache=True, fastmath=True)
-def _blur(plane: np.ndarray, columns: int) -> np.ndarray:
-    """The mean of each 3 x 3 neighbourhood of a flattened plane."""
-    out, column = np.empty(len(plane), np.float32), np.empty(columns + 2, np.float32)
-    for first in range(0, len(plane), columns):
-        above, here = plane[max(first - columns, 0) :], plane[first:]
-        below, row = plane[min(first + columns, len(plane) - columns) :], out[first:]
-        for j in range(columns):
-            column[j + 1] = above[j] + here[j] + below[j]
-        column[0], column[columns + 1] = column[1], column[columns]
-        for j in range(columns):
-            row[j] = (column[j] + column[j + 1] + column[j + 2]) * np.float32(1 / 9)
-    return out
+def _blur(flat: np.ndarray, width: int, stride: int, share: float, out: np.ndarray) -> None:
+    """Give `share` of each value to its neighbours, which are `width` and `stride` places away."""
+    side, centre = np.float32(share), np.float32(1 - 2 * share)
+    padded = np.empty(width + 2 * stride, np.float32)
+    middle, right = padded[stride:], padded[2 * stride :]
+    for first in range(0, len(flat), width):
+        above, here = flat[max(first - width, 0) :], flat[first:]
+        below, row = flat[min(first + width, len(flat) - width) :], out[first:]
+        for j in range(width):
+            middle[j] = centre * here[j] + side * (above[j] + below[j])
+        for j in range(stride):
+            padded[j], middle[width + j] = middle[j], padded[width + j]
+        for j in range(width):
+            row[j] = centre * middle[j] + side * (padded[j] + right[j])
 
 
 @njit(cache=True, fastmath=True, nogil=True, error_model="numpy")

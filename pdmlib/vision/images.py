@@ -12,7 +12,7 @@ from .gradients import shrink
 Images = Sequence[np.ndarray] | np.ndarray
 T = TypeVar("T")
 
-BATCH = 256  # images in hand at once: enough to hide Python's overhead
+BATCH = 1024  # images in hand at once: enough to hide Python's overhead
 BATCH_PIXELS = 2**20  # fewer if they are large, which keeps memory flat
 LUMA = np.array([0.2125, 0.7154, 0.0721], dtype=np.float32)
 
@@ -73,7 +73,7 @@ def grey(image: Any, factor: float = 1.0) -> np.ndarray:
     """
     array = check_image(image)
     factor = min(factor, min(array.shape[:2]) / 2)
-    array = channels(_block_means(array, int(factor)))  # first, so a photograph is read only once
+    array = channels(block_means(array, int(factor)))  # first, so a photograph is read only once
     array = array[..., 0] if array.shape[2] == 1 else array @ LUMA
     low, high = array.min(), array.max()
     if low == high:
@@ -84,11 +84,12 @@ def grey(image: Any, factor: float = 1.0) -> np.ndarray:
 def shrunk(image: np.ndarray, factor: float) -> np.ndarray:
     """A grey float32 image with pixels `factor` times as large, for a factor of at least 1."""
     whole = min(int(factor), min(image.shape) // 2)
-    image = _block_means(image, whole)
+    image = block_means(image, whole)
     return shrink(np.ascontiguousarray(image), factor / whole) if factor > whole else image
 
 
-def _block_means(array: np.ndarray, side: int) -> np.ndarray:
+def block_means(array: np.ndarray, side: int) -> np.ndarray:
+    """The float32 mean of each whole `side` x `side` block of an image of any dtype."""
     if side == 1:
         return array
     height, width = (length // side * side for length in array.shape[:2])
@@ -112,24 +113,27 @@ def in_batches(
     images: Any,
     n_jobs: int | None = None,
     prefer: str | None = None,
+    pixels: int = BATCH_PIXELS,
 ) -> np.ndarray:
     """Apply `function` to a batch of images at a time, through joblib, and join the rows.
 
+    A batch ends once it holds `pixels`, so choose that by the memory a pixel takes.
     Use `prefer="threads"` if the function spends its time in compiled code that frees the GIL.
     """
     images = check_images(images)
     if len(images) == 1:
         return function(images)
     most = min(BATCH, math.ceil(len(images) / effective_n_jobs(n_jobs)))
-    jobs = (delayed(_from)(first, function, batch) for first, batch in _batches(images, most))
+    batches = _batches(images, most, pixels)
+    jobs = (delayed(_from)(first, function, batch) for first, batch in batches)
     return np.concatenate(Parallel(n_jobs, prefer=prefer)(jobs))
 
 
-def _batches(images: Images, most: int) -> Iterator[tuple[int, Images]]:
+def _batches(images: Images, most: int, most_pixels: int) -> Iterator[tuple[int, Images]]:
     first, pixels = 0, 0
     for end, image in enumerate(images, start=1):
         pixels += math.prod(getattr(image, "shape", ())[:2])
-        if end - first == most or pixels >= BATCH_PIXELS or end == len(images):
+        if end - first == most or pixels >= most_pixels or end == len(images):
             yield first, images[first:end]
             first, pixels = end, 0
 

@@ -11,6 +11,8 @@ N_SITES = 24  # more patches than this overlap so much that they add only time
 TRIAL_CELL = 0.15  # cell size, in radii, at which patches are compared between images
 SHORTEST_LEVER = 0.25  # radii; the direction between nearer landmarks is too unsteady
 CLEAR_GAIN = 0.85  # a patch follows a joint only if that leaves this share of its variance
+JOINT = 0.12  # radians, s.d.: a direction that swings less than this has no joint
+WIDE_SWEEP, N_LIMBS = 0.25, 4  # radii, s.d., that a limb's tip must sweep; the most limbs
 BEND = 0.4  # radii over which a shape bends smoothly
 LOPSIDED = 0.06  # radii, RMS: a mean shape further from its mirror image is not symmetric
 
@@ -19,7 +21,8 @@ class Sites(NamedTuple):
     """How to lay patches on any shape of one kind."""
 
     mean: np.ndarray  # (n,), centred, of radius 1
-    spread_out: np.ndarray  # the landmarks that stand for the whole object
+    spread_out: np.ndarray  # (P,), the landmarks that stand for the whole object
+    along: np.ndarray  # (P,), how far from each of them towards its anchor the patch lies
     anchor: np.ndarray  # (n,), the landmark that each patch points at; itself to stay upright
     bearing: np.ndarray  # (n,), the turn from that direction to the patch's own
 
@@ -27,12 +30,17 @@ class Sites(NamedTuple):
         """For shapes (B, n), each patch's direction (B, n), as long as the shape's radius."""
         return _axes(shapes, self.mean, self.anchor, self.bearing)
 
+    def lay(
+        self, shapes: np.ndarray, axes: np.ndarray, cell: float
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The centres and axes (B, P) of the patches that stand for the whole object."""
+        return _lay(shapes, axes, self.spread_out, self.along, self.anchor, cell)
+
     def read(
         self, maps: Pyramids, scene: np.ndarray, shapes: np.ndarray, axes: np.ndarray, cell: float
     ) -> np.ndarray:
-        """The patches at the `spread_out` landmarks, as one row for each shape."""
-        centres, steps = shapes.take(self.spread_out, 1), cell * axes.take(self.spread_out, 1)
-        return describe(maps, scene, centres, steps).reshape(len(shapes), -1)
+        """Those patches, as one row for each shape."""
+        return describe(maps, scene, *self.lay(shapes, axes, cell)).reshape(len(shapes), -1)
 
 
 def radius(shapes: np.ndarray) -> np.ndarray:
@@ -70,21 +78,34 @@ def choose_sites(maps: Pyramids, shapes: np.ndarray, mean: np.ndarray) -> Sites:
     spread_out = [int(apart.sum(axis=1).argmax())]
     while len(spread_out) < min(n, N_SITES):
         spread_out.append(int(apart[spread_out].min(axis=0).argmax()))
-    sites = Sites(mean, np.sort(spread_out), np.arange(n), np.ones(n, dtype=complex))
+    sites = Sites(
+        mean,
+        np.sort(spread_out),
+        np.zeros(len(spread_out)),
+        np.arange(n),
+        np.ones(n, dtype=complex),
+    )
 
     def variance(axes: np.ndarray) -> np.ndarray:
         return _patches(maps, shapes, axes).var(axis=0).sum(axis=1)
 
     upright = sites.axes(shapes)
-    least = CLEAR_GAIN * variance(upright)
+    least, sweep = CLEAR_GAIN * variance(upright), np.zeros(n)
     nearest = np.argsort(np.where(apart < SHORTEST_LEVER, np.inf, apart), axis=1)
     for other in nearest.T[:N_SITES]:
         swing = np.exp(1j * np.angle((shapes[:, other] - shapes) / upright))
         level = np.exp(-1j * np.angle(swing.sum(axis=0)))  # on average, upright too
         trial = variance(upright * swing * level)
-        for i in np.flatnonzero((trial < least) & (apart[np.arange(n), other] >= SHORTEST_LEVER)):
-            least[i], sites.anchor[i], sites.bearing[i] = trial[i], other[i], level[i]
-    return sites
+        lever, sway = apart[np.arange(n), other], swing.std(axis=0)
+        for i in np.flatnonzero((trial < least) & (lever >= SHORTEST_LEVER) & (sway > JOINT)):
+            least[i], sweep[i] = trial[i], lever[i] * sway[i]
+            sites.anchor[i], sites.bearing[i] = other[i], level[i]
+    # A limb that sweeps over other things is best known by its length, not only by its tip.
+    limbs = np.argsort(-sweep)[: min(N_LIMBS, np.sum(sweep > WIDE_SWEEP))]
+    return sites._replace(
+        spread_out=np.r_[sites.spread_out, limbs, limbs],
+        along=np.r_[sites.along, np.repeat([1 / 3, 2 / 3], len(limbs))],
+    )
 
 
 def mirror_order(maps: Pyramids, shapes: np.ndarray, mean: np.ndarray) -> np.ndarray | None:
@@ -129,3 +150,21 @@ def _axes(
             z = upright if anchor[i] == i else (shape[anchor[i]] - shape[i]) * bearing[i]
             axes[b, i] = z * np.sqrt(variance / (z.real**2 + z.imag**2 + 1e-30))
     return axes
+
+
+@njit(cache=True, nogil=True)
+def _lay(
+    shapes: np.ndarray,
+    axes: np.ndarray,
+    landmarks: np.ndarray,
+    along: np.ndarray,
+    anchor: np.ndarray,
+    cell: float,
+) -> tuple[np.ndarray, np.ndarray]:
+    laid = np.empty((2, len(shapes), len(landmarks)), np.complex128)
+    for b in range(len(shapes)):
+        for p in range(len(landmarks)):
+            i = landmarks[p]
+            laid[0, b, p] = shapes[b, i] + along[p] * (shapes[b, anchor[i]] - shapes[b, i])
+            laid[1, b, p] = cell * axes[b, i]
+    return laid[0], laid[1]

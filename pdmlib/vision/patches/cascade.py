@@ -9,15 +9,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .gradients import Pyramids, as_complex, as_points, describe
-from .scan import REACH
-from .sites import Sites, laid_on, radius, smoothness
+from ...shapes.paths import as_complex, as_points
+from ..gradients import Pyramids, describe
+from ..sites import Sites, laid_on, radius, smoothness
+from .templates import REACH
 
 N_MISTAKES = 4000  # for each regression
 RANK = 40  # ways in which a whole-shape stage can move
 SHIFT, TWIST = 0.14, 0.12  # s.d. of a start's error in position, and in angle and log size
+STRIDE = 1.4  # a lone patch's regression is timid, and the model's prior holds it back again
 WIGGLE = 0.04  # s.d. of smooth mistakes that no training shape shows
-RIDGE, JUDGE_RIDGE, POINT_RIDGE = 0.3, 1.0, 0.05  # times the features' mean variance
+RIDGE, POINT_RIDGE = 1.0, 0.05  # times the features' mean variance
 
 
 class Lessons(NamedTuple):
@@ -54,16 +56,24 @@ class Lessons(NamedTuple):
         shift = amount * pose * SHIFT * size * self.noise()
         return centre + shift + bent * np.exp(amount * pose * TWIST * self.noise())
 
+    def attempts(self) -> np.ndarray:
+        """A mixture of good starts, near misses, wrong shapes, and shapes that are lost."""
+        truth, wrong = self.truth[self.scenes()], self.impostors()
+        size, centre = radius(truth)[:, None], truth.mean(axis=1, keepdims=True)
+        twist = self.noise()
+        twist = np.exp(0.3 * twist.real + 1j * twist.imag * self.rng.integers(2, size=twist.shape))
+        lost = centre + (wrong - centre) * twist + 0.8 * size * self.noise()
+        kinds = [self.mistakes(0.6, 0.6), self.mistakes(3, 1), wrong, lost]
+        return np.choose(self.rng.choice(4, (N_MISTAKES, 1), p=[0.3, 0.15, 0.15, 0.4]), kinds)
+
 
 class WholeStage(NamedTuple):
-    """Patches from all over the shape decide together how it moves, and how well it fits."""
+    """Patches from all over the shape decide together how it moves."""
 
     cell: float
     weights: np.ndarray  # (n_features, rank)
     moves: np.ndarray  # (rank, 2 n), each point's in its own patch's frame
     drift: np.ndarray  # (2 n,)
-    judge: np.ndarray  # (n_features,); with `baseline`, near 1 for a true fit and 0 for a lost one
-    baseline: float
 
     @classmethod
     def learn(cls, lessons: Lessons, cell: float, pose: float, form: float) -> "WholeStage":
@@ -76,23 +86,19 @@ class WholeStage(NamedTuple):
         weights, drift = _ridge(
             sites.read(maps, scene, shapes, axes, cell), wanted @ moves.T, RIDGE
         )
-        return cls(cell, weights, moves, drift @ moves, *_judge(lessons, cell, pose, form))
+        return cls(cell, weights, moves, drift @ moves)
 
     def move(self, features: np.ndarray) -> np.ndarray:
         """Each point's move (B, n), in its patch's frame."""
         return (features @ self.weights @ self.moves + self.drift).view(np.complex64)
-
-    def score(self, features: np.ndarray) -> np.ndarray:
-        """How good each fit looks, (B,)."""
-        return features @ self.judge + self.baseline
 
 
 class PointStage(NamedTuple):
     """Each point's own patch decides how it moves. With so few inputs, a few images suffice."""
 
     cell: float
-    weights: np.ndarray  # (n, 2, 72)
-    drift: np.ndarray  # (n, 2)
+    weights: np.ndarray  # (n, 72, 2)
+    drift: np.ndarray  # (n,)
 
     @classmethod
     def learn(cls, lessons: Lessons, cell: float, error: float) -> "PointStage":
@@ -105,30 +111,41 @@ class PointStage(NamedTuple):
             centres = truth[scene, i, None] - wanted * axes[:, [i]]
             patches = describe(maps, scene, centres, cell * axes[:, i, None])[:, 0]
             fitted.append(_ridge(patches, as_points(wanted[:, 0]), POINT_RIDGE))
-        return cls(cell, np.array([w.T for w, _ in fitted]), np.array([b for _, b in fitted]))
+        weights, drift = (STRIDE * np.array(part) for part in zip(*fitted, strict=True))
+        return cls(cell, weights, as_complex(drift))
 
     def move(self, patches: np.ndarray) -> np.ndarray:
         """Each point's move (B, n), in its patch's frame."""
-        moves = np.einsum("bnf,nkf->bnk", patches, self.weights, order="C") + self.drift
-        return moves.view(np.complex64)[..., 0]
+        moves = (patches.swapaxes(0, 1) @ self.weights).swapaxes(0, 1)
+        return moves.view(np.complex64)[..., 0] + self.drift
 
 
-def _judge(lessons: Lessons, cell: float, pose: float, form: float) -> tuple[np.ndarray, float]:
-    """Regress closeness on the patches of good fits, near misses, wrong shapes and lost fits."""
-    maps, truth, _, sites, rng = lessons
-    scene = lessons.scenes()
-    truth, wrong = truth[scene], lessons.impostors()
-    size, centre = radius(truth)[:, None], truth.mean(axis=1, keepdims=True)
-    twist = lessons.noise()
-    twist = np.exp(0.3 * twist.real + 1j * twist.imag * rng.integers(2, size=twist.shape))
-    lost = centre + (wrong - centre) * twist + 0.8 * size * lessons.noise()
-    kinds = [lessons.mistakes(0.6 * pose, 0.6 * form), lessons.mistakes(3 * pose, 1), wrong, lost]
-    shapes = np.choose(rng.choice(4, (N_MISTAKES, 1), p=[0.3, 0.15, 0.15, 0.4]), kinds)
-    # The fourth power lets one stray finger spoil a fit.
-    error = np.mean((np.abs(shapes - truth) / size) ** 4, axis=1, keepdims=True) ** 0.25
-    features = sites.read(maps, scene, shapes, sites.axes(shapes), cell)
-    weights, baseline = _ridge(features, np.exp(-((error / cell) ** 2)), JUDGE_RIDGE)
-    return weights.ravel(), float(baseline[0])
+class Judge(NamedTuple):
+    """Scores the patches of a whole shape: near 1 for a true fit, and near 0 for a lost one."""
+
+    cell: float
+    weights: np.ndarray  # (n_features,)
+    baseline: float
+
+    @classmethod
+    def learn_each(cls, lessons: Lessons, stages: list[WholeStage]) -> list["Judge"]:
+        """A judge for each stage, of the attempts that the stages before it leave."""
+        maps, truth, _, sites, _ = lessons
+        scene, shapes, judges = lessons.scenes(), lessons.attempts(), []
+        for stage in stages:
+            axes = sites.axes(shapes)
+            errors = np.abs(shapes - truth[scene]) / (stage.cell * radius(truth)[scene, None])
+            # The fourth power lets one stray finger spoil a fit.
+            closeness = np.exp(-np.sqrt(np.mean(errors**4, axis=1)))
+            features = sites.read(maps, scene, shapes, axes, stage.cell)
+            shapes = shapes + stage.move(features) * axes
+            weights, baseline = _ridge(features, closeness, RIDGE)
+            judges.append(cls(stage.cell, weights, float(baseline)))
+        return judges
+
+    def score(self, features: np.ndarray) -> np.ndarray:
+        """How good each fit looks, (B,)."""
+        return features @ self.weights + self.baseline
 
 
 def _ridge(x: np.ndarray, y: np.ndarray, strength: float) -> tuple[np.ndarray, np.ndarray]:

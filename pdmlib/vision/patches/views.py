@@ -5,11 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 from PIL import Image, ImageDraw
 
-from .sites import radius
+from ..sites import radius
 
+N_VIEWS = 400
 MARGIN = 1.0  # radii of surroundings kept round the landmarks
 TURN = 0.15  # radians, s.d.
 GROW = 0.12  # s.d. of the log of the size
+SHARP = 0.3  # share of the views that are not turned or resized, which would blur them
 COVERED = 0.5  # share of the views with something in front
 SHADED = 0.3  # and with one side in shadow
 
@@ -17,9 +19,10 @@ SHADED = 0.3  # and with one side in shadow
 def views(
     images: Sequence[np.ndarray], shapes: np.ndarray, rng: np.random.Generator
 ) -> tuple[list[np.ndarray], np.ndarray]:
-    """A random view of each grey image, and where its complex shape (B, n) then lies."""
+    """Random views of grey images, and where their complex shapes (B, n) then lie."""
     sheet = _clutter(float(np.median(radius(shapes))), rng)
-    made = [_view(image, shape, sheet, rng) for image, shape in zip(images, shapes, strict=True)]
+    rows = np.resize(rng.permutation(len(images)), N_VIEWS)
+    made = [_view(images[row], shapes[row], sheet, rng) for row in rows]
     return [image for image, _ in made], np.array([shape for _, shape in made])
 
 
@@ -36,8 +39,10 @@ def _view(
     from scipy.ndimage import map_coordinates
 
     zoom = np.exp(rng.normal(0, GROW) + 1j * rng.normal(0, TURN))
+    zoom = 1 if rng.uniform() < SHARP else zoom
     shape, size = shape * zoom, radius(shape * zoom)
     low, high = surroundings(shape, MARGIN)
+    low = complex(round(low.real), round(low.imag))
     pixels = np.add.outer(1j * np.arange(low.imag, high.imag), np.arange(low.real, high.real))
     source = pixels / zoom
     rows, columns = source.imag, source.real
