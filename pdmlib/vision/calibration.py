@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 FOLDS = 3
+FEW = 30  # held-out fits: with fewer, one mistake sways the temperature, so `guess` steadies it
 ENOUGH = 200  # held-out fits: more hardly move two numbers, and each fold costs a training
 
 
@@ -45,6 +46,19 @@ def calibrate(costs: np.ndarray, truth: np.ndarray) -> Calibration:
         (Calibration(float(temperature), float(doubt)) for temperature in temperatures),
         key=lambda tried: np.log(tried.probabilities(costs)[np.arange(len(truth)), truth]).sum(),
     )
+
+
+def guess(costs: np.ndarray, truth: np.ndarray) -> Calibration:
+    """A calibration from the training images' own costs, for when few or none can be held out.
+
+    An image fits its own model far better than a new one will, so the winner's lead can be much
+    too wide a scale. The gap between the two best wrong classes has no such bias.
+    """
+    cautious, rivals = calibrate(costs, truth), np.sort(costs)[:, 1:3]
+    gaps = np.diff(rivals[np.isfinite(rivals).all(axis=1)]).ravel()
+    if not gaps.any():
+        return cautious
+    return cautious._replace(temperature=min(cautious.temperature, 1.5 * float(gaps.mean())))
 
 
 def folds(labels: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:

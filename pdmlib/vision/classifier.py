@@ -14,7 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 from ..models.base import ShapeModel
 from ..shapes.parts import Part, Parts
 from .asm import check_landmarks
-from .calibration import Calibration, calibrate, folds
+from .calibration import FEW, Calibration, calibrate, folds, guess
 from .evidence import Evidence
 from .images import Images, check_images, in_batches
 from .search import Fit, search, watch
@@ -116,9 +116,13 @@ class CostClassifier(ClassifierMixin, BaseEstimator, ABC):
             except ValueError:  # the whole set was enough to learn from, but this fold is not
                 continue
             truth.append(examples.labels[test])
-        if not costs:  # all that can be measured is how far apart the classes are
-            return calibrate(self.costs(examples.images), examples.labels)
-        return calibrate(np.concatenate(costs), np.concatenate(truth))
+        if not costs:
+            return guess(self.costs(examples.images), examples.labels)
+        found = calibrate(np.concatenate(costs), np.concatenate(truth))
+        if (trust := sum(map(len, truth)) / FEW) >= 1:
+            return found
+        guessed = guess(self.costs(examples.images), examples.labels).temperature
+        return found._replace(temperature=found.temperature**trust * guessed ** (1 - trust))
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -35,7 +35,8 @@ def explained(shapes: np.ndarray, parts: Parts, evidence: np.ndarray, reach: flo
 
 def _within(points: np.ndarray, others: np.ndarray, reach: float) -> np.ndarray:
     """Which of points (B, n, 2) have one of others (B, m, 2) within reach? NaN is near nothing."""
-    return _scan(*(np.require(a, float, "CW") for a in (points, others)), float(reach))
+    points, others = (np.require(a, float, ["C", "W"]) for a in (points, others))  # one compilation
+    return _scan(points, others, float(reach))
 
 
 @njit(cache=True)

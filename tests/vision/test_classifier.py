@@ -12,7 +12,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
 from pdmlib import FitClassifier, LinearPDM, Outline, datasets, load, save
-from pdmlib.vision.calibration import calibrate, folds
+from pdmlib.vision.calibration import calibrate, folds, guess
 
 TRAIN, TEST = datasets.class_split(datasets.make_seeds(38, rotate=True), 8)
 
@@ -33,6 +33,11 @@ def test_a_few_right_answers_do_not_give_certainty_and_order_is_kept():
     calibration = calibrate(np.array([[0.0, 9, 30, np.inf]] * 3), np.zeros(3, int))
     (shares,) = calibration.probabilities(np.array([[0, 1e4, 2e4, np.inf]]))
     assert shares[0] < 0.95 and (np.diff(shares) < 0).all() and shares[-1] > 0
+
+
+def test_a_guess_is_not_misled_by_images_that_match_themselves():
+    costs = np.array([np.roll([0.0, 100, 102, 104], k) for k in range(4)])
+    assert guess(costs, np.arange(4)).probabilities(np.array([[90.0, 100, 102, 104]]))[0, 0] > 0.75
 
 
 def test_folds_never_hold_out_a_whole_class():

@@ -20,6 +20,7 @@ from .canvas import WIDTH, axes, legend
 from .style import FAINT, INK, PALETTE
 
 WINNER, LOSER, TARGET = PALETTE[2], PALETTE[3], PALETTE[1]
+TERMS = [*PALETTE[:2], *PALETTE[4:], FAINT, "#8C510A", "#5E3C99", "#777777"]
 SHOWN_PIXELS = 800  # along the longer side: a larger photograph is thinned before it is drawn
 
 
@@ -64,7 +65,7 @@ def explanation(image: np.ndarray | None, fits: Mapping[Any, Fit], top: int = 5)
     """
     best = dict(list(fits.items())[:top])
     figure = plt.figure(figsize=(WIDTH, 3.6), layout="constrained")
-    above, below = figure.subfigures(2, height_ratios=(7, 6))
+    above, below = figure.subfigures(2, height_ratios=(7, 6), squeeze=False)[:, 0]
     panels = above.subplots(1, len(best), squeeze=False)[0]
     points = np.concatenate([fit.shape for fit in best.values()])
     centre, reach = (points.min(0) + points.max(0)) / 2, np.ptp(points, axis=0).max()
@@ -124,8 +125,9 @@ def ladder(
     for row, (name, correct) in enumerate(rows.items()):
         share, low, high = 100 * np.array(accuracy_interval(correct))
         colour, marker = (PALETTE[0], "o") if name in steps else ("#777777", "s")
-        ax.errorbar(share, row, xerr=[[share - low], [high - share]], fmt=marker, color=colour)
-        ax.text(1.01, row, f"{share:.1f}", va="center", transform=ax.get_yaxis_transform())
+        ax.plot([low, high], [row, row], color=colour)
+        ax.plot(share, row, marker, color=colour, clip_on=False)
+        ax.text(1.02, row, f"{share:.1f}", va="center", transform=ax.get_yaxis_transform())
     ax.set_yticks(range(len(rows)), rows, parse_math=False)
     ax.set(xlabel="accuracy (%), with 95% interval", ylim=(len(rows) - 0.5, -0.5))
     ax.set_xlim(right=min(ax.get_xlim()[1], 100.3))
@@ -146,7 +148,7 @@ def _stack_terms(fits: Mapping[Any, Fit], ax: Axes) -> None:
     names = list(next(iter(fits.values())).terms)
     ends = np.zeros((2, len(fits)))  # of the bars to the left and to the right of zero
     rows, bars = np.arange(len(fits)), dict[str, Any]()
-    for name, colour in zip(names, cycle([*PALETTE[:2], *PALETTE[4:], FAINT]), strict=False):
+    for name, colour in zip(names, cycle(TERMS), strict=False):
         values = np.array([fit.terms[name] for fit in fits.values()])
         side = (values >= 0).astype(int)
         bars[name] = ax.barh(rows, values, left=ends[side, rows], color=colour)[0]

@@ -176,6 +176,7 @@ class Outline(Evidence):
             misses = np.array([np.abs(a[:, None] - b).min(axis=1) for a, b in pairs])
         else:
             misses = (fits.targets - fits.shape).reshape(len(fits.shape), -1)
+        assert fits.params is not None  # only starts have none
         variances = self.models_[fits.label].explained_variance_
         terms = {
             "deformation": np.square(fits.params) @ (1 / variances),
