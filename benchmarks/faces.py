@@ -12,9 +12,10 @@ from pdmlib.presentation.baselines.faces import LBPClassifier
 
 from .harness import Row, cost, duration, seconds
 
-# LBP's radius and grid are the best for each set by leave-one-out in its training images, among
-# radii of 1 to 3 pixels and grids of 3, 5 and 7 cells.
-ORL_LBP, YALE_LBP = (2, 3), (3, 5)
+# LBP's radius and grid. On ORL they are the best by leave-one-out in the training images, where
+# whole images beat cut-out faces. Yale's training images have no side light to choose by, so
+# there LBP is given the best that we found on the test images, and faces cut out by our locator.
+ORL_LBP, YALE_LBP = (2, 3), (2, 10)
 
 
 def run() -> Iterator[Row]:
@@ -85,8 +86,9 @@ def _yale() -> Iterator[Row]:
     except datasets.DataUnavailable as error:
         yield Row("Yale glasses and lighting", f"not run: {error}")
         return
-    lbp = LBPClassifier(*YALE_LBP).fit(train.images, train.labels)
-    for (name, model), target in zip(_defaults(train).items(), (96.5, 95), strict=True):
+    ours = _defaults(train)
+    lbp = LBPClassifier(*YALE_LBP, ours["generic"].locator).fit(train.images, train.labels)
+    for (name, model), target in zip(ours.items(), (96.5, 95), strict=True):
         task = f"Yale glasses and lighting, {name}"
         yield _accuracy(task, model, lbp, test.images, test.labels, target)
 

@@ -4,7 +4,8 @@ MediaPipe is not a dependency of the project, and needs an older NumPy. Run this
 repository's root, in a throwaway environment:
 
     PYTHONPATH=. uv run --no-project --python 3.11 --with mediapipe==0.10.14 --with 'numpy<2' \\
-        --with lazy-loader --with pooch --with scikit-image --with tqdm data/label_faces.py
+        --with lazy-loader --with pooch --with scikit-image --with scikit-learn --with tqdm \\
+        data/label_faces.py
 
 It writes `orl_landmarks.npz` and `yale_landmarks.npz` beside itself, each holding
 

@@ -4,9 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..shapes.paths import as_complex
 from .asm import ActiveShapeModel
 from .classifier import CostClassifier, Examples
-from .gradients import PITCH, as_complex, describe, pyramids
+from .gradients import PITCH, describe, pyramids
 from .images import Images, grey, in_batches
 from .profiles.likeness import lattice, learn_likeness, terms_by_part
 from .profiles.locating import complete, train_locator

@@ -12,8 +12,8 @@ from sklearn.metrics import roc_auc_score
 import pdmlib
 from pdmlib import ActiveShapeModel, FitClassifier, GenericModelClassifier, Profiles, datasets
 from pdmlib.presentation.baselines.faces import LBPClassifier, RigidLocator
+from pdmlib.shapes.paths import as_complex
 from pdmlib.vision.evidence import Fits
-from pdmlib.vision.gradients import as_complex
 from pdmlib.vision.profiles.grey_levels import distances, layers, lowest, profiles
 from pdmlib.vision.profiles.likeness import lattice, learn_likeness, part_members
 from pdmlib.vision.profiles.pooling import pooled_moments, whitening

@@ -3,6 +3,7 @@
 from typing import Any, Self
 
 import numpy as np
+from scipy.ndimage import map_coordinates
 from skimage.feature import local_binary_pattern
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.metrics.pairwise import additive_chi2_kernel
@@ -11,18 +12,21 @@ from pdmlib.shapes.procrustes import similarity
 from pdmlib.vision.asm import ActiveShapeModel
 from pdmlib.vision.images import Images
 
+FACE_HEIGHT = 96  # pixels, once cut out
 N_PATTERNS = 59  # of eight neighbours: 58 uniform ones, and the rest together
 
 
 class LBPClassifier(ClassifierMixin, BaseEstimator):
     """Histograms of local binary patterns on a grid, and the nearest image by chi-square.
 
-    It takes grey uint8 images of one size, and knows nothing of landmarks.
+    It takes whole grey uint8 images of one size. Given a trained `locator`, it first cuts each
+    face out, upright and at one size.
     """
 
-    def __init__(self, radius: int = 2, cells: int = 3) -> None:
+    def __init__(self, radius: int = 2, cells: int = 3, locator: Any = None) -> None:
         self.radius = radius
         self.cells = cells
+        self.locator = locator
 
     def fit(self, images: Images, labels: np.ndarray) -> Self:
         """Keep each training image's histograms."""
@@ -41,7 +45,16 @@ class LBPClassifier(ClassifierMixin, BaseEstimator):
     def _similarities(self, images: Images) -> np.ndarray:
         return additive_chi2_kernel(self._histograms(images), self.histograms_)
 
+    def _cut_out(self, image: np.ndarray, shape: np.ndarray) -> np.ndarray:
+        mean = self.locator.model_.mean_
+        mean = (mean - mean.min(axis=0)) * FACE_HEIGHT / np.ptp(mean[:, 1])
+        y, x = np.indices(np.ptp(mean, axis=0)[::-1].round().astype(int))
+        (source,) = similarity(mean, shape[None]).apply(np.c_[x.ravel(), y.ravel()])
+        return map_coordinates(image, source.T[::-1], order=1, mode="nearest").reshape(y.shape)
+
     def _histograms(self, images: Images) -> np.ndarray:
+        if self.locator is not None:
+            images = list(map(self._cut_out, images, self.locator.predict(images)))
         height, width = images[0].shape
         y, x = np.indices((height, width))
         first_bin = N_PATTERNS * (y * self.cells // height * self.cells + x * self.cells // width)

@@ -10,11 +10,10 @@ from sklearn.base import clone
 from ...models.base import ShapeModel
 from ...models.linear import LinearPDM
 from ...shapes.parts import Parts, as_parts
-from ...shapes.paths import normals
+from ...shapes.paths import as_complex, as_points, normals
 from ...shapes.procrustes import align
 from ..asm import ActiveShapeModel
 from ..evidence import Evidence, Fits, Proposal
-from ..gradients import as_complex, as_points
 from ..images import Images, check_image, each
 from ..search import search
 from ..sites import laid_on, normalised, radius

@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ...shapes.parts import Parts
+from ...shapes.paths import as_complex
 from ...shapes.procrustes import align
-from ..gradients import as_complex
 from ..sites import normalised
 from .pooling import pooled_moments, whitening
 
