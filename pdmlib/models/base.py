@@ -70,8 +70,10 @@ class ShapeModel(TransformerMixin, BaseEstimator, ABC):
         """Learn from shapes (n_shapes, n_landmarks, n_dims). NaN marks a missing landmark."""
         shapes = check_training_shapes(shapes)
         missing = np.isnan(shapes)
-        self._fit_aligned(shapes)
-        filled = shapes
+        if self.align and missing.any():
+            _check_size(shapes)
+        filled = fill_from_neighbours(shapes, self.align) if missing.any() else shapes
+        self._fit_aligned(filled)
         for _ in range(self.fill_rounds if missing.any() else 0):
             filled, before = np.where(missing, self.reconstruct(shapes), shapes), filled
             if np.abs(filled - before).max() < FILL_SETTLED * filled.std(axis=1).mean():
@@ -82,8 +84,6 @@ class ShapeModel(TransformerMixin, BaseEstimator, ABC):
     def _fit_aligned(self, shapes: np.ndarray) -> None:
         self.procrustes_ = Procrustes() if self.align else None
         centred = self.procrustes_.fit_transform(shapes) if self.align else shapes.copy()
-        if np.isnan(centred).any():
-            centred = fill_from_neighbours(centred)
         self.mean_ = centred.mean(axis=0)
         centred -= self.mean_
         if np.vdot(centred, centred) <= 1e-24 * len(shapes) * np.vdot(self.mean_, self.mean_):
@@ -193,12 +193,7 @@ class ShapeModel(TransformerMixin, BaseEstimator, ABC):
         check_is_fitted(self)
         array = check_shapes(shapes, like=self.mean_)
         if self.align:
-            collapsed = (np.fmax.reduce(array, axis=1) == np.fmin.reduce(array, axis=1)).all(axis=1)
-            if collapsed.any():
-                raise ValueError(
-                    f"Shape {collapsed.argmax()} has no size: its known landmarks are all at one "
-                    "point, so it cannot be aligned."
-                )
+            _check_size(array)
         return array
 
     def _check_params(self, params: ArrayLike) -> np.ndarray:
@@ -220,6 +215,16 @@ def check_count(name: str, value: Any, otherwise: str = "") -> int:
     if isinstance(value, bool) or not isinstance(value, Integral) or value < 1:
         raise ValueError(f"{name} must be {otherwise}a whole number, at least 1, not {value!r}.")
     return int(value)
+
+
+def _check_size(shapes: np.ndarray) -> None:
+    first = shapes[np.arange(len(shapes)), np.isnan(shapes[..., 0]).argmin(axis=1)]
+    collapsed = ~(np.abs(shapes - first[:, None]) > 0).any(axis=(1, 2))
+    if collapsed.any():
+        raise ValueError(
+            f"Shape {collapsed.argmax()} has no size: its known landmarks are all at one point, "
+            "so it cannot be aligned."
+        )
 
 
 def _check_weights(weights: ArrayLike, shapes: np.ndarray) -> np.ndarray:

@@ -10,8 +10,9 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from ..shapes.procrustes import Pose, best_rotation, similarity
+from ..shapes.procrustes import Pose, similarity
 from .descent import TOLERANCE, Quadratic, with_ridge
+from .neighbours import mismatches
 
 if TYPE_CHECKING:
     from .base import ShapeModel
@@ -161,14 +162,10 @@ def _moves(shapes: np.ndarray) -> np.ndarray:
 
 def _most_alike(model: "ShapeModel", task: _Task) -> np.ndarray:
     """For each target, those of the model's anchors that fit best in a pose of their own."""
-    anchors, (count, n, d) = model._anchors(), task.targets.shape
+    anchors, targets = model._anchors(), task.targets
+    if len(anchors) == 1:
+        return np.repeat(anchors, len(targets), axis=0)
     shapes = model._shapes(anchors)
-    shapes -= shapes.mean(axis=1, keepdims=True)
-    share = np.ones((count, n)) if task.weights is None else task.weights
-    share = share / share.sum(axis=1, keepdims=True)
-    centred = (task.targets - share[:, None] @ task.targets) * share[..., None]
-    cross = np.tensordot(centred, shapes, (1, 1)).transpose(0, 2, 3, 1)
-    overlap = best_rotation(cross.reshape(-1, d, d))[1].reshape(count, -1)
-    centres = np.tensordot(share, shapes, (1, 1))
-    spread = share @ np.vecdot(shapes, shapes).T - np.vecdot(centres, centres)
-    return anchors[(overlap**2 / (spread + 1e-300)).argmax(axis=1)]
+    weights = np.ones(targets.shape[:2]) if task.weights is None else task.weights
+    errors = mismatches(targets, weights, shapes, np.ones(shapes.shape[:2]), posed=True)
+    return anchors[errors.argmin(axis=1)]

@@ -59,8 +59,7 @@ class MLPPDM(CurvedModel):
         rng = np.random.default_rng(self.random_state)
         unit = np.sqrt(variances.sum())
         scores /= unit
-        # An order that the data itself decides, so that shuffling the shapes changes nothing.
-        shuffled = scores[np.argsort(scores[:, 0])[rng.permutation(len(scores))]]
+        shuffled = _shuffled(scores, rng)
 
         if self.solver == "lm" or None in plan:
             pose = {2: 4, 3: 7}[self.mean_.shape[1]] if self.align else 0
@@ -79,7 +78,7 @@ class MLPPDM(CurvedModel):
                 inputs, plan.n_modes, plan.n_neurons, self.max_iter or EPOCHS, rng
             )
         else:
-            if len(inputs) > SAMPLE:
+            if len(shuffled) > SAMPLE:
                 state = refine(state, shuffled[:, : plan.n_inputs])
             sample = shuffled[:SAMPLE, : plan.n_inputs]
             encoder, decoder = _train_encoder(state, sample, rng), state.network
@@ -177,6 +176,13 @@ class MLPPDM(CurvedModel):
         if self.decoder_.cyclic:
             codes = np.column_stack([np.arctan2(codes[:, 1], codes[:, 0]), codes[:, 2:]])
         return (codes - self.code_mean_) @ self.mixing_
+
+
+def _shuffled(scores: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """In an order that does not depend on the one given; without copies, whose noise looks real."""
+    ordered = scores[np.argsort(scores[:, 0])]
+    new = np.r_[True, np.abs(np.diff(ordered, axis=0)).max(axis=1) > 1e-9]
+    return rng.permutation(ordered[new] if new.sum() >= MIN_SHAPES else ordered)
 
 
 def _train_encoder(state: Training, inputs: np.ndarray, rng: np.random.Generator) -> Network:

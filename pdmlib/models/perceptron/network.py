@@ -92,7 +92,7 @@ class Network(NamedTuple):
                     self.linearised,
                     [guesses],
                     lambda codes, _: np.clip(codes, low, high),
-                    known.var(axis=0),
+                    np.ones(known.shape[1]),
                     steps,
                 )
             )

@@ -8,7 +8,15 @@ from ..neighbours import squared_distances
 from .equations import Equations, Training
 from .network import spread_neurons
 from .starts import propose_codes
-from .training import begin, description_length, even_pace, even_weight, refit_output, train
+from .training import (
+    begin,
+    description_length,
+    even_pace,
+    even_weight,
+    refit_output,
+    regress,
+    train,
+)
 
 CURVED_MODES = 5  # modes up to this are tried one by one; any more are added all at once
 SMALL_MODE = 0.001  # least share of the variance that earns one of the former
@@ -43,19 +51,25 @@ def train_decoder(scores: np.ndarray, size: int, plan: Plan, rng: np.random.Gene
         enough = 0.0 if plan.n_inputs else signal[t:].sum() / 2  # beside what the inputs omit
         state = _best_start(scores, size, m, t, plan, rng)
         settled = plan.n_modes or m > CURVED_MODES or m == most
-        large = 0 if settled else int(np.sum(_left_over(state, scores, size) > LARGE_MODE))
+        large = 0 if settled else int(np.sum(_left_over(state, scores, size)[1] > LARGE_MODE))
         if not large:  # otherwise no amount of training would make these modes enough
             state = train(state, inputs, plan.steps, enough)
-            if settled or m == CURVED_MODES or _left_over(state, scores, size).sum() < SMALL_MODE:
+            if settled:
+                break
+            left, unshared = _left_over(state, scores, size)
+            large = int(np.sum(left > LARGE_MODE))
+            if not large and (m == CURVED_MODES or unshared.sum() < SMALL_MODE):
                 break
         m = min(m + (large if m == CURVED_MODES else 1), most)
 
-    pruned = state if plan.n_neurons else _prune(state, inputs)
-    if pruned is not state:
-        state = train(pruned, inputs, min(plan.steps, TRIAL_STEPS), enough)
     if m == 1 and state.network.hidden.any():
-        return even_pace(state, inputs)
-    return even_weight(state, inputs) if m == 1 and plan.cyclic else state
+        state = even_pace(state, inputs)
+    pruned = state if plan.n_neurons else _prune(state, inputs)
+    if pruned.network.n_neurons < state.network.n_neurons:
+        state = regress(pruned, inputs, min(plan.steps, 3))
+    if m == 1 and plan.cyclic and not state.network.hidden.any():
+        state = even_weight(state, inputs)
+    return state
 
 
 def _above_noise(variances: np.ndarray, n: int, size: int) -> np.ndarray:
@@ -76,8 +90,8 @@ def _count_inputs(variances: np.ndarray, n_signal: int, n_modes: int, cyclic: bo
     return min(max(count, n_modes + 1 + cyclic), len(variances))
 
 
-def _left_over(state: Training, scores: np.ndarray, size: int) -> np.ndarray:
-    """The variances, above noise, by which examples with nearly the same code differ.
+def _left_over(state: Training, scores: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
+    """The residual's variances above noise; and how much of each is between neighbours in code.
 
     A poor fit leaves the same residual at neighbouring codes; only a missing mode does not.
     """
@@ -91,7 +105,8 @@ def _left_over(state: Training, scores: np.ndarray, size: int) -> np.ndarray:
     differences = (residual - residual[distances.argmin(axis=1)]) @ axes[:, ::-1][:, :count]
     flattered = max(1 - state.freedom / max(n * (t - m), 1), 0.1)  # fresh shapes would leave more
     # For a normal variable 80% of the squares are below 1.64 variances. A few jumps do not count.
-    return np.quantile(differences**2, 0.8, axis=0) / (2 * 1.64 * flattered)
+    unshared = np.quantile(differences**2, 0.8, axis=0) / (2 * 1.64 * flattered)
+    return variances[::-1][:count], unshared
 
 
 def _best_start(
@@ -112,7 +127,7 @@ def _best_start(
         trials.append(train(begin(hidden, codes, inputs, plan.cyclic), inputs, steps))
         if plan.cyclic:
             ellipses.append(train(begin(0 * hidden, codes, inputs, True), inputs, steps))
-        if trials[-1].noise < 1.5 * noise:
+        if trials[-1].noise < 2 * noise:
             break
     best = min(trials, key=description_length)
 

@@ -17,6 +17,7 @@ from .network import direct_features
 
 STOPS = 40  # on a tour: enough to follow a curve, too few to follow its noise
 DEGREE = 7  # of the curves by which orders are compared
+LENGTH_WEIGHT = 3  # 1 is the likelihood's; more stops a lucky fit from bridging an open arc's gap
 NEIGHBOURS = 7  # of each example, in the graph that Isomap measures along
 
 
@@ -47,12 +48,14 @@ def propose_codes(scores: np.ndarray, n_modes: int, cyclic: bool) -> Iterator[np
         orders = (turn - np.sort(turn)[:: 1 + len(turn) // (2 * STOPS), None]) % 1
         return orders[_roughness(orders, scores).argmin()]
 
-    yield _completed(_standard(smoothest_cut(turns[0])), scores, n_modes, cyclic)
-    if n_modes == 1:
-        if len(turns) > 1 and not np.array_equal(turns[0], loops[-1]):
-            yield _standard(smoothest_cut(loops[-1])[:, None])
-        yield _standard(_along(scores, stops[_tour(stops)])[:, None])
-        yield _standard(_isomap(scores, n_modes))
+    if n_modes > 1:
+        yield _completed(_standard(smoothest_cut(turns[0])), scores, n_modes, cyclic)
+        return
+    cuts = [smoothest_cut(turn) for turn in np.unique([turns[0], loops[-1]], axis=0)]
+    orders = np.array([*cuts, _along(scores, stops[_tour(stops)]), scores[:, 0]])
+    for order in orders[_roughness(orders, scores).argsort()[:3]]:
+        yield _standard(order[:, None])
+    yield _standard(_isomap(scores, n_modes))
 
 
 def _standard(columns: np.ndarray) -> np.ndarray:
@@ -130,7 +133,7 @@ def _roughness(orders: np.ndarray, scores: np.ndarray, closed: bool = False) -> 
     speed = np.sqrt(np.vecdot(velocity, velocity)) + 1e-12
     across = np.vecdot(residual, residual) - (np.vecdot(residual, velocity) / speed) ** 2
     error = np.maximum(across.mean(axis=1), 1e-12)
-    return (scores.shape[1] - 1) / 2 * np.log(error) + np.log(speed.mean(axis=1))
+    return (scores.shape[1] - 1) / 2 * np.log(error) + LENGTH_WEIGHT * np.log(speed.mean(axis=1))
 
 
 def _completed(first: np.ndarray, scores: np.ndarray, n_modes: int, cyclic: bool) -> np.ndarray:
