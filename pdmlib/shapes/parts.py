@@ -5,8 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .procrustes import align
-
 
 class Part(NamedTuple):
     """A named path through landmarks, given by their indices."""
@@ -22,6 +20,8 @@ Parts = tuple[Part, ...]
 def as_parts(parts: Iterable[Part] | None, shapes: np.ndarray) -> Parts:
     """Check `parts` against shapes (n_shapes, n_landmarks, n_dims), or infer them if None."""
     if parts is None:
+        from .procrustes import align  # here, so that reading a file does not load scikit-learn
+
         return infer_parts(np.nanmean(align(shapes), axis=0))
     try:
         given = [Part(*part) for part in parts]

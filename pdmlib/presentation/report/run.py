@@ -54,15 +54,16 @@ def with_data(chapters: list[Chapter]) -> list[Chapter]:
 
 def run(chapters: list[Chapter]) -> list[Chapter]:
     """Execute the chapters, except those with a notice, one for each core at a time."""
-    if len(chapters) == 1:
-        return [_execute(chapters[0], show_cells=True)]
-    workers = Parallel(cpu_count(), prefer="threads", return_as="generator_unordered")
+    alone = len(chapters) == 1
+    # Never on the main thread, where papermill would take over Ctrl-C.
+    workers = Parallel(max(cpu_count(), 2), prefer="threads", return_as="generator_unordered")
     slow_first = sorted(chapters, key=lambda chapter: chapter.name != FIELD_TRIALS)
-    done = workers(delayed(_execute)(chapter) for chapter in slow_first)
-    return sorted(tqdm(done, "Chapters", len(chapters), unit="chapter"), key=lambda c: c.name)
+    done = workers(delayed(_execute)(chapter, show_cells=alone) for chapter in slow_first)
+    progress = tqdm(done, "Chapters", len(chapters), unit="chapter", disable=alone)
+    return sorted(progress, key=lambda chapter: chapter.name)
 
 
-def _execute(chapter: Chapter, show_cells: bool = False) -> Chapter:
+def _execute(chapter: Chapter, show_cells: bool) -> Chapter:
     if chapter.notice:
         return chapter
     try:
