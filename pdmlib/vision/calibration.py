@@ -56,9 +56,10 @@ def guess(costs: np.ndarray, truth: np.ndarray) -> Calibration:
     """
     cautious, rivals = calibrate(costs, truth), np.sort(costs)[:, 1:3]
     gaps = np.diff(rivals[np.isfinite(rivals).all(axis=1)]).ravel()
-    if not gaps.any():
+    if not len(gaps):
         return cautious
-    return cautious._replace(temperature=min(cautious.temperature, 1.5 * float(gaps.mean())))
+    most = cautious.temperature  # and a floor, for when the wrong classes all fail alike
+    return cautious._replace(temperature=float(np.clip(1.5 * gaps.mean(), most / 50, most)))
 
 
 def folds(labels: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
