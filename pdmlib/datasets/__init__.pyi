@@ -7,6 +7,7 @@ from .download import fetch_field as fetch_field
 from .download import fetch_main as fetch_main
 from .drawn import draw_tadpoles as draw_tadpoles
 from .drawn import draw_watches as draw_watches
+from .drawn import scatter as scatter
 from .faces import orl_faces as orl_faces
 from .faces import yale_faces as yale_faces
 from .real import emnist_characters as emnist_characters

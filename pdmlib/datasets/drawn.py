@@ -1,12 +1,17 @@
 """Synthetic pictures of watches and tadpoles, with their true landmarks in pixels."""
 
+from dataclasses import replace
+from itertools import pairwise
+
 import numpy as np
 from PIL import Image, ImageDraw
 
+from ..shapes.paths import as_points
 from .dataset import Dataset
 from .synthetic import HOUR_TIP, WATCH_CENTRE, Seed, make_tadpoles, make_watches
 
 FINE = 4  # pictures are drawn this many times too large, and shrunk to smooth their edges
+CIRCLE = np.exp(2j * np.pi * np.arange(90) / 90)
 
 
 def draw_watches(
@@ -31,14 +36,16 @@ def draw_watches(
         zoom = 0.36 * size * (1 + rng.uniform(-pose, pose)) * np.exp(1j * rng.uniform(-pose, pose))
         shift = 2 * abs(zoom) * complex(*rng.uniform(-pose, pose, 2))
         z = zoom * watch + (size - 1) / 2 * (1 + 1j) + shift
-        canvas = _Canvas(size, ground=0.45)
-        canvas.fill(z[WATCH_CENTRE] + 1.12 * zoom * _circle(), 0.85)
+        canvas = _Canvas(size, size, ground=0.45)
+        canvas.fill(z[WATCH_CENTRE] + 1.12 * zoom * CIRCLE, 0.85)
         for _, indices, closed in watches.parts:
             path = z[[*indices, indices[0]] if closed else list(indices)]
             canvas.line(path, abs(zoom) * (0.07 if HOUR_TIP in indices else 0.04), 0.15)
         images.append(canvas.picture(noise, rng))
         shapes.append(z)
-    return Dataset(_points(shapes), watches.parts, np.array(images), params=watches.params)
+    return Dataset(
+        as_points(np.array(shapes)), watches.parts, np.array(images), params=watches.params
+    )
 
 
 def draw_tadpoles(
@@ -63,35 +70,47 @@ def draw_tadpoles(
         unit = size / 9 * rng.uniform(0.9, 1.1)
         z = unit * np.exp(1j * rng.uniform(-turn, turn)) * tadpole
         z += complex(*(rng.uniform(1 - v.min(), size - 2 - v.max()) for v in (z.real, z.imag)))
-        canvas = _Canvas(size, ground=0.75)
-        for _ in range(clutter):
-            place, grey = complex(*rng.uniform(0, size, 2)), rng.uniform(0.2, 1)
-            heading = unit * np.exp(2j * np.pi * rng.uniform())
-            if rng.uniform() < 0.5:
-                stone = _circle().real * rng.uniform(0.3, 1.2) + _circle().imag * 0.6j
-                canvas.fill(place + heading * stone, grey)
-            else:
-                weed = np.cumsum(np.exp(1j * np.linspace(0, rng.uniform(-2, 2), 20))) / 5
-                canvas.line(place + heading * weed, unit * rng.uniform(0.1, 0.3), grey)
+        canvas = _pond(size, size, unit, clutter, rng)
         canvas.fill(z, rng.uniform(0.15, 0.35))
         images.append(canvas.picture(noise, rng))
         shapes.append(z)
-    return Dataset(_points(shapes), tadpoles.parts, np.array(images), params=tadpoles.params)
+    return Dataset(
+        as_points(np.array(shapes)), tadpoles.parts, np.array(images), params=tadpoles.params
+    )
+
+
+def scatter(data: Dataset, *, random_state: Seed = 0) -> Dataset:
+    """Paste each grey uint8 image anywhere on drawn clutter twice as wide and twice as high.
+
+    It is resized by a factor from 0.8 to 1.25, and its landmarks move with it.
+    """
+    if data.images is None or data.shapes is None or np.ndim(data.images) != 3:
+        raise ValueError("scatter needs a data set with landmarks, and grey images of one size.")
+    rng, size = np.random.default_rng(random_state), np.array(np.shape(data.images)[:0:-1])
+    images, shapes = [], []
+    for image, shape in zip(data.images, data.shapes, strict=True):
+        resized = np.rint(size * rng.uniform(0.8, 1.25)).astype(int)
+        corner = rng.integers(2 * size - resized + 1)
+        frame = Image.fromarray(_pond(*2 * size, size.mean() / 5, 40, rng).picture(0.02, rng))
+        frame.paste(Image.fromarray(image).resize(tuple(resized)), tuple(corner))
+        images.append(np.asarray(frame))
+        shapes.append((shape + 0.5) * resized / size - 0.5 + corner)
+    return replace(data, images=np.array(images), shapes=np.array(shapes))
 
 
 class _Canvas:
     """Draws in greys from 0 to 1, at points x + iy with (0, 0) the centre of the first pixel."""
 
-    def __init__(self, size: int, ground: float) -> None:
-        self.image = Image.new("F", (FINE * size, FINE * size), ground)
+    def __init__(self, width: int, height: int, ground: float) -> None:
+        self.image = Image.new("F", (FINE * width, FINE * height), ground)
         self.pen = ImageDraw.Draw(self.image)
 
     def fill(self, outline: np.ndarray, grey: float) -> None:
-        fine = np.rint(FINE * (_points(outline) + 0.5) - 0.5)
+        fine = np.rint(FINE * (as_points(outline) + 0.5) - 0.5)
         self.pen.polygon(fine.ravel().tolist(), fill=grey)
 
     def line(self, path: np.ndarray, width: float, grey: float) -> None:
-        for a, b in zip(path[:-1], path[1:], strict=True):
+        for a, b in pairwise(path):
             side = 0.5j * width * (b - a) / abs(b - a)
             self.fill(np.array([a + side, b + side, b - side, a - side]), grey)
 
@@ -100,17 +119,24 @@ class _Canvas:
         return np.rint(255 * noisy.clip(0, 1)).astype(np.uint8)
 
 
+def _pond(width: int, height: int, unit: float, count: int, rng: np.random.Generator) -> _Canvas:
+    """`count` stones and weeds, a few `unit` pixels long."""
+    canvas = _Canvas(width, height, ground=0.75)
+    for _ in range(count):
+        place, grey = complex(*rng.uniform(0, [width, height])), rng.uniform(0.2, 1)
+        heading = unit * np.exp(2j * np.pi * rng.uniform())
+        if rng.uniform() < 0.5:
+            stone = CIRCLE.real * rng.uniform(0.3, 1.2) + CIRCLE.imag * 0.6j
+            canvas.fill(place + heading * stone, grey)
+        else:
+            weed = np.cumsum(np.exp(1j * np.linspace(0, rng.uniform(-2, 2), 20))) / 5
+            canvas.line(place + heading * weed, unit * rng.uniform(0.1, 0.3), grey)
+    return canvas
+
+
 def _generator(size: int, noise: float, movement: float, seed: Seed) -> np.random.Generator:
     if not isinstance(size, int | np.integer) or size < 16:
         raise ValueError(f"size must be a whole number of pixels, at least 16, not {size!r}.")
     if not (0 <= noise < np.inf and 0 <= movement < np.inf):
         raise ValueError(f"noise, pose and turn must be zero or more, not {min(noise, movement)}.")
     return np.random.default_rng(seed)
-
-
-def _circle() -> np.ndarray:
-    return np.exp(2j * np.pi * np.arange(90) / 90)
-
-
-def _points(z: np.ndarray | list[np.ndarray]) -> np.ndarray:
-    return np.stack([np.real(z), np.imag(z)], axis=-1)

@@ -11,8 +11,6 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
-from ..shapes.paths import as_complex, as_points  # noqa: F401
-
 DIRECTIONS = 8  # signed, 45 degrees apart
 PITCH = 3.0  # the cells of a patch lie about this many pixels apart, on the level that is read
 FAINT = 0.15  # gradients weaker than this share of an image's typical edge fade out

@@ -56,7 +56,10 @@ def check_image(image: Any) -> np.ndarray:
 
 def channels(image: Any) -> np.ndarray:
     """Float32 (h, w, 1 or 3) in the image's own range, laid over a ground that shows it."""
-    array = check_image(image)
+    return _opaque(check_image(image))
+
+
+def _opaque(array: np.ndarray) -> np.ndarray:
     array = array.reshape(*array.shape[:2], -1).astype(np.float32)
     if array.shape[2] in (1, 3):
         return array
@@ -73,12 +76,14 @@ def grey(image: Any, factor: float = 1.0) -> np.ndarray:
     """
     array = check_image(image)
     factor = min(factor, min(array.shape[:2]) / 2)
-    array = channels(block_means(array, int(factor)))  # first, so a photograph is read only once
+    array = _opaque(block_means(array, int(factor)))  # first, so a photograph is read only once
     array = array[..., 0] if array.shape[2] == 1 else array @ LUMA
     low, high = array.min(), array.max()
     if low == high:
         raise ValueError("is blank: every pixel has the same value")
-    return shrunk((array - low) / (high - low), factor / int(factor))
+    array -= low  # it is a copy
+    array /= high - low
+    return shrunk(array, factor / int(factor))
 
 
 def shrunk(image: np.ndarray, factor: float) -> np.ndarray:

@@ -37,13 +37,15 @@ def steps(evidence: Evidence, scenes: Scenes, fits: Fits) -> Iterator[Fits]:
     yield fits
     for stage in evidence.schedule():
         targets, weights, noise, rows, settled = evidence.propose(scenes, fits, stage)
-        fits = fits if rows is None else take(fits, rows)
+        scene, start = fits.scene, fits.params
+        if rows is not None:
+            scene, start = scene[rows], None if start is None else start[rows]
         shape, params, pose = targets, None, None
         if not settled:
             shape, params, pose = model.closest(
-                targets, weights, noise=noise, start=fits.params, posed=evidence.posed
+                targets, weights, noise=noise, start=start, posed=evidence.posed
             )
-        fits = Fits(fits.label, fits.scene, shape, params, pose, targets, rows)
+        fits = Fits(fits.label, scene, shape, params, pose, targets, rows)
         yield fits
 
 
@@ -56,7 +58,7 @@ def search(evidence: Evidence, scenes: Scenes, starts: Fits) -> tuple[Fits, np.n
 def locate(evidence: Evidence, scenes: Scenes, starts: Fits) -> np.ndarray:
     """The best shape in each scene, in pixels. Fits with no rival left need no cost."""
     (fits,) = deque(steps(evidence, scenes, starts), maxlen=1)
-    if not (fits.scene[1:] > fits.scene[:-1]).all():
+    if len(fits.scene) > 1 and not (fits.scene[1:] > fits.scene[:-1]).all():
         fits, _ = _best(evidence, scenes, fits)
     return evidence.to_image(scenes, fits.scene, fits.shape)
 

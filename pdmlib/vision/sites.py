@@ -13,6 +13,7 @@ SHORTEST_LEVER = 0.25  # radii; the direction between nearer landmarks is too un
 CLEAR_GAIN = 0.85  # a patch follows a joint only if that leaves this share of its variance
 JOINT = 0.12  # radians, s.d.: a direction that swings less than this has no joint
 WIDE_SWEEP, N_LIMBS = 0.25, 4  # radii, s.d., that a limb's tip must sweep; the most limbs
+AROUND = 0.7  # radii from a landmark to the patches round it, where landmarks are few
 BEND = 0.4  # radii over which a shape bends smoothly
 LOPSIDED = 0.06  # radii, RMS: a mean shape further from its mirror image is not symmetric
 
@@ -22,7 +23,7 @@ class Sites(NamedTuple):
 
     mean: np.ndarray  # (n,), centred, of radius 1
     spread_out: np.ndarray  # (P,), the landmarks that stand for the whole object
-    along: np.ndarray  # (P,), how far from each of them towards its anchor the patch lies
+    aside: np.ndarray  # (P,), how far from each the patch lies, in the patch's own frame
     anchor: np.ndarray  # (n,), the landmark that each patch points at; itself to stay upright
     bearing: np.ndarray  # (n,), the turn from that direction to the patch's own
 
@@ -34,7 +35,7 @@ class Sites(NamedTuple):
         self, shapes: np.ndarray, axes: np.ndarray, cell: float
     ) -> tuple[np.ndarray, np.ndarray]:
         """The centres and axes (B, P) of the patches that stand for the whole object."""
-        return _lay(shapes, axes, self.spread_out, self.along, self.anchor, cell)
+        return _lay(shapes, axes, self.spread_out, self.aside, cell)
 
     def read(
         self, maps: Pyramids, scene: np.ndarray, shapes: np.ndarray, axes: np.ndarray, cell: float
@@ -102,9 +103,16 @@ def choose_sites(maps: Pyramids, shapes: np.ndarray, mean: np.ndarray) -> Sites:
             sites.anchor[i], sites.bearing[i] = other[i], level[i]
     # A limb that sweeps over other things is best known by its length, not only by its tip.
     limbs = np.argsort(-sweep)[: min(N_LIMBS, np.sum(sweep > WIDE_SWEEP))]
+    lengths = apart[limbs, sites.anchor[limbs]] / sites.bearing[limbs]
+    extra, aside = np.r_[limbs, limbs], np.r_[lengths / 3, lengths * 2 / 3]
+    if 2 * n < N_SITES:  # a handful of landmarks is known better with what lies round them
+        around = np.arange(min(N_SITES - n, 4 * n))
+        extra, aside = (
+            np.r_[extra, around % n],
+            np.r_[aside, AROUND * 1j ** (around // n + around % n)],
+        )
     return sites._replace(
-        spread_out=np.r_[sites.spread_out, limbs, limbs],
-        along=np.r_[sites.along, np.repeat([1 / 3, 2 / 3], len(limbs))],
+        spread_out=np.r_[sites.spread_out, extra], aside=np.r_[sites.aside, aside]
     )
 
 
@@ -157,14 +165,13 @@ def _lay(
     shapes: np.ndarray,
     axes: np.ndarray,
     landmarks: np.ndarray,
-    along: np.ndarray,
-    anchor: np.ndarray,
+    aside: np.ndarray,
     cell: float,
 ) -> tuple[np.ndarray, np.ndarray]:
     laid = np.empty((2, len(shapes), len(landmarks)), np.complex128)
     for b in range(len(shapes)):
         for p in range(len(landmarks)):
             i = landmarks[p]
-            laid[0, b, p] = shapes[b, i] + along[p] * (shapes[b, anchor[i]] - shapes[b, i])
+            laid[0, b, p] = shapes[b, i] + aside[p] * axes[b, i]
             laid[1, b, p] = cell * axes[b, i]
     return laid[0], laid[1]

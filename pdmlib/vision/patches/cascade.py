@@ -77,7 +77,7 @@ class WholeStage(NamedTuple):
 
     @classmethod
     def learn(cls, lessons: Lessons, cell: float, pose: float, form: float) -> "WholeStage":
-        """Learn to undo mistakes of the size given by `pose` and `form`."""
+        """Learn to undo `Lessons.mistakes` of this size, from patches with cells `cell` apart."""
         maps, truth, _, sites, _ = lessons
         scene, shapes = lessons.scenes(), lessons.mistakes(pose, form)
         axes = sites.axes(shapes)

@@ -20,16 +20,19 @@ from ..sites import laid_on, radius
 from .cascade import Judge, Lessons, PointStage, WholeStage
 from .examples import DETAIL, cut_out, examples, flexible_model
 from .scan import leaders, scan
-from .templates import REACH, fold, typical_shapes
+from .templates import fold, typical_shapes
 from .views import views
 
-WHOLE_STAGES = ((0.4, 0.8, 1.0), (0.23, 0.45, 0.65), (0.14, 0.25, 0.4))  # cell, pose, form
-POINT_STAGES = ((0.13, 0.06), (0.09, 0.035))  # cell, error
+WHOLE_STAGES = ((0.4, 0.8, 1.0), (0.23, 0.45, 0.65), (0.14, 0.25, 0.4))  # see their `learn`
+POINT_STAGES = ((0.12, 0.05), (0.09, 0.03))
 LAGS = (0.25, 0.25, 0.15)  # before each whole stage, how far below the best a fit may score
-SURE = 0.75  # a start that scores this in the usual place ends the scan; a true fit scores 1
-DOUBT = 0.05  # s.d. of a target's error, which decides how far the model trusts it
+SURE = 0.65  # a start that scores this in the usual place ends the scan; a true fit scores 1
+DISTINCT = 0.25  # two fits with no landmark this far apart are the same fit
+DOUBT = 0.055  # s.d. of a target's error, which decides how far the model trusts it
+SUPPLE = 0.22  # an object is supple if it usually has a landmark this far from the mean shape's
 SLACK = 1.3  # sizes are searched this far beyond those seen in training
 TURN = 0.25  # and angles this far, in radians
+VAST, SPECK = 60, 1 / 16  # in a frame this many radii wide, assume at least this share of it
 NEARBY, NEAR_SIZE = 0.7, 1.6  # how far from a given start to look, and by what factor in size
 
 
@@ -38,7 +41,7 @@ class Scenes(NamedTuple):
 
     maps: Pyramids
     anywhere: np.ndarray
-    usual: np.ndarray | None = None  # where to look first
+    usual: np.ndarray  # where to look first
     origin: complex = 0j  # of a part that was cut out round a start
 
 
@@ -85,8 +88,7 @@ class Patches(Evidence):
         pool *= np.exp(1j * rng.uniform(-TURN, TURN, (len(pool), 1)))
         typical = typical_shapes(pool, self.sites_.spread_out)
         strays = np.abs(laid_on(pool, self.sites_.mean) - self.sites_.mean).max(axis=1)
-        self.supple_ = bool(np.median(strays) > REACH * 2 / 3)
-        self._s = np.median(strays)
+        self.supple_ = bool(np.median(strays) > SUPPLE)
 
         pictures, truth = views(given.pictures, given.shapes, rng)
         others = np.r_[rng.choice(given.shapes, 400), rng.choice(typical, 400)]
@@ -99,34 +101,23 @@ class Patches(Evidence):
 
     def prepare(self, images: Images) -> Scenes:
         """Make each image's maps, just fine enough for the smallest object to be expected."""
-        (fewest, most), ((least, greatest), xs, ys) = self.radii_.tolist(), self.usual_.tolist()
-        # So that a large photograph is not searched pixel by pixel.
-        speck = min(least / 2.5, 1 / 32)
 
         def load(image: np.ndarray) -> tuple[np.ndarray, float, list[float]]:
-            height, width = check_image(image).shape[:2]
-            frame = (height * width) ** 0.5
-            # The object may be as many pixels across as in training, or as large a share.
-            smallest = max(min(fewest, least * frame), speck * frame)
-            largest = max(min(most, 2 * greatest * frame), greatest * frame)
-            bounds = [smallest / SLACK, largest * SLACK, 0, width, 0, height]
-            bounds += [least * frame / 1.1, greatest * frame * 1.1]
-            bounds += [xs[0] * width, xs[1] * width, ys[0] * height, ys[1] * height]
-            factor = max(smallest / DETAIL, 1)
+            bounds = self._bounds(*check_image(image).shape[:2])
+            factor = max(bounds[0] * SLACK / DETAIL, 1)
             return grey(image, factor), factor, bounds
 
         greys, factors, bounds = zip(*each(load, images), strict=True)
         anywhere, usual = np.array(bounds).reshape(-1, 2, 3, 2).swapaxes(0, 1).copy()
-        stays_put = max(xs[1] - xs[0], ys[1] - ys[0]) < 2 * least
-        return Scenes(pyramids(greys, factors), anywhere, usual if stays_put else None)
+        return Scenes(pyramids(greys, factors), anywhere, usual)
 
     def starts(self, scenes: Scenes, label: int, which: np.ndarray) -> Fits:
         """The best places of a scan: where the object usually is and, failing that, anywhere."""
-        first = scenes.anywhere if scenes.usual is None else scenes.usual
-        scene, shapes, best = scan(scenes.maps, which, self.templates_, first, LAGS[0])
-        if scenes.usual is not None and best.min() < SURE:
-            again = which[best < SURE]
-            more, found, _ = scan(scenes.maps, again, self.templates_, scenes.anywhere, LAGS[0])
+        scene, shapes, best = scan(scenes.maps, which, self.templates_, scenes.usual, LAGS[0])
+        unsure = (i for i, score in zip(which, best.tolist(), strict=True) if score < SURE)
+        again = [i for i in unsure if (scenes.usual[i] != scenes.anywhere[i]).any()]
+        if again:
+            more, found, _ = scan(scenes.maps, np.array(again), self.templates_, scenes.anywhere, LAGS[0])
             kept = ~np.isin(scene, again)
             scene, shapes = np.r_[scene[kept], more], np.r_[shapes[kept], found]
             order = np.argsort(scene, kind="stable")
@@ -138,12 +129,13 @@ class Patches(Evidence):
         start = as_complex(shape[None])
         ((picture, origin, factor),) = each(lambda whole: cut_out(whole, start[0], 2), [image])
         start, size = start - origin, radius(start)[0]
-        places = as_points(start).mean(axis=1).T + np.array([-NEARBY, NEARBY]) * size
+        places = as_points(start).mean(axis=1).T + np.array([-VAST, SPECK = 60, 1 / 16  # in a frame this many radii wide, assume at least this share of it
+NEARBY, NEARBY]) * size
         bounds = np.array([[(size / NEAR_SIZE, size * NEAR_SIZE), *places]])
         maps = pyramids([picture], [factor])
         shapes = np.r_[start, scan(maps, np.arange(1), self.templates_, bounds, LAGS[0])[1]]
         starts = Fits(0, np.zeros(len(shapes), dtype=int), as_points(shapes))
-        return Scenes(maps, bounds, origin=origin), starts
+        return Scenes(maps, bounds, bounds, origin), starts
 
     def schedule(self) -> tuple[int, ...]:
         """Stages 0 to 2 move the whole shape, and 3 and 4 its points. Supple objects need more."""
@@ -164,14 +156,9 @@ class Patches(Evidence):
         else:
             points = self.points_[stage - len(self.whole_)]
             move = points.move(describe(scenes.maps, fits.scene, shapes, points.cell * axes))
-            if stage == 3 and SMOOTH and not self.supple_:
-                basis = self.whole_[-1].moves
-                move = (move.view(np.float32) @ basis.T @ basis).view(np.complex64)
         targets = as_points(shapes + move * axes)
-        # Whole moves are sums of the training shapes' modes, which is all a linear model asks.
-        if (
-            stage < len(self.whole_) or (stage == 3 and SMOOTH is not None and not self.supple_)
-        ) and self.models_[0].is_linear:
+        # These moves stay near enough to a linear model's modes, so its solve can wait.
+        if self.models_[0].is_linear and stage < (3 if self.supple_ else 4):
             return Proposal(targets, rows=rows, settled=True)
         return Proposal(targets, noise=np.abs(DOUBT * axes[:, 0]) ** 2, rows=rows)
 
@@ -189,5 +176,19 @@ class Patches(Evidence):
         return points + (scenes.origin.real, scenes.origin.imag) if scenes.origin else points
 
 
-SMOOTH = None
-DISTINCT = 0.25
+
+    def _bounds(self, height: int, width: int) -> list[float]:
+        """For `scan`, as one row: everywhere the object could be, and then where to look first."""
+        (fewest, most), ((least, greatest), xs, ys) = self.radii_.tolist(), self.usual_.tolist()
+        frame = (height * width) ** 0.5
+        low, high = least * frame, greatest * frame
+        # The object may be as many pixels across as in training, or as large a share of the frame.
+        smallest, largest = min(fewest, low), max(min(most, 2 * high), high)
+        if frame > VAST * smallest:
+            smallest = min(low, SPECK * frame)
+        anywhere = [smallest / SLACK, largest * SLACK, 0, width, 0, height]
+        stays_put = max(xs[1] - xs[0], ys[1] - ys[0]) < 2 * least
+        if not (stays_put and low < most and high > fewest):
+            return anywhere * 2
+        usual = [low / 1.1, high * 1.1, xs[0] * width, xs[1] * width, ys[0] * height, ys[1] * height]
+        return anywhere + usual

@@ -14,7 +14,7 @@ from .views import MARGIN, N_VIEWS, surroundings
 
 DETAIL = 36  # pixels to a radius; larger objects are shrunk to this
 N_COMPARED = 60  # images that decide how patches turn, and whether the object is symmetric
-N_MODES, FLEX = 60, 1e-3  # of the default model: its modes, and the variance of smooth bending
+N_MODES, FLEX = 40, 5e-4  # of the default model: its modes, and the variance of smooth bending
 
 
 class Examples(NamedTuple):
