@@ -117,7 +117,9 @@ class Patches(Evidence):
         unsure = (i for i, score in zip(which, best.tolist(), strict=True) if score < SURE)
         again = [i for i in unsure if (scenes.usual[i] != scenes.anywhere[i]).any()]
         if again:
-            more, found, _ = scan(scenes.maps, np.array(again), self.templates_, scenes.anywhere, LAGS[0])
+            more, found, _ = scan(
+                scenes.maps, np.array(again), self.templates_, scenes.anywhere, LAGS[0]
+            )
             kept = ~np.isin(scene, again)
             scene, shapes = np.r_[scene[kept], more], np.r_[shapes[kept], found]
             order = np.argsort(scene, kind="stable")
@@ -129,8 +131,7 @@ class Patches(Evidence):
         start = as_complex(shape[None])
         ((picture, origin, factor),) = each(lambda whole: cut_out(whole, start[0], 2), [image])
         start, size = start - origin, radius(start)[0]
-        places = as_points(start).mean(axis=1).T + np.array([-VAST, SPECK = 60, 1 / 16  # in a frame this many radii wide, assume at least this share of it
-NEARBY, NEARBY]) * size
+        places = as_points(start).mean(axis=1).T + np.array([-NEARBY, NEARBY]) * size
         bounds = np.array([[(size / NEAR_SIZE, size * NEAR_SIZE), *places]])
         maps = pyramids([picture], [factor])
         shapes = np.r_[start, scan(maps, np.arange(1), self.templates_, bounds, LAGS[0])[1]]
@@ -175,8 +176,6 @@ NEARBY, NEARBY]) * size
         """Put back what was cut off round a start."""
         return points + (scenes.origin.real, scenes.origin.imag) if scenes.origin else points
 
-
-
     def _bounds(self, height: int, width: int) -> list[float]:
         """For `scan`, as one row: everywhere the object could be, and then where to look first."""
         (fewest, most), ((least, greatest), xs, ys) = self.radii_.tolist(), self.usual_.tolist()
@@ -190,5 +189,12 @@ NEARBY, NEARBY]) * size
         stays_put = max(xs[1] - xs[0], ys[1] - ys[0]) < 2 * least
         if not (stays_put and low < most and high > fewest):
             return anywhere * 2
-        usual = [low / 1.1, high * 1.1, xs[0] * width, xs[1] * width, ys[0] * height, ys[1] * height]
+        usual = [
+            low / 1.1,
+            high * 1.1,
+            xs[0] * width,
+            xs[1] * width,
+            ys[0] * height,
+            ys[1] * height,
+        ]
         return anywhere + usual

@@ -13,7 +13,7 @@ MAX_STARTS = 16  # for each image
 def scan(
     maps: Pyramids, which: np.ndarray, templates: Templates, bounds: np.ndarray, lag: float
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Distinct placements in the images `which`: image (B,), shape (B, n), and each image's best score.
+    """Placements in the images `which`: their image (B,) and shape (B, n), and the best scores.
 
     `bounds` (n_images, 3, 2) holds the least and greatest radius, x and y of the shape's centre.
     Placements that score `lag` below their image's best are left out.
