@@ -1,7 +1,8 @@
 """Slider to picture in real JupyterLab, beside `ipywidgets.interact` with matplotlib.
 
 The clock runs in the browser, from the slider's event until the new picture is in the page and
-laid out. It includes the round trip to the kernel, but not the wait for the screen's next refresh.
+laid out. It leaves out the wait for the screen's next refresh. A slider's picture is interpolated
+in the browser, so a pulled landmark, which must wait for the kernel, is timed too.
 """
 
 import tempfile
@@ -20,7 +21,7 @@ from pdmlib.presentation import report
 from .harness import Row, cost, duration
 from .jupyterlab import CHROMIUM, chromium, jupyterlab
 
-MOVES, WARM_UP = 40, 5
+MOVES, WARM_UP = 33, 5  # together, fewer than the stops from the middle of a slider to its end
 SETUP = """
 import ipywidgets, matplotlib.pyplot as plt, numpy as np, pdmlib
 from pdmlib import datasets, widgets
@@ -38,6 +39,7 @@ def draw(b=0.0):
     ax.set(xlim=(-2.5, 4.5), ylim=(-3.5, 3.5), aspect="equal")
     plt.show()
 """
+PULL = "widgets.pull(models[0], tadpoles.parts)"
 CASES = {
     "a linear model of tadpoles": "widgets.modes(models[0], tadpoles.parts)",
     "three models side by side": "widgets.modes(models, tadpoles.parts)",
@@ -45,28 +47,28 @@ CASES = {
     "the tadpole generator": "widgets.generators('tadpole')",
 }
 
-# Each move goes one stop further, so that no picture is ever repeated.
 STOPWATCH = """async (root, moves) => {
-  const ours = root.querySelector("input[type=range]");
-  const picture = () => root.querySelector(ours ? ".pdm-outline" : "img");
-  const content = () => picture()?.getAttribute(ours ? "d" : "src");
+  const slider = root.querySelector("input[type=range]");
+  const picture = () => root.querySelector(".pdm-outline, img");
+  const content = () => picture()?.getAttribute("d") ?? picture()?.src;
   const times = [];
   for (let move = 0; move < moves; move++) {
     await new Promise((resolve) => setTimeout(resolve, 50));
     const before = content();
-    const changed = new Promise((resolve) => {
+    const changed = new Promise((resolve, reject) => {
+      setTimeout(reject, 60000, new Error("The picture did not change."));
       const observer = new MutationObserver(() => {
         if (content() && content() !== before) resolve(observer.disconnect());
       });
       observer.observe(root, { subtree: true, childList: true, attributes: true });
     });
     const start = performance.now();
-    if (ours) {
-      ours.stepUp();
-      ours.dispatchEvent(new Event("input"));
+    if (slider) {
+      slider.stepUp();
+      slider.dispatchEvent(new Event("input"));
     } else {
-      const key = new KeyboardEvent("keydown", { key: "ArrowRight" });
-      root.querySelector(".noUi-handle").dispatchEvent(key);
+      const key = new KeyboardEvent("keydown", { key: move % 2 ? "ArrowDown" : "ArrowUp" });
+      root.querySelector(".noUi-handle, .pdm-stage").dispatchEvent(key);
     }
     await changed;
     picture().getBoundingClientRect();
@@ -98,16 +100,17 @@ def _sliders() -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as name, chromium() as browser:
         folder = Path(name)
         with jupyterlab(browser, folder) as lab:
-            lab.run("sliders.ipynb", [SETUP, PEER, *CASES.values()])
+            lab.run("sliders.ipynb", [SETUP, PEER, *CASES.values(), PULL])
             peer = _times(lab.page.locator(".widget-interact"))
             explorers = lab.page.locator(".pdm-explorer")
-            timed = [_times(explorers.nth(i).first) for i in range(len(CASES))]
+            *timed, pulled = (_times(explorers.nth(i)) for i in range(len(CASES) + 1))
         for case, times in zip(CASES, timed, strict=True):
             task = f"Slider to picture in JupyterLab: {case}"
             yield Row(task, _summary(times), "", "under 16 ms", bool(np.median(times) < 0.016))
         ratio = float(np.median(peer) / np.median(timed[0]))
         task = "Slider to picture: the linear tadpoles, against `interact` with matplotlib"
         yield Row(task, f"{ratio:.1f}x faster", _summary(peer), "5x", ratio >= 5)
+        yield Row("Pulled landmark to picture, through the kernel", _summary(pulled))
 
         cells = [nbformat.v4.new_code_cell(c) for c in (SETUP, CASES["three models side by side"])]
         chapter = report.Chapter(

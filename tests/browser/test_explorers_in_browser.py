@@ -289,6 +289,7 @@ def test_python_sets_the_sliders_and_reads_the_shapes(place, world):
     assert_shows(stages(explorer).first, at(world.linear, -1, 1))
     explorer.get_by_role("slider", name="mode 3").fill("2")
     assert_shows(stages(explorer).first, at(world.linear, -1, 1, 2))
+    assert eventually(lambda: place.python("modes.values") == [-1, 1, 2])
     np.testing.assert_allclose(place.python("modes.shapes[0]"), at(world.linear, -1, 1, 2))
 
 

@@ -112,7 +112,7 @@ def test_on_one_control_the_linear_hand_shrinks_while_the_perceptrons_turns():
 @pytest.mark.parametrize("model", [pdmlib.LinearPDM(3), pdmlib.PolynomialPDM(2), pdmlib.MLPPDM(2)])
 def test_stored_tables_give_the_live_shapes(model):
     explorer = widgets.modes(model.fit(TADPOLES.shapes))
-    (table,) = explorer.offline_state()["frames"]
+    (table,) = explorer.scene["tables"]
     assert table["exact"]
     for values in np.random.default_rng(1).uniform(
         *np.transpose(table["limits"]), (10, model.n_modes_)
@@ -189,6 +189,17 @@ def test_a_search_starts_where_it_is_moved_to(asm, seeds):
     error = np.linalg.norm(explorer.shapes[0] - seeds.shapes[0], axis=1).mean()
     assert explorer.frame["distances"][-1] == pytest.approx(error, abs=0.01)
     assert explorer.frame["verdict"].startswith("Converges")
+
+
+def test_a_start_moved_off_the_image_is_explained_and_not_an_error(asm, seeds, monkeypatch):
+    def refuse(image, start):
+        raise ValueError("The start lies outside the image.")
+
+    explorer = widgets.search(asm, seeds.images[0])
+    monkeypatch.setattr(asm, "search", refuse)
+    explorer.offset = (1000, 1000)
+    assert "off the image" in explorer.frame["verdict"]
+    assert explorer._repr_mimebundle_()[0][offline.MIME]["state"]
 
 
 def test_sensitivity_shows_the_chosen_model_and_allows_gaps():

@@ -1,1 +1,1 @@
-"""Explorers. Python works out every coordinate; the scripts in `static/` only draw them."""
+"""Explorers. Python runs the models; the scripts in `static/` only interpolate and draw."""

@@ -1,4 +1,4 @@
-"""Coordinates for the browser: packed arrays, and tables of shapes for a page with no kernel."""
+"""Coordinates for the browser: packed arrays, and tables of shapes to interpolate."""
 
 import base64
 from collections.abc import Callable

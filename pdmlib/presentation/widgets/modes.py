@@ -92,15 +92,17 @@ class ModeExplorer(SliderExplorer):
         for figure, model, shape, dots in zip(
             self._figures, self._models, self.shapes, self._dots, strict=True
         ):
-            flat = min(model.n_modes_, len(self.values)) == 1
-            plane = np.eye(len(self.values), 2)[: model.n_modes_]  # takes the first two modes
+            count = min(model.n_modes_, len(self.values))
+            modes = [mode for mode in dict.fromkeys(self.pair) if mode < count] or [0]
+            plane = np.eye(count)[:, modes] @ np.eye(len(modes), 2)  # parameters to the chart
+            across, up, *_ = *(f"mode {mode + 1} (s.d.)" for mode in modes), ""
             chart = Panel(
                 {"box": [-reach, reach, reach, -reach]},
                 "",
                 figure.colour,
-                np.array([self.values[: len(plane)]]) @ plane,
+                np.array([self.values[:count]]) @ plane,
                 dots=[(points @ plane, colour or "#aaaaaa") for points, colour in dots],
-                labels=("mode 1 (s.d.)", "" if flat else "mode 2 (s.d.)"),
+                labels=(across, up),
             )
             rows.append([*figure.panels(shape, ghosts=model.sweep(0, 7)), chart])
         side_by_side = len(rows) > 1 and len(rows[0]) == 2

@@ -1,5 +1,6 @@
 """The search explorer: scrub through an image search, and move its start."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,7 @@ from .frames import BUDGET, pack
 from .still import Panel
 from .views import colour_of, image_view, paths_of
 
-REACH = 1.5  # how far the start can move, in RMS radii of the shape: enough to make it fail
+REACH = 2  # how far the start can move, in RMS radii of the shape: enough to make it fail
 SAME = 0.1  # two fits agree if their points are this many RMS radii apart, on average
 TARGET_COLOUR = "#f0c020"
 # The starts of a page with no kernel, in thirds of the reach, the most telling first.
@@ -87,7 +88,12 @@ class SearchExplorer(Explorer):
     def _search(self, offset: list[float]) -> Fit:
         if not any(offset):
             return self._unmoved
-        return self._asm.search(self._image, self._unmoved.history[0].shape + offset)
+        start = self._unmoved.history[0].shape + offset
+        try:
+            return self._asm.search(self._image, start)
+        except ValueError:  # the start has left the image: it stays where it is, with no cost
+            stuck = Fit(start, None, self._unmoved.parts, {})
+            return replace(stuck, history=(stuck,))
 
     def _frame(self) -> dict[str, Any]:
         self.fit = self._search(self.offset)
@@ -99,6 +105,8 @@ class SearchExplorer(Explorer):
         apart = _apart(fit.shape, self._unmoved.shape)
         if not any(offset):
             verdict = f"From this start the search ends at a cost of {fit.cost:.2f}."
+        elif not fit.terms:
+            verdict = "No search can begin here: the start is off the image."
         else:
             outcome = "Converges" if apart < SAME * self._radius else "Ends elsewhere"
             verdict = (

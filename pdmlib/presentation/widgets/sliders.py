@@ -29,7 +29,11 @@ class SliderExplorer(Explorer):
         self._low, self._high, self._rest = np.array(
             [[slider[key] for slider in scene["sliders"]] for key in ("low", "high", "rest")], float
         )
-        super().__init__(kind, alt, scene, values=self._rest.tolist())
+        tables = [
+            tabulate(shapes, limits, self._rest[: len(limits)], BUDGET // len(functions))
+            for shapes, limits in functions
+        ]
+        super().__init__(kind, alt, scene | {"tables": tables}, values=self._rest.tolist())
 
     @traitlets.validate("values")
     def _check_values(self, proposal: Any) -> list[float]:
@@ -51,10 +55,5 @@ class SliderExplorer(Explorer):
         return {"values": self.values, "shapes": [pack(shape) for shape in self.shapes]}
 
     def _stored(self) -> tuple[Any, dict[str, Any]]:
-        budget = BUDGET // len(self._functions)
-        tables = [
-            tabulate(shapes, limits, self._rest[: len(limits)], budget)
-            for shapes, limits in self._functions
-        ]
-        exact = all(table["exact"] for table in tables)
-        return tables, {} if exact else {"hint": self.scene["hint"] + APPROXIMATE}
+        exact = all(table["exact"] for table in self.scene["tables"])
+        return None, {} if exact else {"hint": self.scene["hint"] + APPROXIMATE}

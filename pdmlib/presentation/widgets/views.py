@@ -91,13 +91,17 @@ def figures_of(
     return [
         Figure(
             str(name),
-            plural(model.n_modes_, "mode"),
+            plural(model.n_modes_, "mode") + (_share(model) if len(named) == 1 else ""),
             colour_of(model),
             shape_views(together if shared else extent, y_down),
             paths,
         )
         for (name, model), extent in zip(named, extents, strict=True)
     ]
+
+
+def _share(model: ShapeModel) -> str:
+    return f", {model.explained_variance_ratio_.sum():.1%} of the variance"
 
 
 def _extent(model: ShapeModel) -> np.ndarray:

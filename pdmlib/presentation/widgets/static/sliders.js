@@ -4,6 +4,7 @@ import { button, legendKey, menu, player, slider, swing, toolbar } from "./contr
 import { clamp, html, tinted } from "./dom.js";
 import { Scatter } from "./scatter.js";
 import { Stage, card, deck } from "./stage.js";
+import { carry, lookUp } from "./tables.js";
 
 export function slidersView(state) {
   const scene = state.get("scene");
@@ -37,17 +38,27 @@ export function slidersView(state) {
   state.watch(["values"], (values) => sliders.forEach(({ show }, i) => show(values[i])));
 
   const figures = scene.figures.map((figure) => slidersFigure(figure, scene.reach, byHand));
-  const show = ({ shapes, values }) => figures.forEach((f, i) => f.show(shapes[i], values));
-  const menus = scene.reach ? axisMenus(state, figures, show) : [];
-  state.watch(["frame"], show);
+  const menus = scene.reach ? axisMenus(state, figures) : null;
+
+  // The tables answer at once. If there is a kernel, its exact shapes follow and correct them.
+  state.watch(["values", "frame", "pair"], (values, frame) =>
+    scene.tables.forEach((table, i) => {
+      const shape = frame ? carry(table, frame.shapes[i], frame.values, values) : null;
+      figures[i].show(shape ?? lookUp(table, values), values);
+    }),
+  );
 
   const keys = (scene.legend ?? []).map(([name, colour]) => tinted(legendKey("dot", name), colour));
+  if (scene.reach) {
+    if (!keys.length) keys.push(legendKey("training", "training shapes"));
+    keys.push(legendKey("range", "shaded: the modes' range"));
+  }
   const sideBySide = figures.length > 1 && scene.figures[0].views.length === 1;
   return [
     deck(figures.map(({ element }) => element), sideBySide),
     html("div", { class: "pdm-legend" }, keys),
     html("div", { class: "pdm-rows" }, sliders.map(({ element }) => element)),
-    toolbar(scene.hint, play.element, reset, ...menus),
+    toolbar(scene.hint, play.element, reset, menus),
   ];
 }
 
@@ -74,7 +85,7 @@ function slidersFigure(figure, reach, onMove) {
 }
 
 /** Keep the scattergrams on the chosen pair of modes, and offer a choice if there is one. */
-function axisMenus(state, figures, show) {
+function axisMenus(state, figures) {
   const names = state.get("scene").sliders.map(({ label }) => label);
   const menus = ["across", "up"].map((label, axis) =>
     menu(label, names, (mode) => state.set({ pair: state.get("pair").with(axis, mode) })),
@@ -82,7 +93,6 @@ function axisMenus(state, figures, show) {
   state.watch(["pair"], (pair) => {
     menus.forEach((choice, axis) => choice.show(pair[axis]));
     for (const { scatter } of figures) scatter.plot(pair);
-    show(state.get("frame"));
   });
-  return names.length > 2 ? menus.map(({ element }) => element) : [];
+  return names.length > 2 ? html("div", {}, menus.map(({ element }) => element)) : null;
 }
