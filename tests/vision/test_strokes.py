@@ -106,7 +106,7 @@ def test_the_winning_fit_lies_on_the_ink_and_covers_it(drawn, name):
     assert label == name
     assert apart.min(axis=1).mean() < 2
     assert apart.min(axis=0).max() < 9
-    assert fit.cost == pytest.approx(drawn.costs([image]).min(), rel=1e-4)
+    assert fit.cost == pytest.approx(drawn.costs([image]).min(), abs=1e-3)
     assert len(fit.history) == 4
 
 
@@ -170,7 +170,7 @@ def test_the_shortlist_is_short_and_loses_nothing(digits, reader):
     fitted = np.isfinite(short)
     assert fitted.sum(axis=1).min() == 3
     assert fitted.mean() < 0.4
-    assert np.allclose(short[fitted], full[fitted], rtol=1e-4)
+    assert np.allclose(short[fitted], full[fitted], atol=1e-3)
     assert np.mean(short.argmin(axis=1) == full.argmin(axis=1)) > 0.99
 
 
@@ -190,7 +190,7 @@ def test_dtype_polarity_margin_and_batch_change_nothing(
     image = np.dstack([image] * 3) if colour else image
     image.setflags(write=False)
     costs = reader.costs([digits[1].images[0], image])[1]
-    assert np.allclose(costs, reader.costs([plain])[0], rtol=1e-3)
+    assert np.allclose(costs, reader.costs([plain])[0], atol=1e-2)
 
 
 CONVERSIONS = {

@@ -22,7 +22,6 @@ MOST_AXES = 32  # kept for each class, and for what all classes share
 SHARED = 200.0  # how strongly variation that every class shows is discounted
 RIDGE = 0.05  # a class's own direction is discounted once its examples' scatter passes this
 UNUSUAL = 2.0  # the weight of going far along a class's own directions
-LEAST_MISFIT = 1e-2  # keeps the logarithm finite for a copy of a training image
 
 _line = np.linspace(-GRID_REACH, GRID_REACH, GRID_SIDE)
 GRID = np.stack(np.meshgrid(_line, _line), axis=-1).reshape(-1, 2)
@@ -108,7 +107,7 @@ class Looks(NamedTuple):
         along = (x @ self.axes.reshape(-1, size).T).reshape(len(x), n_classes, -1)
         along -= (self.axes @ self.means[..., None])[..., 0]
         apart = np.vecdot(x, x)[:, None] - 2 * x @ self.means.T + np.vecdot(self.means, self.means)
-        return np.log1p(np.maximum(apart - np.vecdot(along, along), 0) / LEAST_MISFIT)
+        return _cost(apart - np.vecdot(along, along))
 
     def misfit(self, descriptions: np.ndarray, label: int) -> np.ndarray:
         """The logarithm of what one class cannot account for, (B,).
@@ -122,7 +121,7 @@ class Looks(NamedTuple):
         cells = (np.square(x, out=x).reshape(-1, DIRECTIONS) @ _ONES).reshape(len(x), -1)
         left_over = len(GRID) * (np.vecdot(cells, np.sqrt(cells)) / len(GRID)) ** (2 / 3)
         unusual = np.square(along) @ (1 - np.vecdot(axes, axes))  # the rest of the distance
-        return np.log1p((left_over + UNUSUAL * unusual) / LEAST_MISFIT)
+        return _cost(left_over + UNUSUAL * unusual)
 
 
 def learn_looks(examples: list[np.ndarray]) -> Looks:
@@ -137,6 +136,11 @@ def learn_looks(examples: list[np.ndarray]) -> Looks:
     for rows, (sums, axes) in zip(padded, own, strict=True):
         rows[: len(axes)] = axes * np.sqrt(sums / (sums + RIDGE))
     return Looks(shared, means, padded)
+
+
+def _cost(squares: np.ndarray) -> np.ndarray:
+    """A logarithm that is near 0 for a very good match, and finite for a training image."""
+    return np.log(0.2 + 20 * squares)
 
 
 def _discounted(x: np.ndarray, axes: np.ndarray) -> np.ndarray:

@@ -24,13 +24,14 @@ from .templates import smooth_model, trace
 FINE_BLUR = 0.85  # of the soft matches at the last step; at the first it is twice this
 STIFFNESS = 1 / 15  # the variance of a whole skeleton's pull, per squared blur
 START_SHIFT, START_GROWTH = 0.8, 0.1  # the reach of the coarse search over starts
-DILATIONS = (0.8, 1.6)  # Xs and Xe are means over both: with one, several classes tie at 100%
+DILATIONS = (0.6, 1.1, 2.2)  # Xs and Xe are means over these: with one, classes tie at 100%
 SEEDS = 3  # examples tried as a class's template
 SHORTLIST = (3, 0.5)  # always fit this many classes; others if their log distance is this close
 # Weights of the mean and the worst gap from model to ink, the mean gap from ink to model, and the
 # squared shape parameters: from logistic regressions on validation images, kept above zero.
-SHAPE_ALONE, SHAPE_WITH_APPEARANCE = (1.8, 0.9, 3.0, 0.24), (0.7, 0.25, 0.1, 0.01)
-FITTED_LOOK, UNFITTED_LOOK = 6.5, 1.7
+SHAPE_ALONE, SHAPE_WITH_APPEARANCE = (1.8, 0.9, 3.0, 0.24), (1.0, 0.3, 0.1, 0.01)
+FITTED_LOOK, UNFITTED_LOOK = 6.4, 2.2
+FEW = 5  # beyond this many examples a class, appearance says ever more of what the gaps would
 
 
 class Pages(NamedTuple):
@@ -121,7 +122,7 @@ class Strokes(Evidence):
         self._check_settings()
         inks = each(find_ink, images)
         self.lightness_ = float(np.mean([np.sign(ink.lightness) for ink in inks]))
-        for i in np.flatnonzero([abs(ink.lightness) < DOUBT for ink in inks]):
+        for i in np.flatnonzero([abs(ink.lightness) < DOUBT for ink in inks]).tolist():
             inks[i] = find_ink(images[i], self.lightness_)
         pages, self.pen_ = self._read(inks, None)
         members = [np.flatnonzero(labels == label) for label in range(labels.max() + 1)]
@@ -139,6 +140,7 @@ class Strokes(Evidence):
             targets = self.propose(pages, Fits(label, rows, true), FINE_BLUR).targets
             self.biases_[label] = np.mean(targets - true, axis=0)
         if self.appearance:
+            self.weights_ = min(1, FEW * len(members) / len(inks)) * np.array(SHAPE_WITH_APPEARANCE)
             self.bending_ = [bending(mean) for mean in self.means_]
             for label, rows in enumerate(members):
                 *_, fits = steps(self, pages, self.starts(pages, label, rows))
@@ -190,7 +192,7 @@ class Strokes(Evidence):
             xs, xe = np.mean([(support(*pair, d), explained(*pair, d)) for d in DILATIONS], axis=0)
             terms = {"unsupported": 1 - xs, "unexplained": xs * (1 - xe)}  # in all, 1 - Xs Xe
         elif self.measure == "distance":
-            a, b, c, d = SHAPE_WITH_APPEARANCE if self.appearance else SHAPE_ALONE
+            a, b, c, d = self.weights_ if self.appearance else SHAPE_ALONE
             skeletons = scenes.points, scenes.counts
             mean, worst, ink = matching.gaps(fits, self.probes_[label], *skeletons)
             terms = {"unsupported": a * mean + b * worst, "unexplained": c * ink}
@@ -209,8 +211,8 @@ class Strokes(Evidence):
     def _read(self, inks: list[Ink], usual_pen: float | None) -> tuple[Pages, float]:
         canvases = np.zeros((len(inks), frame.SIDE, frame.SIDE), np.float32)
         frames = np.zeros((len(inks), 3, 2))
-        drawings = zip(inks, canvases, frames, strict=True)
-        pens = np.array([frame.draw(ink, self.normalise, *blank) for ink, *blank in drawings])
+        blanks = zip(inks, canvases, frames, strict=True)
+        pens = np.array([frame.draw(ink, self.normalise, c, f) for ink, c, f in blanks])
         usual_pen = usual_pen or float(np.median(pens))
         skeletons = frame.thin(canvases)
         frame.use_pen(usual_pen, pens, canvases, skeletons)

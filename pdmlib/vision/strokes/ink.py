@@ -6,7 +6,7 @@ import numpy as np
 from numba import njit
 from scipy import ndimage
 
-from ..images import channels, check_image
+from ..images import block_means, channels, check_image
 
 WORKING_SIZE = 400  # pixels; a larger image is averaged down to this
 SMALL = 64  # pixels; below this, smoothing away the noise would smooth away the strokes
@@ -44,7 +44,7 @@ def find_ink(image: Any, usual: float = 0.0) -> Ink:
 
 def _look(pixels: np.ndarray, left: int, top: int, usual: float) -> Ink:
     step = min(-(-max(pixels.shape[:2]) // WORKING_SIZE), min(pixels.shape[:2]) // 2)
-    planes = channels(pixels if step == 1 else _averaged(pixels, step))
+    planes = channels(block_means(pixels, step))
     tones, lightness = _stretched(planes[..., 0] if planes.shape[2] == 1 else _clearest(planes))
     amount = tones if lightness + DOUBT * usual > 0 else 1 - tones
     if not _is_on_plain_paper(amount):
@@ -53,13 +53,6 @@ def _look(pixels: np.ndarray, left: int, top: int, usual: float) -> Ink:
     amount, x, y = _without_specks(amount)
     centre = (step - 1) / 2
     return Ink(amount, (left + x * step + centre, top + y * step + centre), step, lightness)
-
-
-def _averaged(pixels: np.ndarray, step: int) -> np.ndarray:
-    """The means of square blocks. Whole rows are added first, which is much the quickest."""
-    height, width = pixels.shape[0] // step, pixels.shape[1] // step
-    rows = pixels[: height * step, : width * step].reshape(height, step, width, step, -1)
-    return rows.sum(axis=1, dtype=np.float32).mean(axis=2) / step
 
 
 def _ridges(tones: np.ndarray) -> np.ndarray:
@@ -157,7 +150,8 @@ def _blots(amount: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     for y in range(height):
         for x in range(width):
             owner[y + RIM, x + RIM] = -1 if amount[y, x] > FAINT else 0
-    stack, blots = np.empty((amount.size, 2), np.int32), []
+    stack = np.empty((amount.size, 2), np.int32)
+    blots: list[tuple[int, ...]] = []
     for first_y in range(RIM, height + RIM):
         for first_x in range(RIM, width + RIM):
             if owner[first_y, first_x] != -1:
