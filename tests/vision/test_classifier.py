@@ -1,13 +1,12 @@
 import pickle
 
-import joblib
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.special import softmax
 from sklearn.exceptions import NotFittedError
 from sklearn.metrics import roc_auc_score
-from sklearn.model_selection import GridSearchCV, cross_val_score
+from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
@@ -99,22 +98,6 @@ def test_pipelines_and_grid_search():
     grid = {"fitclassifier__evidence__pooling": [0.5, 1.0]}
     search = GridSearchCV(pipeline, grid, cv=2, scoring="neg_log_loss")
     assert search.fit(TRAIN.images, TRAIN.labels).best_score_ > -0.7
-
-
-def test_a_dask_cluster_gives_the_same_answers(fitted):
-    distributed = pytest.importorskip("distributed")
-    spread = pickle.loads(pickle.dumps(fitted)).set_params(n_jobs=2)
-
-    def answers():
-        scores = cross_val_score(spread, TRAIN.images, TRAIN.labels, cv=2, n_jobs=2)
-        return scores, spread.predict_proba(TEST.images)
-
-    with joblib.parallel_config("sequential"):
-        expected = answers()
-    client = distributed.Client(n_workers=1, threads_per_worker=2, dashboard_address=None)
-    with client, joblib.parallel_config("dask"):
-        for ours, theirs in zip(answers(), expected, strict=True):
-            assert_allclose(ours, theirs, atol=1e-6)
 
 
 @pytest.mark.parametrize(

@@ -120,6 +120,10 @@ def test_the_baseline_is_strong(trace):
 
 
 def test_real_rice(field_data):
-    train, test = datasets.class_split(datasets.rice_grains(), 16)
-    for evidence, least in (Outline.paper(), 0.7), (Outline(), 0.87), (Outline(size=True), 0.93):
-        assert trained(evidence, train).score(test.images, test.labels) > least
+    rice = datasets.rice_grains()
+    splits = [datasets.class_split(rice, 16, draw=draw) for draw in range(3)]  # one is too noisy
+    for evidence, least in (Outline.paper(), 0.74), (Outline(), 0.88), (Outline(size=True), 0.94):
+        scores = [
+            trained(evidence, train).score(test.images, test.labels) for train, test in splits
+        ]
+        assert np.mean(scores) > least
