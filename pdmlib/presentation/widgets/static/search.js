@@ -88,7 +88,7 @@ function plotProgress(chart, distances, step, reach, measure) {
   const top = (reach / 2) * Math.max(1, Math.ceil((2 * Math.max(...distances)) / reach));
   const every = Math.ceil(last / 6);
   const iterations = distances.map((_, i) => i).filter((i) => i % every === 0);
-  chart.look({ box: [-0.04 * last, 1.04 * last, 1.2 * top, -0.04 * top] });
+  chart.look({ box: [-0.16 * last, 1.04 * last, 1.2 * top, -0.04 * top] });
   chart.grid(iterations, [0, top / 2, top], top < 10 ? 1 : 0);
   chart.label("iteration", "foot");
   chart.label(`${measure}: ${fixed(distances[step], 1)} px`, "corner");
