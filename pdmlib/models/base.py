@@ -37,6 +37,7 @@ class ShapeModel(TransformerMixin, BaseEstimator, ABC):
     explained_variance_: np.ndarray  # of each parameter
     explained_variance_ratio_: np.ndarray
     noise_variance_: float  # what the modes leave, per coordinate
+    residual_variance_: float  # the same, per direction in which the training shapes leave them
 
     @abstractmethod
     def _fit(self, centred: np.ndarray) -> None:
@@ -92,6 +93,10 @@ class ShapeModel(TransformerMixin, BaseEstimator, ABC):
                 "so there is no variation to model."
             )
         self._fit(centred.reshape(len(shapes), -1))
+
+    def _keep_noise(self, unexplained: float, rank: int) -> None:
+        self.noise_variance_ = float(unexplained / self.mean_.size)
+        self.residual_variance_ = float(unexplained / max(rank - self.n_modes_, 1))
 
     def closest(
         self,

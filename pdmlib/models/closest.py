@@ -46,7 +46,8 @@ def closest(
         seen = ~np.isnan(targets).any(axis=2)
         weights = seen * (1.0 if weights is None else weights)
         targets = np.nan_to_num(targets)
-        doubt = model.noise_variance_ * ~seen.all(axis=1) * weights.sum(axis=1) / seen.sum(axis=1)
+        typical_weight = weights.sum(axis=1) / seen.sum(axis=1)
+        doubt = model.residual_variance_ * typical_weight * ~seen.all(axis=1)
 
     # Evenly weighted points have a pose of their own, as in training. Others share in the solve.
     shared = np.full(count, posed)
@@ -70,7 +71,8 @@ class _Task(NamedTuple):
     legal: bool
 
     def rows(self, index: np.ndarray) -> "_Task":
-        return self._make(x[index] if isinstance(x, np.ndarray) else x for x in self)
+        rows: dict = {k: x[index] for k, x in self._asdict().items() if isinstance(x, np.ndarray)}
+        return self._replace(**rows)
 
     def prior(self, model: "ShapeModel", scale: float | np.ndarray) -> np.ndarray:
         return (self.doubt + self.noise / scale**2)[:, None] / model.explained_variance_
@@ -93,13 +95,13 @@ def _solve(model: "ShapeModel", task: _Task, shared: np.ndarray) -> np.ndarray:
 
 def _without_pose(model: "ShapeModel", task: _Task) -> np.ndarray:
     goal, scale = task.targets, np.ones(1)
-    if task.posed:
-        pose = similarity(model.mean_, goal)
-        goal = pose.undo(goal)
+    if task.posed:  # partial tangent coordinates, as `Procrustes.transform` gives, without checks
+        pole = model.procrustes_.mean_
+        pose = similarity(pole, goal)
+        tangent = pose.undo(goal) - pole
+        size = np.sqrt(1 + np.einsum("bnd,bnd->b", tangent, tangent))
+        goal, scale = pole + tangent / size[:, None, None], pose.scale * size
     offsets = (goal - model.mean_).reshape(len(goal), -1)
-    if task.posed:  # partial tangent coordinates are those of the shape at size 1
-        size = np.sqrt(1 + np.vecdot(offsets, offsets))
-        offsets, scale = offsets / size[:, None], pose.scale * size
     gram, pull = _normal_equations(model.components_, offsets, task.weights)
     return model._solve(Quadratic(gram, pull, task.prior(model, scale)), task.start, task.legal)
 

@@ -18,6 +18,7 @@ class CurvedModel(ShapeModel):
 
     fill_rounds = 4
     region_: Region
+    anchors_: np.ndarray
 
     @abstractmethod
     def _surface(self, params: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -37,7 +38,7 @@ class CurvedModel(ShapeModel):
             self._encode(centred.reshape(len(shapes), -1) @ self.components_.T)
         )
 
-    def _keep(self, params: np.ndarray, loop: tuple[float, float] | None = None) -> None:
+    def _keep(self, params: np.ndarray, loop: np.ndarray | None = None) -> None:
         """Remember the training parameters, and make their neighbourhood the legal region."""
         self.params_, self.n_modes_ = params, params.shape[1]
         self.explained_variance_ = params.var(axis=0, ddof=1)
@@ -66,8 +67,10 @@ class CurvedModel(ShapeModel):
         return self.region_.wrap(params)
 
     def _guesses(self, problem: Quadratic, legal: bool) -> list[np.ndarray]:
-        """The nearest training example; then the nearest point in the margin, where a curve that
-        nearly closes may pass closer than at either of its ends."""
+        """The nearest legal anchor; then the nearest point in the margin.
+
+        A curve that nearly closes may pass closer there than at either of its ends.
+        """
         legal_guesses = self._anchors()
         guesses = [legal_guesses]
         if not legal:
@@ -92,7 +95,8 @@ class CurvedModel(ShapeModel):
     def _sweep(self, mode: int, n: int) -> np.ndarray:
         """Keep the other parameters at zero where that is legal, and near zero elsewhere."""
         axis = np.eye(self.n_modes_)[mode]
-        line = np.outer(np.linspace(*self.limits_[mode], 201), axis)
+        low, high = self.limits_[mode]
+        line = np.outer(np.linspace(low, high, 201), axis)
         reached = [
             *line[self._is_legal(line), mode],
             *np.quantile(self.params_[:, mode], SWEEP_COVERS),

@@ -23,7 +23,7 @@ class LinearPDM(ShapeModel):
     """
 
     is_linear = True
-    fill_rounds = 30
+    fill_rounds = 10
 
     def __init__(self, n_modes: float = 0.95, align: bool = True) -> None:
         self.n_modes = n_modes
@@ -56,7 +56,7 @@ class LinearPDM(ShapeModel):
         self.components_, self.params_, self.n_modes_ = axes, params, len(axes)
         self.explained_variance_ = variances[: self.n_modes_]
         self.explained_variance_ratio_ = self.explained_variance_ / variances.sum()
-        self.noise_variance_ = float(variances[self.n_modes_ :].sum() / self.mean_.size)
+        self._keep_noise(variances[self.n_modes_ :].sum(), len(variances))
         self.limits_ = np.outer(np.sqrt(self.explained_variance_), [-LIMIT, LIMIT])
 
     def transform(self, shapes: ArrayLike) -> np.ndarray:
@@ -91,7 +91,8 @@ class LinearPDM(ShapeModel):
         return np.minimum(np.maximum(params, self.limits_[:, 0]), self.limits_[:, 1])
 
     def _sweep(self, mode: int, n: int) -> np.ndarray:
-        return np.outer(np.linspace(*self.limits_[mode], n), np.eye(self.n_modes_)[mode])
+        low, high = self.limits_[mode]
+        return np.outer(np.linspace(low, high, n), np.eye(self.n_modes_)[mode])
 
     def _draw(self, n: int, rng: np.random.Generator) -> np.ndarray:
         return self._legalise(rng.normal(0, np.sqrt(self.explained_variance_), (n, self.n_modes_)))

@@ -34,7 +34,8 @@ class PolynomialPDM(CurvedModel):
         enough = 1.0 if isinstance(self.n_modes, int | np.integer) else self.n_modes
 
         total, left = np.sum(residual**2), [1.0]
-        directions, params, curves = [], [], []
+        directions, params = [], []
+        curves: list[np.ndarray] = []
         while len(curves) < most and left[-1] > 1 - enough + NEGLIGIBLE:
             _, direction, score = pca(residual, 1)
             powers = polyvander(score[:, 0] / score.std(ddof=1), self.degree)
@@ -50,8 +51,8 @@ class PolynomialPDM(CurvedModel):
         self.directions_ = np.array(directions) @ span
         self.coefficients_ = np.array(curves) @ span  # (n_modes_, degree + 1, t), per s.d.
         self.explained_variance_ratio_ = -np.diff(left)
-        self.noise_variance_ = float(left[-1] * variances.sum() / self.mean_.size)
         self._keep(np.column_stack(params))
+        self._keep_noise(left[-1] * variances.sum(), len(variances))
 
     def _surface(self, params: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         spread = np.sqrt(self.explained_variance_)

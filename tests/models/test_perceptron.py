@@ -119,6 +119,23 @@ def test_gaussian_shapes_give_the_linear_model_and_lose_their_neurons(n_modes):
     np.testing.assert_allclose(model.params_, linear.params_, atol=0.02)
 
 
+def test_a_winding_curve_gets_sharper_neurons():
+    def cams(turn):
+        lobes = 0.3 * np.cos(3 * turn)
+        return as_points(np.c_[0 * turn, np.exp(1j * turn) * (1 + lobes), 2 + lobes])
+
+    rng = np.random.default_rng(0)
+    model = fit(rng.normal(cams(rng.uniform(0, 2 * np.pi, 70)), 0.01))
+    assert model.n_modes_ == 1
+    assert model.score(cams(np.linspace(0, 2 * np.pi, 100))) > 0.998
+
+
+def test_the_delta_rule_takes_automatic_sizes():
+    model = fit(TADPOLES[:60], solver="delta", max_iter=2000)
+    assert model.n_modes_ == 2
+    assert model.score(TADPOLES) > 0.95
+
+
 def test_copies_of_shapes_add_no_modes():
     assert fit(np.repeat(TADPOLES[:60], 3, axis=0)).n_modes_ == 2
 

@@ -11,7 +11,6 @@ from scipy.linalg.lapack import dposv, dtrtri
 
 from .network import Network
 
-HIDDEN_VARIANCE = 4.0  # prior of a neuron's squared weights, for codes of unit variance
 DECAY_RANGE = (1e-9, 1e4)  # targets have a total variance of 1
 TINY = 1e-10
 
@@ -32,17 +31,22 @@ class Training(NamedTuple):
         residual = targets - self.network(self.codes)
         return float(np.vdot(residual, residual)) / len(targets)
 
+    @property
+    def suppleness(self) -> float:
+        """The prior size of a neuron's squared weights. Few examples support only gentle bends."""
+        return min(len(self.codes) / 15, 2) ** 2
+
     def weight_decay(self) -> np.ndarray:
         """The decay of each weight. The linear path has none."""
         output = np.zeros_like(self.network.output)
         output[:, self.network.n_direct :] = self.decay[:, None]
-        hidden = self.noise * self.codes.shape[1] / HIDDEN_VARIANCE
+        hidden = self.noise * self.codes.shape[1] / self.suppleness
         return np.concatenate([output.ravel(), np.full(self.network.hidden.size, hidden)])
 
     def code_decay(self) -> np.ndarray:
         """Just enough to stop the codes from growing so that the hidden weights can shrink."""
         n, m = self.codes.shape
-        decay = np.full(m, self.noise * self.network.n_neurons / (n * HIDDEN_VARIANCE))
+        decay = np.full(m, self.noise * self.network.n_neurons / (n * self.suppleness))
         decay[0] *= not self.network.cyclic
         return decay
 

@@ -13,6 +13,7 @@ from .sizes import STEPS, Plan, train_decoder
 from .training import begin, refine, regress
 
 Size = int | Literal["auto"]
+_Trained = tuple[Network, Network, np.ndarray, np.ndarray]  # encoder, decoder, codes and losses
 
 MIN_SHAPES = 4
 SAMPLE = 600  # shapes for the second-order trainer; a first-order stage learns from the rest
@@ -59,43 +60,53 @@ class MLPPDM(CurvedModel):
         rng = np.random.default_rng(self.random_state)
         unit = np.sqrt(variances.sum())
         scores /= unit
-        shuffled = _shuffled(scores, rng)
+        pose = {2: 4, 3: 7}[self.mean_.shape[1]] if self.align else 0
+        size = max(np.count_nonzero(np.ptp(centred, axis=0)) - pose, len(variances))
+        trainer = self._train_delta if self.solver == "delta" else self._train_lm
+        self.encoder_, decoder, codes, self.loss_curve_ = trainer(scores, int(size), plan, rng)
 
-        if self.solver == "lm" or None in plan:
-            pose = {2: 4, 3: 7}[self.mean_.shape[1]] if self.align else 0
-            size = max(np.ptp(centred, axis=0).astype(bool).sum() - pose, len(variances))
-            state = train_decoder(shuffled[:SAMPLE], size, plan, rng)
-            network = state.network
-            plan = Plan(state.codes.shape[1], network.n_neurons, len(network.output), *plan[3:])
-        assert plan.n_modes and plan.n_neurons and plan.n_inputs
-        self.n_inputs_, self.n_neurons_ = plan.n_inputs, plan.n_neurons
-        self.components_, inputs = basis[: plan.n_inputs], scores[:, : plan.n_inputs]
-
-        if self.solver == "delta":
-            from .delta import EPOCHS, train_delta  # Numba is slow to import
-
-            encoder, decoder, self.loss_curve_ = train_delta(
-                inputs, plan.n_modes, plan.n_neurons, self.max_iter or EPOCHS, rng
-            )
-        else:
-            if len(shuffled) > SAMPLE:
-                state = refine(state, shuffled[:, : plan.n_inputs])
-            sample = shuffled[:SAMPLE, : plan.n_inputs]
-            encoder, decoder = _train_encoder(state, sample, rng), state.network
-            self.loss_curve_ = np.array(state.losses) / inputs.var(axis=0).sum()
-        self.n_iter_ = len(self.loss_curve_)
-        self.encoder_, self.unit_ = encoder, float(unit)
+        self.n_inputs_, self.n_neurons_ = len(decoder.output), decoder.n_neurons
+        self.n_iter_, self.unit_ = len(self.loss_curve_), float(unit)
+        self.components_, inputs = basis[: self.n_inputs_], scores[:, : self.n_inputs_]
         self.decoder_ = decoder._replace(output=decoder.output * unit)
-
-        # Steps (vi) and (vii). The codes found so far only serve to start the projection.
-        known = encoder(inputs[:SAMPLE]) if self.solver == "delta" else state.codes
-        self._choose_params(decoder.project(inputs, known))
+        self._choose_params(codes)  # step (vii)
 
         error = np.sum((inputs * unit - self._scores(self.params_)) ** 2) / (len(inputs) - 1)
-        error += variances[plan.n_inputs :].sum()
+        error += variances[self.n_inputs_ :].sum()
         shares = self.explained_variance_ / self.explained_variance_.sum()
         self.explained_variance_ratio_ = shares * (1 - error / variances.sum())
-        self.noise_variance_ = float(error / self.mean_.size)
+        self._keep_noise(error, len(variances))
+
+    def _train_lm(
+        self, scores: np.ndarray, size: int, plan: Plan, rng: np.random.Generator
+    ) -> _Trained:
+        shuffled = _shuffled(scores, rng)
+        state = train_decoder(shuffled[:SAMPLE], size, plan, rng)
+        t = len(state.network.output)
+        if len(shuffled) > SAMPLE:
+            state = refine(state, shuffled[:, :t])
+        encoder = _train_encoder(state, shuffled[:SAMPLE, :t], rng)
+        codes = state.network.project(scores[:, :t], state.codes)
+        losses = np.array(state.losses) / scores[:, :t].var(axis=0).sum()
+        return encoder, state.network, codes, losses
+
+    def _train_delta(
+        self, scores: np.ndarray, size: int, plan: Plan, rng: np.random.Generator
+    ) -> _Trained:
+        """Steps (iii) to (vi)."""
+        from .delta import EPOCHS, train_delta  # Numba is slow to import
+
+        m, n_neurons, t = plan.n_modes, plan.n_neurons, plan.n_inputs
+        if not (m and n_neurons and t):
+            chosen = train_decoder(_shuffled(scores, rng)[:SAMPLE], size, plan, rng)
+            m, t = chosen.codes.shape[1], len(chosen.network.output)
+            n_neurons = n_neurons or max(chosen.network.n_neurons, 4 + 2 * m)  # no linear path here
+        inputs = scores[:, :t]
+        encoder, decoder, losses = train_delta(inputs, m, n_neurons, self.max_iter or EPOCHS, rng)
+        encoded = encoder(inputs)
+        codes = decoder.project(inputs, encoded[:SAMPLE])
+        # Past its encoder's codes this decoder soon goes flat, and a projection would run away.
+        return encoder, decoder, np.clip(codes, encoded.min(axis=0), encoded.max(axis=0)), losses
 
     def _plan(self, n_shapes: int, rank: int) -> Plan:
         """Check the settings. Like a linear model, take no more modes than the shapes have."""
@@ -150,15 +161,12 @@ class MLPPDM(CurvedModel):
         metric[:first, first:] = metric[first:, :first] = 0
         self.mixing_ = np.linalg.cholesky(metric)
         rest = (codes @ self.mixing_)[:, first:]
-        self.mixing_[:, first:] = (
-            self.mixing_[:, first:] @ np.linalg.eigh(rest.T @ rest)[1][:, ::-1]
-        )
+        self.mixing_[:, first:] @= np.linalg.eigh(rest.T @ rest)[1][:, ::-1]
         self.mixing_ *= np.where(((codes @ self.mixing_) ** 3).sum(axis=0) < 0, -1, 1)
         loop = None
         if first:
-            loop = np.sort(
-                (opening - self.code_mean_[0] + np.array([0, 2 * np.pi])) * self.mixing_[0, 0]
-            )
+            ends = opening - self.code_mean_[0] + np.array([0, 2 * np.pi])
+            loop = np.sort(ends * self.mixing_[0, 0])
         self._keep(codes @ self.mixing_, loop)
 
     def _codes(self, params: np.ndarray) -> np.ndarray:

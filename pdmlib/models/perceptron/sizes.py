@@ -22,6 +22,7 @@ CURVED_MODES = 5  # modes up to this are tried one by one; any more are added al
 SMALL_MODE = 0.001  # least share of the variance that earns one of the former
 LARGE_MODE = 0.01  # and one of the latter
 STEPS = 30
+SHARPNESS = (1, 3)  # of the first neurons: a lone curve may wind too much for gentle ones
 TRIAL_STEPS = 6  # for each start, before the best goes on
 TRIAL_SHAPES = 300
 
@@ -118,14 +119,16 @@ def _best_start(
     """
     inputs, steps = scores[:TRIAL_SHAPES, :t], min(plan.steps, TRIAL_STEPS)
     n, flat = len(inputs), inputs[:, :m] / inputs[:, :m].std(axis=0)
-    n_neurons = plan.n_neurons or min(6 + 4 * m, 2 + len(scores) // (2 * m), 24)  # a surplus
+    surplus = min(max(6 + 4 * m, 14), 24, 2 + len(scores) // (2 * m))
     noise = np.sum(scores[:, t:] ** 2) / max((len(scores) - t) * (size - t), 1)
     orderly = m <= CURVED_MODES or plan.cyclic
     trials, ellipses, seed = [], [], rng.integers(2**32)
-    for codes in propose_codes(inputs, m, plan.cyclic) if orderly else [flat]:
-        hidden = spread_neurons(codes, n_neurons, plan.cyclic, np.random.default_rng(seed))
+    starts = propose_codes(inputs, m, plan.cyclic) if orderly else [flat]
+    for codes, sharpness in ((c, s) for c in starts for s in SHARPNESS[: 2 if m == 1 else 1]):
+        same_rng = np.random.default_rng(seed)
+        hidden = sharpness * spread_neurons(codes, plan.n_neurons or surplus, plan.cyclic, same_rng)
         trials.append(train(begin(hidden, codes, inputs, plan.cyclic), inputs, steps))
-        if plan.cyclic:
+        if plan.cyclic and sharpness == 1:
             ellipses.append(train(begin(0 * hidden, codes, inputs, True), inputs, steps))
         if trials[-1].noise < 2 * noise:
             break

@@ -92,7 +92,8 @@ def even_pace(state: Training, targets: np.ndarray) -> Training:
     even, cyclic = state, state.network.cyclic
     for _ in range(3):
         codes = even.codes % (2 * np.pi) if cyclic else even.codes
-        grid = np.linspace(*((0, 2 * np.pi) if cyclic else (codes.min(), codes.max())), 200)
+        low, high = (0, 2 * np.pi) if cyclic else (codes.min(), codes.max())
+        grid = np.linspace(low, high, 200)
         legs = np.linalg.norm(np.diff(even.network(grid[:, None]), axis=0), axis=1)
         travelled = grid[0] + np.ptp(grid) * np.r_[0, np.cumsum(legs)] / legs.sum()
         even, _ = refit_output(even._replace(codes=np.interp(codes, grid, travelled)), targets)
