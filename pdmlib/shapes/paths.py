@@ -44,7 +44,7 @@ def points_along(shapes: np.ndarray, parts: Parts, per_edge: int) -> np.ndarray:
     """
     first, second = edges(parts).T
     shares = (np.arange(per_edge)[:, None] + 0.5) / per_edge
-    return (1 - shares) * shapes[..., first, None, :] + shares * shapes[..., second, None, :]
+    return np.c_[1 - shares, shares] @ shapes[..., np.c_[first, second], :]
 
 
 def edge_lengths(shapes: np.ndarray, parts: Parts) -> np.ndarray:

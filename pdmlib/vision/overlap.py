@@ -11,10 +11,11 @@ from numba import njit
 from pdmlib.shapes.parts import Parts
 from pdmlib.shapes.paths import edge_lengths, points_along
 
+Reach = float | tuple[float, ...]  # given several, a measure is its mean over them
 PER_EDGE = 4  # model points interpolated between two landmarks
 
 
-def support(shapes: np.ndarray, parts: Parts, evidence: np.ndarray, reach: float) -> np.ndarray:
+def support(shapes: np.ndarray, parts: Parts, evidence: np.ndarray, reach: Reach) -> np.ndarray:
     """Xs, equations 2 and 3: the share of each model's length within `reach` of the evidence.
 
     `shapes` is (n_fits, n_landmarks, 2). `evidence` holds the boundary or skeleton points that
@@ -26,27 +27,28 @@ def support(shapes: np.ndarray, parts: Parts, evidence: np.ndarray, reach: float
     return np.average(near.mean(axis=2), axis=1, weights=lengths)
 
 
-def explained(shapes: np.ndarray, parts: Parts, evidence: np.ndarray, reach: float) -> np.ndarray:
+def explained(shapes: np.ndarray, parts: Parts, evidence: np.ndarray, reach: Reach) -> np.ndarray:
     """Xe, equation 4: the share of the evidence within `reach` of each model. As `support`."""
     model = points_along(shapes, parts, PER_EDGE).reshape(len(shapes), -1, 2)
     counts = np.isfinite(evidence[..., 0]).sum(axis=1)
     return _within(evidence, model, reach).sum(axis=1) / np.maximum(counts, 1)
 
 
-def _within(points: np.ndarray, others: np.ndarray, reach: float) -> np.ndarray:
-    """Which of points (B, n, 2) have one of others (B, m, 2) within reach? NaN is near nothing."""
-    points, others = (np.require(a, float, ["C", "W"]) for a in (points, others))  # one compilation
-    return _scan(points, others, float(reach))
+def _within(points: np.ndarray, others: np.ndarray, reach: Reach) -> np.ndarray:
+    """Do points (B, n, 2) have one of others (B, m, 2) within reach? NaN is near nothing."""
+    squares = _nearest(*(np.require(a.mT, float, ["C", "W"]) for a in (points, others)))
+    return sum(squares <= r**2 for r in np.ravel(reach)) / np.size(reach)
 
 
 @njit(cache=True)
-def _scan(points: np.ndarray, others: np.ndarray, reach: float) -> np.ndarray:
-    near = np.zeros(points.shape[:2], dtype=np.bool_)
+def _nearest(points: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """Squared distances (B, n) from points (B, 2, n) to the nearest of others (B, 2, m)."""
+    squares = np.full((len(points), points.shape[2]), np.inf)
     for fit in range(len(points)):
-        for i in range(points.shape[1]):
-            x, y = points[fit, i, 0], points[fit, i, 1]
-            for j in range(others.shape[1]):
-                if (others[fit, j, 0] - x) ** 2 + (others[fit, j, 1] - y) ** 2 <= reach**2:
-                    near[fit, i] = True
-                    break
-    return near
+        xs, ys, least = points[fit, 0], points[fit, 1], squares[fit]
+        for j in range(others.shape[2]):
+            x, y = others[fit, 0, j], others[fit, 1, j]
+            for i in range(len(least)):
+                square = (xs[i] - x) ** 2 + (ys[i] - y) ** 2
+                least[i] = square if square < least[i] else least[i]
+    return squares

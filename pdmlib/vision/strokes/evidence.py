@@ -189,7 +189,7 @@ class Strokes(Evidence):
         label, terms = fits.label, {}
         if self.measure == "overlap":
             pair = fits.shape, self.parts_[label], scenes.points[:, :2].mT[fits.scene]
-            xs, xe = np.mean([(support(*pair, d), explained(*pair, d)) for d in DILATIONS], axis=0)
+            xs, xe = support(*pair, DILATIONS), explained(*pair, DILATIONS)
             terms = {"unsupported": 1 - xs, "unexplained": xs * (1 - xe)}  # in all, 1 - Xs Xe
         elif self.measure == "distance":
             a, b, c, d = self.weights_ if self.appearance else SHAPE_ALONE
