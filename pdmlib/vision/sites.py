@@ -79,13 +79,8 @@ def choose_sites(maps: Pyramids, shapes: np.ndarray, mean: np.ndarray) -> Sites:
     spread_out = [int(apart.sum(axis=1).argmax())]
     while len(spread_out) < min(n, N_SITES):
         spread_out.append(int(apart[spread_out].min(axis=0).argmax()))
-    sites = Sites(
-        mean,
-        np.sort(spread_out),
-        np.zeros(len(spread_out)),
-        np.arange(n),
-        np.ones(n, dtype=complex),
-    )
+    landmarks, aside = np.sort(spread_out), np.zeros(len(spread_out))
+    sites = Sites(mean, landmarks, aside, np.arange(n), np.ones(n, dtype=complex))
 
     def variance(axes: np.ndarray) -> np.ndarray:
         return _patches(maps, shapes, axes).var(axis=0).sum(axis=1)
@@ -104,16 +99,11 @@ def choose_sites(maps: Pyramids, shapes: np.ndarray, mean: np.ndarray) -> Sites:
     # A limb that sweeps over other things is best known by its length, not only by its tip.
     limbs = np.argsort(-sweep)[: min(N_LIMBS, np.sum(sweep > WIDE_SWEEP))]
     lengths = apart[limbs, sites.anchor[limbs]] / sites.bearing[limbs]
-    extra, aside = np.r_[limbs, limbs], np.r_[lengths / 3, lengths * 2 / 3]
+    landmarks, aside = np.r_[landmarks, limbs, limbs], np.r_[aside, lengths / 3, lengths * 2 / 3]
     if 2 * n < N_SITES:  # a handful of landmarks is known better with what lies round them
-        around = np.arange(min(N_SITES - n, 4 * n))
-        extra, aside = (
-            np.r_[extra, around % n],
-            np.r_[aside, AROUND * 1j ** (around // n + around % n)],
-        )
-    return sites._replace(
-        spread_out=np.r_[sites.spread_out, extra], aside=np.r_[sites.aside, aside]
-    )
+        laps, extra = np.divmod(np.arange(min(N_SITES - n, 4 * n)), n)
+        landmarks, aside = np.r_[landmarks, extra], np.r_[aside, AROUND * 1j ** (laps + extra)]
+    return sites._replace(spread_out=landmarks, aside=aside)
 
 
 def mirror_order(maps: Pyramids, shapes: np.ndarray, mean: np.ndarray) -> np.ndarray | None:
@@ -162,11 +152,7 @@ def _axes(
 
 @njit(cache=True, nogil=True)
 def _lay(
-    shapes: np.ndarray,
-    axes: np.ndarray,
-    landmarks: np.ndarray,
-    aside: np.ndarray,
-    cell: float,
+    shapes: np.ndarray, axes: np.ndarray, landmarks: np.ndarray, aside: np.ndarray, cell: float
 ) -> tuple[np.ndarray, np.ndarray]:
     laid = np.empty((2, len(shapes), len(landmarks)), np.complex128)
     for b in range(len(shapes)):

@@ -19,7 +19,7 @@ RANK = 40  # ways in which a whole-shape stage can move
 SHIFT, TWIST = 0.14, 0.12  # s.d. of a start's error in position, and in angle and log size
 STRIDE = 1.4  # a lone patch's regression is timid, and the model's prior holds it back again
 WIGGLE = 0.04  # s.d. of smooth mistakes that no training shape shows
-RIDGE, POINT_RIDGE = 1.0, 0.05  # times the features' mean variance
+RIDGE, POINT_RIDGE, MIX_RIDGE = 1.0, 0.05, 0.2  # times the features' mean variance
 
 
 class Lessons(NamedTuple):
@@ -94,30 +94,48 @@ class WholeStage(NamedTuple):
 
 
 class PointStage(NamedTuple):
-    """Each point's own patch decides how it moves. With so few inputs, a few images suffice."""
+    """Each point's own patch votes for its move. With so few inputs, a few images suffice."""
 
     cell: float
     weights: np.ndarray  # (n, 72, 2)
-    drift: np.ndarray  # (n,)
+    drift: np.ndarray  # (2 n,)
+    mixing: np.ndarray | None = None  # (2 n, 2 n), from all the votes to the moves
 
     @classmethod
     def learn(cls, lessons: Lessons, cell: float, error: float) -> "PointStage":
-        """Learn to undo mistakes with a s.d. of about `error`."""
+        """Learn to undo each point's mistakes, which have a s.d. of about `error`."""
         maps, truth, _, sites, rng = lessons
         scene, axes = lessons.scenes(), sites.axes(lessons.mistakes(0.2, 0.2))
         fitted = []
         for i in range(truth.shape[1]):
             wanted = error * lessons.noise() * rng.uniform(0.3, 1.3, (N_MISTAKES, 1))
             centres = truth[scene, i, None] - wanted * axes[:, [i]]
-            patches = describe(maps, scene, centres, cell * axes[:, i, None])[:, 0]
+            patches = describe(maps, scene, centres, cell * axes[:, [i]])[:, 0]
             fitted.append(_ridge(patches, as_points(wanted[:, 0]), POINT_RIDGE))
         weights, drift = (STRIDE * np.array(part) for part in zip(*fitted, strict=True))
-        return cls(cell, weights, as_complex(drift))
+        return cls(cell, weights, drift.ravel())
+
+    def mixed(self, lessons: Lessons) -> "PointStage":
+        """Also learn how far to believe each vote, given the others, so that no point strays."""
+        scene, shapes = lessons.scenes(), lessons.mistakes(0.15, 0.3)
+        axes = lessons.sites.axes(shapes)
+        shapes += WIGGLE / 2 * axes * lessons.noise(shapes.shape[1])
+        votes = [
+            self._votes(describe(lessons.maps, scene[rows], shapes[rows], self.cell * axes[rows]))
+            for rows in np.array_split(np.arange(N_MISTAKES), 40)
+        ]
+        wanted = as_points((lessons.truth[scene] - shapes) / axes).reshape(len(shapes), -1)
+        mixing, drift = _ridge(np.vstack(votes), wanted, MIX_RIDGE)
+        return self._replace(drift=drift, mixing=mixing)
 
     def move(self, patches: np.ndarray) -> np.ndarray:
         """Each point's move (B, n), in its patch's frame."""
-        moves = (patches.swapaxes(0, 1) @ self.weights).swapaxes(0, 1)
-        return moves.view(np.complex64)[..., 0] + self.drift
+        votes = self._votes(patches)
+        moves = votes if self.mixing is None else votes @ self.mixing
+        return (moves + self.drift).view(np.complex64)
+
+    def _votes(self, patches: np.ndarray) -> np.ndarray:
+        return (patches.swapaxes(0, 1) @ self.weights).swapaxes(0, 1).reshape(len(patches), -1)
 
 
 class Judge(NamedTuple):

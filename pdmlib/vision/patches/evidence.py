@@ -20,7 +20,7 @@ from ..sites import laid_on, radius
 from .cascade import Judge, Lessons, PointStage, WholeStage
 from .examples import DETAIL, cut_out, examples, flexible_model
 from .scan import leaders, scan
-from .templates import fold, typical_shapes
+from .templates import REACH, fold, typical_shapes
 from .views import views
 
 WHOLE_STAGES = ((0.4, 0.8, 1.0), (0.23, 0.45, 0.65), (0.14, 0.25, 0.4))  # see their `learn`
@@ -28,10 +28,10 @@ POINT_STAGES = ((0.12, 0.05), (0.09, 0.03))
 LAGS = (0.25, 0.25, 0.15)  # before each whole stage, how far below the best a fit may score
 SURE = 0.65  # a start that scores this in the usual place ends the scan; a true fit scores 1
 DISTINCT = 0.25  # two fits with no landmark this far apart are the same fit
-DOUBT = 0.055  # s.d. of a target's error, which decides how far the model trusts it
+DOUBT = 0.05  # s.d. of a target's error, which decides how far the model trusts it
 SUPPLE = 0.22  # an object is supple if it usually has a landmark this far from the mean shape's
 SLACK = 1.3  # sizes are searched this far beyond those seen in training
-TURN = 0.25  # and angles this far, in radians
+TURN = 0.25, 0.5  # and angles three s.d. beyond, but within these limits, in radians
 VAST, SPECK = 60, 1 / 16  # in a frame this many radii wide, assume at least this share of it
 NEARBY, NEAR_SIZE = 0.7, 1.6  # how far from a given start to look, and by what factor in size
 
@@ -85,16 +85,18 @@ class Patches(Evidence):
         pool = rng.choice(given.placed, 800)
         if not model.is_linear:  # its shapes are real ones, and fill the gaps between examples
             pool[::2] = laid_on(as_complex(model.sample(400)), laid_on(given.sites.mean, pool[::2]))
-        pool *= np.exp(1j * rng.uniform(-TURN, TURN, (len(pool), 1)))
-        typical = typical_shapes(pool, self.sites_.spread_out)
+        sway = np.exp(1j * np.angle(pool @ given.sites.mean.conj())).std()
+        pool *= np.exp(1j * np.clip(3 * sway, *TURN) * rng.uniform(-1, 1, (len(pool), 1)))
         strays = np.abs(laid_on(pool, self.sites_.mean) - self.sites_.mean).max(axis=1)
         self.supple_ = bool(np.median(strays) > SUPPLE)
+        typical = typical_shapes(pool, self.sites_.spread_out, DISTINCT if self.supple_ else REACH)
 
         pictures, truth = views(given.pictures, given.shapes, rng)
         others = np.r_[rng.choice(given.shapes, 400), rng.choice(typical, 400)]
         lessons = Lessons(pyramids(pictures), truth, others, self.sites_, rng)
         self.whole_ = [WholeStage.learn(lessons, *stage) for stage in WHOLE_STAGES]
-        self.points_ = [PointStage.learn(lessons, *stage) for stage in POINT_STAGES]
+        rough, fine = (PointStage.learn(lessons, *stage) for stage in POINT_STAGES)
+        self.points_ = [rough if self.supple_ else rough.mixed(lessons), fine]
         self.judges_ = Judge.learn_each(lessons, self.whole_)
         self.templates_ = fold(self.sites_, typical, *self.judges_[0])
         return self
@@ -114,12 +116,10 @@ class Patches(Evidence):
     def starts(self, scenes: Scenes, label: int, which: np.ndarray) -> Fits:
         """The best places of a scan: where the object usually is and, failing that, anywhere."""
         scene, shapes, best = scan(scenes.maps, which, self.templates_, scenes.usual, LAGS[0])
-        unsure = (i for i, score in zip(which, best.tolist(), strict=True) if score < SURE)
-        again = [i for i in unsure if (scenes.usual[i] != scenes.anywhere[i]).any()]
-        if again:
-            more, found, _ = scan(
-                scenes.maps, np.array(again), self.templates_, scenes.anywhere, LAGS[0]
-            )
+        unsure = which[best < SURE]
+        if again := [i for i in unsure if (scenes.usual[i] != scenes.anywhere[i]).any()]:
+            rest = np.array(again)
+            more, found, _ = scan(scenes.maps, rest, self.templates_, scenes.anywhere, LAGS[0])
             kept = ~np.isin(scene, again)
             scene, shapes = np.r_[scene[kept], more], np.r_[shapes[kept], found]
             order = np.argsort(scene, kind="stable")
@@ -140,7 +140,7 @@ class Patches(Evidence):
 
     def schedule(self) -> tuple[int, ...]:
         """Stages 0 to 2 move the whole shape, and 3 and 4 its points. Supple objects need more."""
-        return (0, 1, 1, 2, 3, 3, 4) if self.supple_ else (0, 1, 2, 3, 4)
+        return (0, 1, 1, 1, 2, 2, 3, 3, 4, 4) if self.supple_ else (0, 1, 2, 3, 4)
 
     def propose(self, scenes: Scenes, fits: Fits, stage: int) -> Proposal:
         """Read the patches, drop the fits that lag behind, and make the regression's move."""
@@ -174,7 +174,7 @@ class Patches(Evidence):
 
     def to_image(self, scenes: Scenes, which: np.ndarray, points: np.ndarray) -> np.ndarray:
         """Put back what was cut off round a start."""
-        return points + (scenes.origin.real, scenes.origin.imag) if scenes.origin else points
+        return points + as_points(np.array([scenes.origin])) if scenes.origin else points
 
     def _bounds(self, height: int, width: int) -> list[float]:
         """For `scan`, as one row: everywhere the object could be, and then where to look first."""
@@ -189,12 +189,5 @@ class Patches(Evidence):
         stays_put = max(xs[1] - xs[0], ys[1] - ys[0]) < 2 * least
         if not (stays_put and low < most and high > fewest):
             return anywhere * 2
-        usual = [
-            low / 1.1,
-            high * 1.1,
-            xs[0] * width,
-            xs[1] * width,
-            ys[0] * height,
-            ys[1] * height,
-        ]
-        return anywhere + usual
+        place = [x * width for x in xs] + [y * height for y in ys]
+        return [*anywhere, low / 1.1, high * 1.1, *place]

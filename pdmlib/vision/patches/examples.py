@@ -1,6 +1,6 @@
 """The labelled images, made ready to learn from: gaps filled, cut out, and mirrored if apt."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -30,25 +30,30 @@ class Examples(NamedTuple):
 
 def examples(images: Images, shapes: np.ndarray, rng: np.random.Generator) -> Examples:
     """Check images and their landmarks (n_images, n, 2), and keep only what training needs."""
-    filled = LinearPDM().fit(shapes).reconstruct(shapes)  # it also refuses identical shapes
-    placed = as_complex(np.where(np.isnan(shapes), filled, shapes))
+    if shapes.shape[1] < 3:
+        raise ValueError(f"Patches needs at least 3 landmarks, not {shapes.shape[1]}.")
+    if np.isnan(shapes).any():
+        shapes = np.where(np.isnan(shapes), LinearPDM().fit(shapes).reconstruct(shapes), shapes)
+    if (shapes == shapes[0]).all():
+        raise ValueError(f"All {len(shapes)} shapes are identical. Give each image its own.")
+    placed = as_complex(shapes)
     frames = np.array(each(lambda image: check_image(image).shape[1::-1], images))
-    centres = as_points(placed).mean(axis=1)
+    centres = shapes.mean(axis=1)
     misplaced = (radius(placed) < 2) | ((centres < 0) | (centres > frames)).any(axis=1)
     if misplaced.any():
         cause = "does not hold its landmarks: they lie outside it, or within 2 pixels of one point"
         raise BadImage(int(misplaced.argmax()), f"{cause}. Give them as (x, y), in pixels")
 
-    kept = dict.fromkeys(rng.permutation(len(placed))[:N_VIEWS].tolist(), (filled, filled))
+    chosen = rng.permutation(len(placed))[:N_VIEWS].tolist()
 
-    def cut(row: int) -> None:
+    def cut(row: int) -> tuple[np.ndarray, np.ndarray] | None:
         picture, origin, factor = cut_out(images[row], placed[row], 1.5 * MARGIN)
-        if row in kept:
-            kept[row] = picture, (placed[row] - origin + (0.5 + 0.5j)) / factor - (0.5 + 0.5j)
+        shape = (placed[row] - origin + (0.5 + 0.5j)) / factor - (0.5 + 0.5j)
+        return (picture, shape) if row in chosen else None  # the others are only checked
 
-    each(cut, range(len(placed)))
-    pictures, seen = [pair[0] for pair in kept.values()], np.array([p[1] for p in kept.values()])
-    mean = normalised(as_complex(align(as_points(placed)).mean(axis=0)))
+    cuts: list[Any] = each(cut, range(len(placed)))
+    pictures, seen = [cuts[row][0] for row in chosen], np.array([cuts[row][1] for row in chosen])
+    mean = normalised(as_complex(align(shapes).mean(axis=0)))
     compared = pyramids(pictures[:N_COMPARED]), seen[:N_COMPARED], mean
     twins = mirror_order(*compared)
     if twins is not None:
@@ -68,13 +73,19 @@ def cut_out(
     if min(right - left, bottom - top) < 2:
         raise ValueError("does not hold the start. Give it as (x, y), in pixels")
     factor = max(float(radius(shape)) / DETAIL, 1)
-    return grey(array[top:bottom, left:right], factor), complex(left, top), factor
+    try:
+        return grey(array[top:bottom, left:right], factor), complex(left, top), factor
+    except ValueError as error:
+        raise ValueError(f"{error} round the shape") from None
 
 
 def flexible_model(shapes: np.ndarray) -> LinearPDM:
     """A linear model that can also bend smoothly, since 30 examples never show every way to."""
     aligned = align(as_points(shapes))
     mean, n = aligned.mean(axis=0), shapes.shape[1]
-    bending = FLEX / n * np.kron(smoothness(normalised(as_complex(mean))), np.eye(2))
+    unit = normalised(as_complex(mean))
+    unposed = np.eye(n) - (1 + np.outer(unit, unit.conj())) / n  # removes shift, turn and growth
+    waves = FLEX / n * unposed @ smoothness(unit) @ unposed
+    bending = np.kron(waves.real, np.eye(2)) + np.kron(waves.imag, [[0, -1], [1, 0]])
     covariance = np.cov(aligned.reshape(len(aligned), -1).T) + bending
     return LinearPDM.from_moments(mean, covariance, min(N_MODES, 2 * n - 4))

@@ -26,11 +26,11 @@ class Templates(NamedTuple):
     baseline: float  # added to every score
 
 
-def typical_shapes(shapes: np.ndarray, landmarks: np.ndarray) -> np.ndarray:
-    """A few shapes such that nearly all of `shapes` (B, n) have their `landmarks` near one."""
+def typical_shapes(shapes: np.ndarray, landmarks: np.ndarray, reach: float) -> np.ndarray:
+    """A few shapes such that nearly all of `shapes` (B, n) have their `landmarks` in `reach` of one."""
     shapes = normalised(shapes)
     points = shapes[:, landmarks].astype(np.complex64)
-    near = np.array([np.abs(points - one).max(axis=1) < REACH for one in points])
+    near = np.array([np.abs(points - one).max(axis=1) < reach for one in points])
     left, typical = np.ones(len(shapes), dtype=bool), list[np.ndarray]()
     while left.mean() > 0.03 and len(typical) < MAX_TYPICAL:
         group = near[near[:, left].sum(axis=1).argmax()]
