@@ -61,9 +61,9 @@ class MLPPDM(CurvedModel):
         unit = np.sqrt(variances.sum())
         scores /= unit
         pose = {2: 4, 3: 7}[self.mean_.shape[1]] if self.align else 0
-        size = max(np.count_nonzero(np.ptp(centred, axis=0)) - pose, len(variances))
+        size = max(int(np.count_nonzero(np.ptp(centred, axis=0))) - pose, len(variances))
         trainer = self._train_delta if self.solver == "delta" else self._train_lm
-        self.encoder_, decoder, codes, self.loss_curve_ = trainer(scores, int(size), plan, rng)
+        self.encoder_, decoder, codes, self.loss_curve_ = trainer(scores, size, plan, rng)
 
         self.n_inputs_, self.n_neurons_ = len(decoder.output), decoder.n_neurons
         self.n_iter_, self.unit_ = len(self.loss_curve_), float(unit)
