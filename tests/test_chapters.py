@@ -38,5 +38,7 @@ def test_its_figures_are_captioned_and_kept(chapter):
     figures = [about for _, about in chapter.marked("figure")]
     assert figures
     assert all(about["caption"] and about["alt"] for about in figures)
+    outputs = [output for cell in chapter.notebook.cells for output in cell.get("outputs", ())]
+    assert not [o for o in outputs if "<Figure size" in o.get("data", {}).get("text/plain", "")]
     names = sorted(f"{chapter.number}-{about['name']}.png" for about in figures)
     assert names == sorted(path.name for path in FIGURES.glob(f"{chapter.number}-*.png"))
