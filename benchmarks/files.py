@@ -52,7 +52,7 @@ def specimens(n_shapes: int, n_landmarks: int) -> np.ndarray:
 
 def landmark_files(folder: Path) -> Iterator[Row]:
     python = peer_python("ktch", "ktch==0.11.1")
-    for n_landmarks in (18, 68):
+    for n_landmarks in (8, 68):
         shapes, path = specimens(20_000, n_landmarks), folder / f"{n_landmarks}.tps"
         pdmlib.write_landmarks(path, shapes)
         ours = seconds(partial(pdmlib.read_landmarks, path), 3)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..shapes.checks import check_training_shapes
-from ..shapes.procrustes import align, centroid_size, similarity
+from ..shapes.procrustes import align, similarity
 from .linear import LinearPDM
 
 FAR = 3.5  # robust standard deviations of a log distance; the usual bound for an outlier
@@ -37,14 +37,15 @@ def find_suspects(shapes: ArrayLike) -> list[Suspect]:
     median = np.nanmedian(align(shapes), axis=0)
     mirrors = shapes * np.r_[-1, np.ones(shapes.shape[2] - 1)]
     offsets = _gaps(shapes, median)
-    distance = _rms(offsets)
-    nearer = np.minimum(distance, _rms(_gaps(mirrors, median)))  # nearly half may be mirrored
+    distance, mirror_distance = _rms(offsets), _rms(_gaps(mirrors, median))
+    nearer = np.minimum(distance, mirror_distance)  # nearly half may be mirrored
     far = distance > _bound(nearer)
+    trusted = ~far & ~_other_side_up(mirror_distance / distance)
 
     # Each shape meets a model of other shapes: its own would learn its fault as a mode.
     fold = np.arange(len(shapes)) % N_FOLDS
     whole = np.where(np.isnan(shapes), _placed(median, shapes), shapes)
-    models = [_model_of(whole[~far & (fold != k)], median) for k in np.unique(fold)]
+    models = [_model_of(whole[trusted & (fold != k)], median) for k in np.unique(fold)]
     gaps, mirror_gaps = np.empty_like(offsets), np.empty_like(offsets)
     for k, model in enumerate(models):
         gaps[fold == k] = _gaps(shapes[fold == k], model)
@@ -54,21 +55,35 @@ def find_suspects(shapes: ArrayLike) -> list[Suspect]:
     bound, typical = _bound(best), np.median(best)
     sizes = np.maximum(misfit / typical, distance / np.median(nearer))
     mended = np.minimum(MENDS * misfit, bound)  # what a repair must leave at most
+    ratios = mirror_misfit / misfit
+    # One slip among many landmarks hardly moves the misfit, so each is also judged alone.
+    worst = np.maximum(np.nanmax(gaps, axis=1), typical)
+    outlying = far | (misfit > bound) | (worst > _bound(worst))
+    middle, spread = _log_moments(ratios)  # if shapes bend both ways, some mirrors fit by chance
+    odd = misfit > typical / MENDS
+    beyond_chance = outlying | (odd & (np.log(ratios) < middle - FAR * spread))
+    flipped = _other_side_up(ratios) | (beyond_chance & (mirror_misfit < mended))
 
     found = []
-    doubtful = np.flatnonzero(far | (misfit > typical / MENDS))
+    doubtful = np.flatnonzero(outlying | flipped | odd)
     for rank, i in enumerate(doubtful[np.argsort(-sizes[doubtful])].tolist()):
         pair: tuple[int, ...] = ()
         left = np.inf
         if rank < MAX_REPAIRS:
             pair, left = _best_swap(shapes[i], gaps[i] + offsets[i], models[fold[i]])
-        if mirror_misfit[i] < min(mended[i], left):
+        if flipped[i] and mirror_misfit[i] < left:
             found.append(Suspect(i, "mirrored", float(sizes[i]), ()))
         elif left < mended[i]:
             found.append(Suspect(i, "swapped", float(sizes[i]), pair))
-        elif far[i] or misfit[i] > bound:
+        elif outlying[i]:
             found.append(Suspect(i, "outlier", float(sizes[i]), (int(np.nanargmax(gaps[i])),)))
     return found
+
+
+def _other_side_up(ratios: np.ndarray) -> np.ndarray:
+    """Which shapes prefer their mirror, if the rest agree on a side. A flat one gains little."""
+    middle, spread = _log_moments(ratios)
+    return (np.log(ratios) < -middle / 2) & (middle > max(2 * spread, 0.2))
 
 
 def _model_of(shapes: np.ndarray, median: np.ndarray) -> LinearPDM | np.ndarray:
@@ -99,8 +114,7 @@ def _placed(usual: LinearPDM | np.ndarray, shapes: np.ndarray) -> np.ndarray:
 
 def _gaps(shapes: np.ndarray, usual: LinearPDM | np.ndarray) -> np.ndarray:
     """How far each landmark is from its usual place (n_shapes, n_landmarks), in shape radii."""
-    n_known = (~np.isnan(shapes[..., 0])).sum(axis=1)
-    radius = centroid_size(shapes) / np.sqrt(n_known)
+    radius = np.sqrt(np.nanvar(shapes, axis=1).sum(axis=1))
     return np.linalg.norm(shapes - _placed(usual, shapes), axis=2) / radius[:, None]
 
 
@@ -110,7 +124,12 @@ def _rms(gaps: np.ndarray) -> np.ndarray:
 
 def _bound(distances: np.ndarray) -> float:
     """The distance beyond which a shape is an outlier."""
-    logs = np.log(distances)
-    middle = np.median(logs)
-    spread = np.median(np.abs(logs - middle)) / 0.6745  # the s.d., if they are Gaussian
+    middle, spread = _log_moments(distances)
     return float(np.exp(middle + max(FAR * spread, np.log(AT_LEAST))))
+
+
+def _log_moments(values: np.ndarray) -> tuple[float, float]:
+    """The mean and s.d. of the logs, by medians, which the suspects cannot move."""
+    logs = np.log(values)
+    middle = np.median(logs)
+    return middle, np.median(np.abs(logs - middle)) / 0.6745

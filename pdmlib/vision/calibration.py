@@ -8,6 +8,7 @@ import numpy as np
 FOLDS = 3
 FEW = 30  # held-out fits: with fewer, one mistake sways the temperature, so `guess` steadies it
 ENOUGH = 200  # held-out fits: more hardly move two numbers, and each fold costs a training
+LEAD_SHARES = (0.001, 0.15)  # bounds on a guessed temperature: wrong fits may agree by chance
 
 
 class Calibration(NamedTuple):
@@ -52,14 +53,18 @@ def guess(costs: np.ndarray, truth: np.ndarray) -> Calibration:
     """A calibration from the training images' own costs, for when few or none can be held out.
 
     An image fits its own model far better than a new one will, so the winner's lead can be much
-    too wide a scale. The gap between the two best wrong classes has no such bias.
+    too wide a scale. The gap between two wrong fits has no such bias.
     """
-    cautious, rivals = calibrate(costs, truth), np.sort(costs)[:, 1:3]
-    gaps = np.diff(rivals[np.isfinite(rivals).all(axis=1)]).ravel()
-    if not len(gaps):
+    cautious, ranked = calibrate(costs, truth), np.sort(costs)[:, :3]
+    ranked = ranked[np.isfinite(ranked).all(axis=1)]
+    if len(ranked) < 2 or not (lead := np.median(ranked[:, 1] - ranked[:, 0])):
         return cautious
-    most = cautious.temperature  # and a floor, for when the wrong classes all fail alike
-    return cautious._replace(temperature=float(np.clip(1.5 * gaps.mean(), most / 50, most)))
+    # Of two classes only one is wrong, so its fits to different images are compared.
+    gaps = np.abs(np.diff(ranked[:, 1:] if costs.shape[1] > 2 else ranked[:, 1]))
+    least, most = lead * np.array(LEAD_SHARES)
+    if (costs.argmin(axis=1) != truth).any():  # mistakes show the scale better than any lead
+        most = cautious.temperature
+    return cautious._replace(temperature=float(np.clip(1.5 * gaps.mean(), least, most)))
 
 
 def folds(labels: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:

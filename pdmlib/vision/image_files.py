@@ -33,18 +33,20 @@ def read_image(path: str | os.PathLike[str], if_large: Economy = None) -> np.nda
 
     Grey images keep their 16 bits. Of several pages or frames, the first is read.
     """
-    with Path(path).open("rb") as file, warnings.catch_warnings(action="ignore"):
-        try:
+    try:
+        with Path(path).open("rb") as file, warnings.catch_warnings(action="ignore"):
             image = Image.open(file, formats=FORMATS)
             if image.width * image.height > MAX_PIXELS:
                 raise Image.DecompressionBombError
             return _decode(image, if_large if max(image.size) > LARGE else None)
-        except Image.DecompressionBombError:
-            problem = f"has more than the limit of {MAX_PIXELS // 10**6} megapixels. Reduce it"
-        except UnidentifiedImageError:
-            problem = "is not an image that can be read. Save it as PNG, JPEG or TIFF"
-        except Exception as error:  # a decoder raises anything on a damaged file
-            problem = f"is damaged or cut off ({error})"
+    except Image.DecompressionBombError:
+        problem = f"has more than the limit of {MAX_PIXELS // 10**6} megapixels. Reduce it"
+    except UnidentifiedImageError:
+        problem = "is not an image that can be read. Save it as PNG, JPEG or TIFF"
+    except (FileNotFoundError, PermissionError) as error:
+        problem = f"cannot be opened: {error.strerror}"
+    except Exception as error:  # a decoder raises anything on a damaged file
+        problem = f"is damaged or cut off ({error})"
     raise ValueError(f"{path} {problem}.")
 
 

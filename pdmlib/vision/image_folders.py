@@ -4,7 +4,7 @@ import os
 import unicodedata
 import warnings
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path, PureWindowsPath
 
 import numpy as np
@@ -55,7 +55,7 @@ def read_folder(
             image = read_image(path, "grey" if landmarks else "shrink")
             if (image == image[0, 0]).all():
                 raise ValueError(f"{path} is blank.")
-        except (ValueError, OSError) as error:
+        except ValueError as error:
             found.notes.append(f"Left out: {error}")
             continue
         if landmarks:
@@ -79,7 +79,7 @@ def _match(folder: Path, images: list[Path], notes: list[str]) -> dict[Path, Lan
     for path in images:
         by_stem.setdefault(_plain(path.stem), []).append(path)
     marks: dict[Path, Landmarks] = {}
-    for file, specimen, names in _specimens(folder):
+    for file, specimen, names in _specimens(folder, notes):
         found = next(filter(None, (_images_called(name, file, by_stem) for name in names)), [])
         if len(found) == 1 and found[0] not in marks:
             marks[found[0]] = specimen
@@ -89,25 +89,24 @@ def _match(folder: Path, images: list[Path], notes: list[str]) -> dict[Path, Lan
     if not marks:
         raise ValueError(
             f"No image in {folder} has landmarks. Put a file such as a.pts beside a.jpg, "
-            "or add a TPS file or a table that names the images."
+            f"or add a TPS file or a table that names the images. {''.join(notes[:1])}".strip()
         )
     return marks
 
 
-def _specimens(folder: Path) -> Iterator[tuple[Path, Landmarks, list[str]]]:
+def _specimens(folder: Path, notes: list[str]) -> Iterator[tuple[Path, Landmarks, list[str]]]:
     """Each specimen that has points, alone, with its file and the names its image may have."""
     for file in files_under(folder, LANDMARK_SUFFIXES):
         try:
             with warnings.catch_warnings(action="ignore"):  # SCALE does not matter in pixels
                 found = read_landmarks(file, n_dims=2)
-        except NoLandmarksError:
+        except ValueError as error:
+            if not isinstance(error, NoLandmarksError):
+                notes.append(f"Left out: {error}")
             continue
         for i in np.flatnonzero(~np.isnan(found.shapes).all(axis=(1, 2))):
-            one = slice(i, i + 1)
-            scales = None if found.scales is None else found.scales[one]
-            specimen = replace(found, shapes=found.shapes[one], ids=found.ids[one], scales=scales)
-            specimen.formats = found.formats[one]
-            groups = [cells[i] for cells in found.metadata.values()]
+            specimen = found.take([i])
+            groups = [cell for [cell] in specimen.metadata.values()]
             named = [cell for cell in groups if cell.lower().endswith(SUFFIXES)]
             # A TPS id is often just a count, so it is tried only if no image is named.
             yield file, specimen, [file.stem] * (len(found.ids) == 1) + (named or specimen.ids)

@@ -46,3 +46,22 @@ def test_a_mirrored_shape_is_found_among_shapes_that_bend_both_ways():
 def test_few_or_identical_shapes_are_no_trouble():
     assert find_suspects(specimens(3)) == []
     assert find_suspects(np.repeat(specimens(1), 6, axis=0)) == []
+
+
+def test_one_slip_among_many_landmarks_is_found():
+    rng = np.random.default_rng(0)
+    shapes = rng.normal(size=(200, 2)) + 0.03 * rng.normal(size=(30, 200, 2))
+    shapes[4, 17] += 0.5
+    assert [(s.row, s.kind, s.landmarks) for s in find_suspects(shapes)] == [(4, "outlier", (17,))]
+
+
+def test_a_nearly_flat_shape_is_found_the_other_side_up():
+    rng = np.random.default_rng(0)
+    shapes = rng.normal(size=(200, 3)) * (1, 1, 0.025) + 0.03 * rng.normal(size=(30, 200, 3))
+    assert find_suspects(shapes) == []
+    shapes[4, :, 0] *= -1
+    assert [(s.row, s.kind) for s in find_suspects(shapes)] == [(4, "mirrored")]
+
+
+def test_honest_worms_are_not_called_mirrored():
+    assert find_suspects(datasets.make_worms(100).shapes) == []

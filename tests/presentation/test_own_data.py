@@ -15,8 +15,9 @@ from typer.testing import CliRunner
 import pdmlib
 from pdmlib import datasets
 from pdmlib.models.quality import Curve
-from pdmlib.presentation import predictions, report, your_images, your_shapes
+from pdmlib.presentation import report
 from pdmlib.presentation.cli import app
+from pdmlib.presentation.own_data import predictions, your_images, your_shapes
 from pdmlib.shapes.procrustes import centroid_size
 
 MARKUP = "<b>&'$x^$"
@@ -150,7 +151,7 @@ def test_predict_names_bad_images_and_goes_on(seeds, trained, tmp_path, monkeypa
     Image.new("L", (20, 20)).save(tmp_path / "blank.png")
     result = run("predict", trained / "model.npz", tmp_path, tmp_path / "absent.png", seeds)
     assert result.exit_code == 1
-    assert all(name in result.stderr for name in ("broken.jpg", "blank.png", "absent.png"))
+    assert all(name in result.stderr for name in ("broken.jpg", "blank.png", "absent.png cannot"))
     header, *rows = table(result.stdout)
     assert header == ["file", "label", "probability"]
     assert [row[1] for row in rows] == ["007"] * 4 + ["'=blé dur"] * 4
@@ -163,7 +164,7 @@ def test_predict_draws_each_fit_under_its_own_name(seeds, trained, tmp_path):
     assert {p.name for p in tmp_path.iterdir()} == {f"{image.stem}-fit{n}.png" for n in ("", "-2")}
 
 
-def test_predicted_landmarks_read_back(seeds, tmp_path):
+def test_predicted_landmarks_read_back(seeds, trained, tmp_path):
     data = your_images.load_images(str(seeds / "007"), "landmarks")
     model = your_images.trained(pdmlib.ActiveShapeModel(evidence=pdmlib.Profiles.paper()), data)
     pdmlib.save(model, tmp_path / "model.npz")
@@ -171,6 +172,9 @@ def test_predicted_landmarks_read_back(seeds, tmp_path):
     found = pdmlib.read_landmarks(tmp_path / "a.csv")
     assert found.ids == [str(seeds / "007" / name) for name in data.names]
     assert_allclose(found.shapes, model.predict(data.images), atol=1e-3)
+
+    assert predictions._economy(model) == "grey"
+    assert predictions._economy(pdmlib.load(trained / "model.npz")) is None  # outlines need colour
 
     pdmlib.save(pdmlib.LinearPDM().fit(data.shapes), tmp_path / "model.npz")
     with pytest.raises(ValueError, match="knows nothing of images"):

@@ -201,3 +201,10 @@ def test_an_oversized_file_is_refused_unread(tmp_path):
         file.truncate(MAX_BYTES + 1)
     with pytest.raises(ValueError, match="the limit is 500 MB"):
         read_landmarks(tmp_path / "huge.tps")
+
+
+def test_a_file_of_centroid_sizes_does_not_spoil_its_folder(tmp_path):
+    (tmp_path / "a.tps").write_text(TPS, encoding="utf-8")
+    (tmp_path / "sizes.NTS").write_text("1 2L 1 0\na b\n1.5\n2.5\n")
+    with pytest.warns(UserWarning, match=r"sizes\.NTS holds no landmarks"):
+        assert_array_equal(read_landmarks(tmp_path).shapes, [A, B])

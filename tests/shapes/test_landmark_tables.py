@@ -183,3 +183,25 @@ def test_a_workbook_is_read_from_its_sheet_of_landmarks(tmp_path):
 def test_refusals_say_where(read, text, message):
     with pytest.raises(ValueError, match=rf"table\.csv.*{message}"):
         read(text)
+
+
+def test_the_numbered_columns_of_pandas_may_stand_among_groups(read):
+    found = read(wide("Id,sex,0,1,2,3,year", "{0},{2},{1},2001"))
+    assert_array_equal(found.shapes, SHAPES)
+    assert found.ids == IDS and list(found.metadata) == ["sex", "year"]
+
+
+def test_groups_that_end_in_a_constant_are_not_a_landmark(read):
+    assert_array_equal(read(wide("", "{0},{1},{2},2001"), n_dims=2).shapes, SHAPES)
+
+
+def test_a_table_sorted_by_landmark_keeps_its_specimens(read):
+    found = read(long("ind,id,x,y", "{},{},{},{}", sorted(POINTS, key=lambda point: point[1])))
+    assert_array_equal(found.shapes, SHAPES)
+    assert found.ids == IDS
+
+
+def test_a_numeric_id_may_come_before_a_group_without_a_header(read):
+    found = read(wide("", "1{2},f,{1}"))
+    assert_array_equal(found.shapes, SHAPES)
+    assert found.ids == ["11", "12", "13"]

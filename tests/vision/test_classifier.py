@@ -39,6 +39,15 @@ def test_a_guess_is_not_misled_by_images_that_match_themselves():
     assert guess(costs, np.arange(4)).probabilities(np.array([[90.0, 100, 102, 104]]))[0, 0] > 0.75
 
 
+@pytest.mark.parametrize("names", [("rice", "lentil"), tuple(np.unique(TRAIN.labels)[:3])])
+def test_one_image_of_each_of_a_few_classes_is_not_too_cautious(names):
+    train, test = TRAIN[::8], TEST[np.isin(TEST.labels, names)]
+    train = train[np.isin(train.labels, names)]
+    classifier = FitClassifier(Outline()).fit(train.images, train.labels)
+    confidence = classifier.predict_proba(test.images).max(axis=1).mean()
+    assert confidence == pytest.approx(classifier.score(test.images, test.labels), abs=0.15)
+
+
 def test_folds_never_hold_out_a_whole_class():
     labels = np.repeat([0, 1, 2], [1, 2, 7])
     held_out = []

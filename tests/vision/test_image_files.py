@@ -104,3 +104,13 @@ def test_landmarks_find_their_images(tmp_path):
     write_landmarks(tmp_path / "a/4.pts", SHAPE * 10)
     with pytest.raises(ValueError, match=r"4\.png do not lie on it"):
         read_folder(tmp_path, landmarks=True)
+
+
+def test_a_readme_or_one_broken_landmark_file_does_not_cost_the_folder(tmp_path):
+    for name in "ab":
+        write_landmarks(put(tmp_path / f"{name}.png").with_suffix(".pts"), SHAPE + 1)
+    (tmp_path / "b.pts").write_text("n_points: 3\n1 2\n")
+    (tmp_path / "README.txt").write_text("Filmed in 2020 with 2 cameras at 30 fps\n")
+    found = read_folder(tmp_path, classes=False, landmarks=True)
+    assert found.names == ["a.png"] and len(found.notes) == 2
+    assert "b.pts, line 1" in found.notes[0] and "b.png has no landmarks" in found.notes[1]

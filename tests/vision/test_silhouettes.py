@@ -70,9 +70,9 @@ def test_dtype_polarity_and_margin_do_not_matter(dtype, inverted, margin):
     assert worst_miss(image, shift=margin) < 0.3
 
 
-@given(st.floats(-6, 6))
+@pytest.mark.parametrize("power", [-200, -30, -6, 6, 30, 200])
 def test_the_unit_of_brightness_does_not_matter(power):
-    assert worst_miss(laid(1, 3) * 10**power) < 0.3
+    assert worst_miss(laid(1, 3) * 10.0**power) < 0.3
 
 
 def test_a_tight_crop_and_a_large_photograph():

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option, echo
 
-from .own_data import run_chapter
+from ..own_data.running import run_chapter
 
 
 def model(
@@ -26,7 +26,7 @@ def model(
     ] = None,
 ) -> None:
     """Model landmarks: write report.html, scores.csv, aligned.csv and model.npz."""
-    from ..your_shapes import group_column, load_specimens
+    from ..own_data.your_shapes import group_column, load_specimens
 
     paths = [str(file) for file in files]
     found = load_specimens(paths, n_dims, curves)  # so that a bad file is refused at once

@@ -18,7 +18,7 @@ def predict(
 ) -> None:
     """Print each image's label and its probability, or its landmarks, as CSV."""
     gc.disable()  # imports make many objects and no garbage; sweeping them takes a fifth of a run
-    from ..predictions import print_predictions
+    from ..own_data.predictions import print_predictions
 
     gc.freeze()
     gc.enable()

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Argument, Option, echo
 
-from .own_data import run_chapter
+from ..own_data.running import run_chapter
 
 Kind = StrEnum("Kind", ["outline", "strokes", "profiles", "landmarks"])
 KINDS = (
@@ -23,7 +23,7 @@ def train(
     out: Annotated[Path, Option(metavar="DIR", help="The folder for the results.")],
 ) -> None:
     """Learn from a folder of images: write model.npz and report.html."""
-    from ..your_images import load_images
+    from ..own_data.your_images import load_images
 
     for note in load_images(str(folder), kind.value, progress=True).notes:  # refuse it at once
         echo(f"Note: {note}", err=True)

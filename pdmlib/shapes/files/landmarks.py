@@ -1,7 +1,8 @@
 """What a landmark file holds, and how its coordinates lie on an image."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
@@ -38,6 +39,19 @@ class Landmarks:
     def __repr__(self) -> str:
         n_shapes, n_landmarks, n_dims = self.shapes.shape
         return f"Landmarks({n_shapes} specimens, {n_landmarks} landmarks, {n_dims}-D)"
+
+    def take(self, rows: Iterable[int]) -> "Landmarks":
+        """Some of the specimens, with their ids and groups."""
+        rows = list(rows)
+
+        def pick(items: Any) -> Any:
+            if isinstance(items, list):
+                return [items[row] for row in rows]
+            return None if items is None else items[rows]
+
+        each = ("shapes", "ids", "formats", "curves", "scales", "likelihood")
+        metadata = {name: pick(cells) for name, cells in self.metadata.items()}
+        return replace(self, metadata=metadata, **{n: pick(getattr(self, n)) for n in each})
 
     def in_pixels(self, images: Sequence[np.ndarray] | np.ndarray) -> np.ndarray:
         """The shapes (n_shapes, n_landmarks, 2) on their images, one image for each specimen.

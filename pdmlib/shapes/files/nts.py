@@ -9,7 +9,7 @@ import numpy as np
 
 from .dimensions import split_points
 from .landmarks import Landmarks
-from .text import MAX_LANDMARKS, NUMBER, place, split_lines, split_row, to_numbers
+from .text import MAX_LANDMARKS, NUMBER, NoLandmarksError, place, split_lines, split_row, to_numbers
 
 # Matrix type 1; rows and columns, each with where its labels are; whether a code means "missing".
 HEADER = re.compile(
@@ -28,6 +28,8 @@ def read_nts(path: Path, text: str, n_dims: int | None) -> Landmarks:
     if not (match := HEADER.fullmatch(header)):
         raise ValueError(f'{where} an NTS header such as "1 30 24 0 DIM=2" should be here.')
     n_rows, labels, n_columns = int(match[1]), match[2].upper(), int(match[3])
+    if n_columns == 1:  # such as the centroid sizes that tpsRelw saves
+        raise NoLandmarksError(f"{where} this is one column of values, not landmarks.")
     single = n_columns in (2, 3)
     if not 0 < (n_rows if single else n_columns // 3) <= MAX_LANDMARKS or not n_rows:
         claim = f"the header claims {n_rows} rows of {n_columns} values"

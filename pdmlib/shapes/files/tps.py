@@ -154,13 +154,9 @@ def _scale(path: Path, record: Record) -> float:
 
 def _metadata(records: list[Record]) -> dict[str, list[str]]:
     """IMAGE, COMMENT and VARIABLES, as columns."""
-    keys = {
-        "IMAGE": "image",
-        "COMMENT": "comment",
-        "COMMENTS": "comments",
-        "VARIABLES": "variables",
-    }
-    columns = {name: [r.fields.get(key, "") for r in records] for key, name in keys.items()}
+    present = set().union(*(record.fields for record in records))
+    keys = [key for key in ("IMAGE", "COMMENT", "COMMENTS", "VARIABLES") if key in present]
+    columns = {key.lower(): [r.fields.get(key, "") for r in records] for key in keys}
     return {name: cells for name, cells in columns.items() if set(cells) - {"", REAL_MINUS_ONE}}
 
 

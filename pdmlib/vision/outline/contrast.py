@@ -18,6 +18,8 @@ def contrasts(pixels: np.ndarray) -> Iterator[np.ndarray]:
     coloured object drops out. If that leaves much unexplained, the second shows every colour.
     Their unit is the contrast of a typical pixel of the object, whatever the dtype or polarity.
     """
+    if pixels.dtype.kind == "f":  # squares must fit float32; a power of two changes no digit
+        pixels = np.ldexp(pixels, -np.frexp(np.abs(pixels).max())[1])
     planes = np.array(pixels.transpose(2, 0, 1), dtype=np.float32, order="C")
     ground = fit_ground(planes)
     distance = subtract_ground(planes, ground)

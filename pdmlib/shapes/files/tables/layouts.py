@@ -1,6 +1,7 @@
 """Tables: find the header, tell the layout, and read a specimen to a row ("wide")."""
 
 from collections import Counter
+from itertools import takewhile
 from pathlib import Path
 
 import numpy as np
@@ -41,12 +42,17 @@ def _header_row(sheet: Sheet) -> int | None:
     for number, row in enumerate(top):
         cells = [cell.strip() for cell in row if cell.strip()]
         counting = cells == [str(n) for n in range(len(cells))]  # the header that pandas makes up
-        numbered = numbered_columns(row) and (counting or not any(map(NUMBER.fullmatch, cells)))
+        worded = not any(map(NUMBER.fullmatch, cells)) or _names_specimens(cells)
+        numbered = numbered_columns(row) and (counting or worded)
         if 2 * len(row) > width and (find_points(row) or (numbered and number < len(top) - 1)):
             return number
         if len(row) == width and 2 * sum(bool(NUMBER.fullmatch(c)) for c in cells) > width + 2:
             break  # the data has begun
     return None
+
+
+def _names_specimens(header: list[str]) -> bool:
+    return named_column(header, [*range(len(header))], SPECIMEN_NAMES) is not None
 
 
 def _read_sheet(path: Path, sheet: Sheet, n_dims: int | None) -> Landmarks:
@@ -118,14 +124,16 @@ def _read_unnamed(path: Path, sheet: Sheet, n_dims: int | None) -> Landmarks:
     start = next(n for n, row in enumerate(sheet.rows) if is_data(row))
     where = place(path, sheet.lines[start])
     table = Table.below(path, sheet, [""] * max(map(len, sheet.rows[start : start + 2])), start)
-    numeric = [c for c in numeric if c < len(table.header) and _mostly_numbers(table.text(c))]
+    usable = {c for c in range(len(table.header)) if _mostly_numbers(table.text(c))}
+    # A whole number between words is an id before a group, or a year in a sentence.
+    numeric = [c for c in numeric if c in usable]
+    numeric = [c for c in numeric if usable & {c - 1, c + 1} or not fullest[c].strip().isdigit()]
     if len(numeric) < 2:
         raise NoLandmarksError(f"{where} no table of landmarks is here. {HINT}")
     above = [cell.strip().lower() for cell in sheet.rows[start - 1] if cell] if start else []
     if len(above) >= len(numeric):  # a header, so these may be any measurements
         only_points = len(numeric) <= 3 and not table.others(numeric)
-        keyed = named_column(above, [*range(len(above))], SPECIMEN_NAMES) is not None
-        if {"x", "y"} & set(above) or not (n_dims or (only_points and not keyed)):
+        if {"x", "y"} & set(above) or not (n_dims or (only_points and not _names_specimens(above))):
             heading = place(path, sheet.lines[start - 1])
             raise NoLandmarksError(f"{heading} this header names no coordinates. {HINT}")
     return _read_axisless(table, _without_labels(table, numeric, n_dims, where), n_dims, where)
@@ -141,9 +149,15 @@ def _without_labels(table: Table, numeric: list[int], n_dims: int | None, where:
     span = list(range(numeric[0], numeric[-1] + 1))
     whole = [all(cell.isdigit() for cell in table.text(column)) for column in span]
     among_fractions = len(table.rows) > 2 and 2 * sum(whole) <= len(whole)
-    while among_fractions and len(span) > 3 and whole[-1] and len(set(table.text(span[-1]))) > 1:
+
+    def holds_label(order: slice) -> bool:
+        """Whether the whole numbers at one end vary. If none does, they are a fixed baseline."""
+        run = takewhile(lambda pair: pair[1], zip(span[order], whole[order], strict=True))
+        return any(len(set(table.text(column))) > 1 for column, _ in run)
+
+    while among_fractions and len(span) > 3 and holds_label(slice(None, None, -1)):
         del span[-1], whole[-1]
-    while len(span) > 2 and whole[0] and len(set(table.text(span[0]))) > 1:
+    while len(span) > 2 and holds_label(slice(None if among_fractions else 1)):
         counts_rows = len(table.rows) > 2 and table.counts_rows(span[0])
         if not (among_fractions or counts_rows or (n_dims and len(span) % n_dims)):
             both_fit = all(n % 2 == 0 or n % 3 == 0 for n in (len(span), len(span) - 1))

@@ -79,6 +79,10 @@ def _key_columns(table: Table, others: list[int]) -> tuple[int | None, int | Non
 
     landmark = named_column(table.header, others, LANDMARK_NAMES)
     if landmark is None:
+        sure = tuple(name for name in SPECIMEN_NAMES if name not in ("id", "name", "label"))
+        specimen = named_column(table.header, others, sure)
+        if specimen is not None and cycles(specimen):  # the table is sorted by landmark
+            return specimen, None
         landmark = max(filter(cycles, others), key=n_distinct.__getitem__, default=None)
     repeating = [c for c in others if c != landmark and n_distinct[c] < n_rows]
     specimen = named_column(table.header, repeating, SPECIMEN_NAMES)

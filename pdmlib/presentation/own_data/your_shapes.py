@@ -2,29 +2,24 @@
 
 import warnings
 from collections.abc import Sequence
+from itertools import compress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from .. import datasets
-from ..models.base import ShapeModel
-from ..models.quality import Curve, generalisation
-from ..models.suspects import Suspect
-from ..shapes.files import Landmarks, read_landmarks, write_landmarks
-from ..shapes.files.text import quote
-from ..shapes.files.writing import save_csv
-from ..shapes.parts import Parts
-from ..shapes.procrustes import align, centroid_size
-from ..storage import save
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+from ... import datasets
+from ...models.base import ShapeModel
+from ...models.quality import Curve, generalisation
+from ...models.suspects import Suspect
+from ...shapes.files import Landmarks, read_landmarks, write_landmarks
+from ...shapes.files.text import quote
+from ...shapes.files.writing import save_csv
+from ...shapes.procrustes import align, centroid_size
+from ...storage import save
 
 NEGLIGIBLE = 0.01  # of the variance: no reason to prefer one model to another
 MIN_SPECIMENS = 3  # two differ only along a line
 MIN_LANDMARKS = 3  # two points have no shape
-MAX_GRID_POINTS = 1000  # a spline costs the cube of its points; a dense scan is thinned
 MAX_GROUPS = 12  # more colours than this cannot be told apart
 
 
@@ -67,15 +62,10 @@ def _usable(found: Landmarks) -> Landmarks:
         if lost := [quote(labels[n]) for n in np.flatnonzero(~kept)]:
             more = f" and {len(lost) - 10} more" if len(lost) > 10 else ""
             found.notes.append(f"Left out {what}: {', '.join(lost[:10])}{more}.")
-    return Landmarks(
-        found.shapes[rows][:, seen],
-        [found.ids[row] for row in rows],
-        [found.formats[row] for row in rows],
-        {name: [cells[row] for row in rows] for name, cells in found.metadata.items()},
-        found.parts if seen.all() else None,
-        [name for name, kept in zip(names, seen, strict=True) if kept],
-        notes=found.notes,
-    )
+    usable = found.take(rows)
+    usable.shapes, usable.names = usable.shapes[:, seen], [*compress(names, seen)]
+    usable.parts = found.parts if seen.all() else None
+    return usable
 
 
 def group_column(found: Landmarks, name: str = "") -> str:
@@ -102,36 +92,6 @@ def describe(suspect: Suspect, found: Landmarks) -> dict[str, str | int]:
         "seems": fault[suspect.kind],
         "times the usual distance": f"{suspect.distance:.1f}",
     }
-
-
-def drawing(found: Landmarks) -> dict[str, Any]:
-    """How to draw these shapes: the right way up, and 3-D points unjoined unless told how."""
-    parts = found.parts or (None if found.shapes.shape[2] == 2 else ())
-    return {"parts": parts, "y_down": found.formats[0] in ("pts", "asf", "deeplabcut")}
-
-
-def deformation_grids(model: ShapeModel, parts: Parts | None, y_down: bool) -> "Figure":
-    """The first three modes, a row each, as grids bent to two s.d. either side of the mean."""
-    import matplotlib.pyplot as plt
-
-    from .plots.shapes import deformation
-
-    n_modes = min(3, model.n_modes_)
-    width, height = np.ptp(model.mean_, axis=0)[:2]
-    inches = np.clip(3.6 * height / width, 1.2, 2.2) if model.mean_.shape[1] == 2 else 2.6
-    figure, axes = plt.subplots(
-        n_modes, 2, figsize=(7.5, (inches + 0.5) * n_modes), squeeze=False, sharex=True, sharey=True
-    )
-    skip = -(-len(model.mean_) // MAX_GRID_POINTS)
-    steps = 2 * np.diag(np.sqrt(model.explained_variance_))
-    for (mode, side), ax in np.ndenumerate(axes):
-        [shape] = model.inverse_transform([steps[mode] * (2 * side - 1)])
-        deformation(
-            model.mean_[::skip], shape[::skip], parts if skip == 1 else (), y_down=y_down, ax=ax
-        )
-        share = model.explained_variance_ratio_[mode]
-        ax.set_title(f"mode {mode + 1} ({share:.1%}) at {'−+'[side]}2 s.d.", size=10)
-    return figure
 
 
 def compare(

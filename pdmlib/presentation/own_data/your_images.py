@@ -1,28 +1,23 @@
 """The housekeeping of the chapter on a user's images: the folder, the model and the folds."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from PIL import Image
 from sklearn.base import clone, is_classifier
 
-from .. import datasets
-from ..shapes.files import write_landmarks
-from ..shapes.files.text import quote
-from ..shapes.procrustes import centroid_size
-from ..vision.image_folders import ImageFolder, read_folder
-from ..vision.images import BadImage
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+from ... import datasets
+from ...shapes.files import write_landmarks
+from ...shapes.files.text import quote
+from ...vision.image_folders import ImageFolder, read_folder
+from ...vision.images import BadImage
 
 KINDS = ("outline", "strokes", "profiles", "landmarks")
-COLUMNS = 4
 MIN_PER_CLASS = 2  # one to learn from, and one to test
 MIN_LANDMARKED = 3  # two shapes make a model, and one tests it
 
@@ -88,28 +83,8 @@ def held_out(models: list[Any], method: str, data: ImageFolder, fold: np.ndarray
 
 def point_errors(found: np.ndarray, truth: np.ndarray) -> np.ndarray:
     """The mean distance of each shape's landmarks from the truth, as a share of its radius."""
-    radius = centroid_size(truth) / np.sqrt((~np.isnan(truth[..., 0])).sum(axis=1))
+    radius = np.sqrt(np.nanvar(truth, axis=1).sum(axis=1))
     return np.nanmean(np.linalg.norm(found - truth, axis=2), axis=1) / radius
-
-
-def show_cases(
-    data: ImageFolder, rows: Sequence[int], fits: Sequence[Any], titles: Sequence[str] = ()
-) -> "Figure":
-    """Some images in a grid, each under its file's name and a title, with its fit."""
-    import matplotlib.pyplot as plt
-
-    from .plots.fits import fit_on_image
-
-    n_rows = -(-len(rows) // COLUMNS)
-    figure, axes = plt.subplots(n_rows, COLUMNS, figsize=(7.5, 2.2 * n_rows))
-    for ax in axes.flat:
-        ax.set_axis_off()
-    for n, (row, fit) in enumerate(zip(rows, fits, strict=True)):
-        ax, texts = axes.flat[n], [data.names[row], *titles[n : n + 1]]
-        title = "\n".join(text if len(text) < 28 else f"…{text[-26:]}" for text in texts)
-        fit_on_image(data.images[row], fit, data.parts, title=title, ax=ax)
-        ax.title.set_size(8)
-    return figure
 
 
 @contextmanager

@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 from tqdm import tqdm
 
-from ..atomic import replacing
-from ..shapes.files.tables.sheets import write_csv
-from ..shapes.files.writing import coordinate_names
-from ..storage import load
-from ..vision.image_files import image_files, read_image
-from ..vision.images import BATCH, BadImage
+from ...atomic import replacing
+from ...shapes.files.tables.sheets import write_csv
+from ...shapes.files.writing import coordinate_names
+from ...storage import load
+from ...vision.image_files import Economy, image_files, read_image
+from ...vision.images import BATCH, BadImage
 
 BATCH_BYTES = 30_000_000  # of pixels; a few large photographs make a batch
 
@@ -44,13 +44,11 @@ def print_predictions(model_file: Path, given: list[Path], plot: Path | None) ->
             complain(f"{item} holds no images.")
     headed, drawn = False, set[str]()
     with tqdm(paths, "Predicting", unit="image", delay=1, leave=False) as progress:
-        for batch in _batches(progress, complain):
+        for batch in _batches(progress, _economy(model), complain):
             rows = _answers(model, batch, complain)
             if rows and not headed:
-                sorts = hasattr(model, "classes_")
-                names = (
-                    ["label", "probability"] if sorts else coordinate_names(len(rows[0]) // 2, 2)
-                )
+                points = coordinate_names(len(rows[0]) // 2, 2)
+                names = ["label", "probability"] if hasattr(model, "classes_") else points
                 rows.insert(0, ["file", *names])
                 headed = True
             with progress.external_write_mode():
@@ -61,13 +59,19 @@ def print_predictions(model_file: Path, given: list[Path], plot: Path | None) ->
     return failures
 
 
-def _batches(paths: Iterable[Path], complain: Complain) -> Iterator[Batch]:
+def _economy(model: Any) -> Economy:
+    """Evidence of grey levels has no use for colour, which is most of a photograph's cost."""
+    evidence = getattr(getattr(model, "locator_", model), "evidence_", None)
+    return "grey" if type(evidence).__name__ in ("Patches", "Profiles") else None
+
+
+def _batches(paths: Iterable[Path], economy: Economy, complain: Complain) -> Iterator[Batch]:
     batch: Batch = []
     n_bytes = 0
     for path in paths:
         try:
-            image = read_image(path)
-        except (ValueError, OSError) as error:
+            image = read_image(path, economy)
+        except ValueError as error:
             complain(str(error))
             continue
         batch.append((path, image))
@@ -111,7 +115,7 @@ def _new_name(stem: str, taken: set[str]) -> str:
 def _draw(model: Any, image: np.ndarray, path: Path) -> None:
     import matplotlib.pyplot as plt
 
-    from .plots.fits import explanation, fit_on_image
+    from ..plots.fits import explanation, fit_on_image
 
     plt.switch_backend("agg")
     figure: Any
