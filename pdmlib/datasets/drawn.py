@@ -91,7 +91,8 @@ def scatter(data: Dataset, *, random_state: Seed = 0) -> Dataset:
     for image, shape in zip(data.images, data.shapes, strict=True):
         resized = np.rint(size * rng.uniform(0.8, 1.25)).astype(int)
         corner = rng.integers(2 * size - resized + 1)
-        frame = Image.fromarray(_pond(*2 * size, size.mean() / 5, 40, rng).picture(0.02, rng))
+        pond = _pond(2 * size[0], 2 * size[1], size.mean() / 5, 40, rng)
+        frame = Image.fromarray(pond.picture(0.02, rng))
         frame.paste(Image.fromarray(image).resize(tuple(resized)), tuple(corner))
         images.append(np.asarray(frame))
         shapes.append((shape + 0.5) * resized / size - 0.5 + corner)

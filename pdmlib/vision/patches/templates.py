@@ -27,7 +27,7 @@ class Templates(NamedTuple):
 
 
 def typical_shapes(shapes: np.ndarray, landmarks: np.ndarray, reach: float) -> np.ndarray:
-    """A few shapes such that nearly all of `shapes` (B, n) have their `landmarks` in `reach` of one."""
+    """A few shapes, such that nearly all `shapes` (B, n) have `landmarks` in `reach` of one."""
     shapes = normalised(shapes)
     points = shapes[:, landmarks].astype(np.complex64)
     near = np.array([np.abs(points - one).max(axis=1) < reach for one in points])
