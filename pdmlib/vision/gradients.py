@@ -6,10 +6,13 @@ numbers, x + iy, in the image's pixels.
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
-from numba import njit
+from llvmlite import ir
+from numba import njit, void
+from numba.core.cgutils import unpack_tuple
+from numba.extending import intrinsic
 
 DIRECTIONS = 8  # signed, 45 degrees apart
 PITCH = 3.0  # the cells of a patch lie about this many pixels apart, on the level that is read
@@ -181,45 +184,75 @@ def _describe(
 ) -> np.ndarray:
     count, n_points = centres.shape
     out = np.empty((count, n_points, side * side * DIRECTIONS), np.float32)
+    at = 0
     for b in range(count):
-        table = levels[scene[b]]
+        table, before = levels[scene[b]], 0j
+        first = rows = columns = shift = 0
+        per_pixel, part = 0.0, np.float32(0)
         for p in range(n_points):
-            axis, level, per_pixel = axes[b, p], 0, 0.5 / pixel[scene[b]]
-            pitch = 2 * np.sqrt(axis.real**2 + axis.imag**2)
-            while pitch * per_pixel > PITCH * GROWTH**0.5 and table[level + 1, 1]:
-                level, per_pixel = level + 1, per_pixel / GROWTH
-            first, rows, columns = table[level, 0], table[level, 1], table[level, 2]
-            axis *= per_pixel
+            if p == 0 or axes[b, p] != before:  # most patches share their axis
+                before, level, per_pixel = axes[b, p], 0, 0.5 / pixel[scene[b]]
+                pitch = 2 * np.sqrt(before.real**2 + before.imag**2)
+                while pitch * per_pixel > PITCH * GROWTH**0.5 and table[level + 1, 1]:
+                    level, per_pixel = level + 1, per_pixel / GROWTH
+                first, rows, columns = table[level, 0], table[level, 1], table[level, 2]
+                turn = np.arctan2(before.imag, before.real) * DIRECTIONS / (2 * np.pi) + DIRECTIONS
+                shift, part = int(turn), np.float32(turn - int(turn))
+            axis = before * per_pixel
             corner = (centres[b, p] + (0.5 + 0.5j)) * per_pixel - (0.5 + 0.5j)
             corner -= axis * (1 + 1j) * (0.5 * (side - 1))
-            turn = np.arctan2(axis.imag, axis.real) * (DIRECTIONS / (2 * np.pi)) + DIRECTIONS
-            shift, part, at = int(turn), np.float32(turn - int(turn)), np.uint64(0)
-            for v in range(side):
-                for u in range(side):
-                    z = corner + axis * complex(u, v)
-                    left, right, fx = _between(z.real, columns)
-                    top, low, fy = _between(z.imag, rows)
+            for _ in range(side):
+                z = corner
+                for _ in range(side):
+                    left, right, across = _between(z.real, columns)
+                    top, low, down = _between(z.imag, rows)
                     top, low = first + top * columns, first + low * columns
                     near = (top + left, top + right, low + left, low + right)
-                    before = _blend(cells, near, fx, fy, shift)
-                    for k in range(DIRECTIONS):
-                        after = _blend(cells, near, fx, fy, shift + k + 1)
-                        out[b, p, at] = before + part * (after - before)
-                        before, at = after, at + np.uint64(1)
+                    _blend(cells, near, (across, down, part), shift, out, at)
+                    z, at = z + axis, at + 1
+                corner += complex(-axis.imag, axis.real)
     return out
 
 
 @njit(cache=True, fastmath=True)
 def _between(position: float, count: int) -> tuple[int, int, np.float32]:
     """The cells on either side. Clamped as integers, so that not even a NaN reads outside."""
+    position = max(position, 0.0)
     before = min(max(int(position), 0), count - 1)
-    return before, min(before + 1, count - 1), np.float32(min(max(position - before, 0.0), 1.0))
+    return before, min(before + 1, count - 1), np.float32(position - before)
 
 
-@njit(cache=True, fastmath=True)
-def _blend(cells: np.ndarray, near: tuple[int, ...], fx: float, fy: float, k: int) -> float:
-    one, direction = np.float32(1), np.uint64(k & (DIRECTIONS - 1))
-    total = cells[np.uint64(near[0]), direction] * ((one - fx) * (one - fy))
-    total += cells[np.uint64(near[1]), direction] * (fx * (one - fy))
-    total += cells[np.uint64(near[2]), direction] * ((one - fx) * fy)
-    return total + cells[np.uint64(near[3]), direction] * (fx * fy)
+@intrinsic
+def _blend(_: Any, cells: Any, near: Any, shares: Any, shift: Any, out: Any, at: Any) -> Any:
+    """Interpolate between the four cells `near`, then between directions, into cell `at` of `out`.
+
+    `shares` are the fractions across, down and round; `shift` is the whole number of directions.
+    It is written for LLVM to take all eight directions at once, which Numba would not do.
+    """
+
+    def generate(context: Any, build: Any, signature: Any, values: Any) -> None:
+        floats = ir.VectorType(ir.FloatType(), DIRECTIONS)
+
+        def cell(argument: int, index: Any) -> Any:
+            array = context.make_array(signature.args[argument])(context, build, values[argument])
+            return build.gep(build.bitcast(array.data, floats.as_pointer()), [index])
+
+        def pick(vector: Any, lanes: np.ndarray) -> Any:
+            order = ir.VectorType(ir.IntType(32), DIRECTIONS)((lanes % DIRECTIONS).tolist())
+            return build.shuffle_vector(vector, vector, order)
+
+        def mix(a: Any, b: Any, share: Any) -> Any:
+            everywhere = pick(build.insert_element(a, share, ir.IntType(32)(0)), 0 * lanes)
+            return build.fadd(a, build.fmul(everywhere, build.fsub(b, a)))
+
+        lanes = np.arange(DIRECTIONS)
+        a, b, c, d = (build.load(cell(0, i), align=4) for i in unpack_tuple(build, values[1]))
+        across, down, part = unpack_tuple(build, values[2])
+        mixed = mix(mix(a, b, across), mix(c, d, across), down)
+        mixed = mix(mixed, pick(mixed, lanes + 1), part)
+        for bit in range(3):
+            is_set = build.trunc(build.lshr(values[3], values[3].type(bit)), ir.IntType(1))
+            mixed = build.select(is_set, pick(mixed, lanes + 2**bit), mixed)
+        build.store(mixed, cell(4, values[5]), align=4)
+
+    return void(cells, near, shares, shift, out, at), generate
