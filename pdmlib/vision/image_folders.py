@@ -104,7 +104,7 @@ def _specimens(folder: Path, notes: list[str]) -> Iterator[tuple[Path, Landmarks
             if not isinstance(error, NoLandmarksError):
                 notes.append(f"Left out: {error}")
             continue
-        for i in np.flatnonzero(~np.isnan(found.shapes).all(axis=(1, 2))):
+        for i in np.flatnonzero(~np.isnan(found.shapes).all(axis=(1, 2))).tolist():
             specimen = found.take([i])
             groups = [cell for [cell] in specimen.metadata.values()]
             named = [cell for cell in groups if cell.lower().endswith(SUFFIXES)]

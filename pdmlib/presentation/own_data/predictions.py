@@ -1,8 +1,8 @@
 """A saved model's answers for image files, a batch at a time, so that memory stays flat."""
 
 import sys
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -42,7 +42,7 @@ def print_predictions(model_file: Path, given: list[Path], plot: Path | None) ->
         paths += found
         if not found:
             complain(f"{item} holds no images.")
-    headed, drawn = False, set[str]()
+    headed, drawn = False, Counter[str]()
     with tqdm(paths, "Predicting", unit="image", delay=1, leave=False) as progress:
         for batch in _batches(progress, _economy(model), complain):
             rows = _answers(model, batch, complain)
@@ -54,8 +54,10 @@ def print_predictions(model_file: Path, given: list[Path], plot: Path | None) ->
             with progress.external_write_mode():
                 write_csv(sys.stdout, rows)
             if plot:
-                for path, image in batch:
-                    _draw(model, image, plot / _new_name(path.stem, drawn))
+                for path, image in batch:  # images in different folders may share a name
+                    drawn[path.stem.casefold()] += 1
+                    ending = f"-{n}" if (n := drawn[path.stem.casefold()]) > 1 else ""
+                    _draw(model, image, plot / f"{path.stem}-fit{ending}.png")
     return failures
 
 
@@ -102,14 +104,6 @@ def _predict(model: Any, images: list[np.ndarray]) -> list[list[Any]]:
         return [[str(label), ""] for label in model.predict(images)]
     chances = model.predict_proba(images)
     return [[str(model.classes_[row.argmax()]), round(float(row.max()), 4)] for row in chances]
-
-
-def _new_name(stem: str, taken: set[str]) -> str:
-    """Images in different folders may share a name; their pictures must not."""
-    names = (f"{stem}-fit{f'-{n}' if n > 1 else ''}.png" for n in count(1))
-    name = next(name for name in names if name.casefold() not in taken)
-    taken.add(name.casefold())
-    return name
 
 
 def _draw(model: Any, image: np.ndarray, path: Path) -> None:

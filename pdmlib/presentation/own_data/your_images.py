@@ -18,7 +18,6 @@ from ...vision.image_folders import ImageFolder, read_folder
 from ...vision.images import BadImage
 
 KINDS = ("outline", "strokes", "profiles", "landmarks")
-MIN_PER_CLASS = 2  # one to learn from, and one to test
 MIN_LANDMARKED = 3  # two shapes make a model, and one tests it
 
 
@@ -38,10 +37,8 @@ def load_images(folder: str, kind: str, progress: bool = False) -> ImageFolder:
         problem = f"needs at least {MIN_LANDMARKED} images with landmarks, not {len(data.images)}"
     elif classes and len(counts) < 2:
         problem = f"has only the class {quote(label)}. Give it a subfolder for each of two or more"
-    elif classes and fewest < MIN_PER_CLASS:
-        problem = (
-            f"has one usable image of {quote(label)}. Each class needs {MIN_PER_CLASS} or more"
-        )
+    elif classes and fewest < 2:  # one to learn from, and one to test
+        problem = f"has one usable image of {quote(label)}. Each class needs two or more"
     else:
         return data
     raise ValueError(f"{folder} {problem}. {''.join(data.notes[:1])}".strip())

@@ -13,7 +13,7 @@ from ...models.quality import Curve, generalisation
 from ...models.suspects import Suspect
 from ...shapes.files import Landmarks, read_landmarks, write_landmarks
 from ...shapes.files.text import quote
-from ...shapes.files.writing import save_csv
+from ...shapes.files.writing import save_table
 from ...shapes.procrustes import align, centroid_size
 from ...storage import save
 
@@ -132,9 +132,6 @@ def write_results(
         if model is None:
             continue
         save(model, out / f"{prefix}model.npz")
-        numbers = np.column_stack([sizes, model.transform(found.shapes)]).tolist()
-        modes = [f"b{mode + 1}" for mode in range(model.n_modes_)]
-        texts = zip(found.ids, *found.metadata.values(), strict=True)
-        rows = [[*text, *row] for text, row in zip(texts, numbers, strict=True)]
-        header = ["id", *found.metadata, "centroid_size", *modes]
-        save_csv(out / f"{prefix}scores.csv", [header, *rows])
+        numbers = np.column_stack([sizes, model.transform(found.shapes)])
+        headings = ["centroid_size", *(f"b{mode + 1}" for mode in range(model.n_modes_))]
+        save_table(out / f"{prefix}scores.csv", found.ids, found.metadata, headings, numbers)

@@ -15,14 +15,7 @@ from .nts import read_nts
 from .pts import read_pts
 from .tables.layouts import read_sheets
 from .tables.sheets import read_delimited, read_workbook
-from .text import (
-    MAX_LANDMARKS,
-    NoLandmarksError,
-    check_equal,
-    check_size,
-    quote,
-    read_text,
-)
+from .text import MAX_LANDMARKS, NoLandmarksError, check_equal, check_size, quote, read_text
 from .tps import read_tps
 
 SUFFIXES = (".tps", ".nts", ".dta", ".pts", ".asf", ".csv", ".tsv", ".txt", ".xlsx")
@@ -102,15 +95,14 @@ def _join(files: list[tuple[Path, Landmarks]]) -> Landmarks:
     for axis, what in ((2, "dimensions"), (1, "landmarks")):
         sizes = [found.shapes.shape[axis] for found in sets]
         check_equal(sizes, lambda i: f"{paths[i]}: specimen {quote(sets[i].ids[0])}", what)
-    names = sets[0].names
+    names, nested = sets[0].names, len({path.parent for path in paths}) > 1
     for path, found in files:
         if names and found.names and found.names != names and sorted(found.names) == sorted(names):
             order = [found.names.index(name) for name in names]  # the same, in another order
             found.shapes = found.shapes[:, order]
             found.likelihood = None if found.likelihood is None else found.likelihood[:, order]
         found.metadata.setdefault("file", [path.name] * len(found.ids))
-    if len({path.parent for path in paths}) > 1:
-        for path, found in files:
+        if nested:
             found.metadata.setdefault("folder", [path.parent.name] * len(found.ids))
 
     def chain(attribute: str, absent: object = None) -> list:

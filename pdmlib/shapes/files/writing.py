@@ -2,7 +2,7 @@
 
 import io
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -35,7 +35,8 @@ def write_landmarks(
         raise ValueError(f"The id of shape {names.index('')} is empty. Give each shape a name.")
     suffix = path.suffix.lower()
     if suffix == ".csv":
-        save_csv(path, _rows(points, names, metadata or {}))
+        headings = coordinate_names(*points.shape[1:])
+        save_table(path, names, metadata or {}, headings, points.reshape(len(points), -1))
     elif suffix not in (".tps", ".pts"):
         raise ValueError(f"Cannot write {path}: end its name with .tps, .pts or .csv.")
     elif metadata:
@@ -44,11 +45,18 @@ def write_landmarks(
         _save(path, format_tps(points, names) if suffix == ".tps" else format_pts(points))
 
 
-def save_csv(path: Path, rows: Iterable[Sequence[str | float]]) -> None:
-    """Write a table. Text with accents gets the mark without which a spreadsheet garbles it."""
-    buffer = io.StringIO()
-    write_csv(buffer, rows)
-    text = buffer.getvalue()
+def save_table(
+    path: Path,
+    ids: list[str],
+    metadata: Mapping[str, Sequence[str]],
+    headings: list[str],
+    numbers: np.ndarray,
+) -> None:
+    """Write a CSV row for each specimen: its id, groups and `numbers` (n_shapes, n_headings)."""
+    buffer, rows = io.StringIO(), zip(numbers, ids, *metadata.values(), strict=True)
+    write_csv(buffer, [["id", *metadata, *headings]])
+    write_csv(buffer, ([*map(str, texts), *row.tolist()] for row, *texts in rows))
+    text = buffer.getvalue()  # a spreadsheet garbles accents without the mark
     _save(path, text if text.isascii() else "\N{BYTE ORDER MARK}" + text)
 
 
@@ -60,14 +68,6 @@ def _save(path: Path, text: str) -> None:
 def coordinate_names(n_landmarks: int, n_dims: int) -> list[str]:
     """The headings x1, y1, x2, ... of a table with a specimen to a row."""
     return [f"{axis}{n + 1}" for n in range(n_landmarks) for axis in "xyz"[:n_dims]]
-
-
-def _rows(
-    shapes: np.ndarray, ids: list[str], metadata: Mapping[str, Sequence[str]]
-) -> Iterator[Sequence[str | float]]:
-    yield ["id", *metadata, *coordinate_names(*shapes.shape[1:])]
-    for name, shape, *groups in zip(ids, shapes, *metadata.values(), strict=True):
-        yield [name, *map(str, groups), *shape.ravel().tolist()]
 
 
 def _checked(shapes: ArrayLike) -> np.ndarray:

@@ -108,14 +108,11 @@ class Outline(Evidence):
             means = [unit(matched[rows].mean(axis=0, keepdims=True)) for rows in classes]
             self.templates_ = [(mean, mean[:, ::every]) for mean in means]
         else:
-            if np.isnan(shapes).any():
-                shapes = np.where(
-                    np.isnan(shapes), LinearPDM().fit(shapes).reconstruct(shapes), shapes
-                )
+            if (missing := np.isnan(shapes)).any():
+                shapes = np.where(missing, LinearPDM().fit(shapes).reconstruct(shapes), shapes)
             centres = rings.mean(axis=1, keepdims=True)
-            on_ring = (as_complex(shapes) - centres) / np.linalg.norm(rings - centres, axis=1)[
-                :, None
-            ]
+            sizes = np.linalg.norm(rings - centres, axis=1, keepdims=True)
+            on_ring = (as_complex(shapes) - centres) / sizes
             some = [rows[:: -(-len(rows) // EXEMPLARS)] for rows in classes]
             self.templates_ = [(unit(rings[rows]), on_ring[rows]) for rows in some]
         models, self.noise_ = class_models(shapes, labels, self.pooling, self.n_modes)

@@ -92,9 +92,5 @@ def _moments(
     scatters = np.array([(g - m).T @ (g - m) for g, m in zip(groups, means, strict=True)])
     counts, freedom = np.bincount(labels)[:, None, None], len(rows) - len(groups)
     pooled = scatters.sum(axis=0) / max(freedom, 1)
-    return (
-        means,
-        np.where(counts > 1, scatters / np.maximum(counts - 1, 1), pooled),
-        pooled,
-        freedom,
-    )
+    own = np.where(counts > 1, scatters / np.maximum(counts - 1, 1), pooled)
+    return means, own, pooled, freedom

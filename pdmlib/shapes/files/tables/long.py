@@ -1,7 +1,7 @@
 """Tables with a landmark to a row ("long"), of one specimen or many."""
 
-from collections import Counter
-from itertools import groupby
+from collections import Counter, defaultdict
+from itertools import count, groupby
 
 import numpy as np
 
@@ -103,12 +103,8 @@ def _key_columns(table: Table, others: list[int]) -> tuple[int | None, int | Non
 
 def _repeats(keys: list) -> list[int]:
     """How many times each key has come before."""
-    seen: dict = {}
-    counts = []
-    for key in keys:
-        seen[key] = seen.get(key, -1) + 1
-        counts.append(seen[key])
-    return counts
+    counters: dict = defaultdict(count)
+    return [next(counters[key]) for key in keys]
 
 
 def _constant(cells: list[str], specimens: list[list[int]]) -> bool:
