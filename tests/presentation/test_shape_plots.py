@@ -81,8 +81,8 @@ def test_a_shear_shears_the_grid(ax, n_dims):
 def test_a_scattergram_separates_groups_and_keeps_their_names(ax):
     groups = np.where(np.arange(30) < 10, AWKWARD, "007")
     plots.scattergram(MODEL, (0, 2), groups=groups, ax=ax)
-    assert_allclose(ax.collections[0].get_offsets(), MODEL.params_[:10, [0, 2]])
-    assert [text.get_text() for text in ax.get_legend().get_texts()] == [AWKWARD, "007"]
+    assert_allclose(ax.collections[1].get_offsets(), MODEL.params_[:10, [0, 2]])
+    assert [text.get_text() for text in ax.get_legend().get_texts()] == ["007", AWKWARD]
     assert ax.get_ylabel() == "$b_{3}$"
 
 

@@ -16,11 +16,11 @@ from ...shapes.files.text import quote
 from ...shapes.files.writing import save_table
 from ...shapes.procrustes import align, centroid_size
 from ...storage import save
+from ..plots.style import GROUP_COLOURS
 
 NEGLIGIBLE = 0.01  # of the variance: no reason to prefer one model to another
 MIN_SPECIMENS = 3  # two differ only along a line
 MIN_LANDMARKS = 3  # two points have no shape
-MAX_GROUPS = 12  # more colours than this cannot be told apart
 
 
 def load_specimens(
@@ -75,7 +75,7 @@ def group_column(found: Landmarks, name: str = "") -> str:
         raise ValueError(f"There is no group column {quote(name)}. The columns are: {known}.")
     counts = {column: len(set(cells)) for column, cells in found.metadata.items()}
     fit = [column for column, count in counts.items() if 1 < count <= len(found.ids) / 2]
-    return name or min(fit, key=lambda column: counts[column] > MAX_GROUPS, default="")
+    return name or min(fit, key=lambda column: counts[column] > len(GROUP_COLOURS), default="")
 
 
 def describe(suspect: Suspect, found: Landmarks) -> dict[str, str | int]:

@@ -3,10 +3,12 @@
 from typing import Any
 
 import matplotlib.pyplot as plt
+import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from numpy.typing import ArrayLike
 
-from pdmlib.presentation.plots.style import COLOURS, INK
+from pdmlib.presentation.plots.style import COLOURS, GROUP_COLOURS, INK
 
 MARKERS = "os^Dv"  # series differ in marker as well as in colour
 WIDTH = 7.5  # inches: the width of the report's text
@@ -23,6 +25,20 @@ def colour_of(thing: object, default: Any = INK) -> Any:
     """The book's colour for a model, or for a label that starts with a kind of model."""
     name = thing if isinstance(thing, str) else KINDS.get(type(thing).__name__, "")
     return next((COLOURS[k] for k in KINDS.values() if name.lower().startswith(k)), default)
+
+
+def coloured_groups(groups: ArrayLike, n_shapes: int) -> list[tuple[str, str, np.ndarray]]:
+    """Each group's name, colour and members (n_shapes,). Past ten, the rarest share grey."""
+    labels = np.asarray(groups, dtype=object).astype(str)
+    if labels.shape != (n_shapes,):
+        raise ValueError(
+            f"groups needs one label for each of the {n_shapes} shapes, not {labels.shape}."
+        )
+    names, counts = np.unique(labels, return_counts=True)
+    kept = names[np.sort(np.argsort(-counts, kind="stable")[: len(GROUP_COLOURS)])].tolist()
+    found = [(name, c, labels == name) for name, c in zip(kept, GROUP_COLOURS, strict=False)]
+    others = ~np.isin(labels, kept)
+    return [*found, ("all others", "#999999", others)] if others.any() else found
 
 
 def write(ax: Axes, x: float, y: float, text: object, **style: Any) -> None:

@@ -11,12 +11,17 @@ from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
 from pdmlib.models.base import ShapeModel
-from pdmlib.presentation.plots.canvas import MARKERS, axes, colour_of, legend, write
+from pdmlib.presentation.plots.canvas import (
+    MARKERS,
+    axes,
+    colour_of,
+    coloured_groups,
+    legend,
+    write,
+)
 from pdmlib.presentation.plots.shapes import rows
 from pdmlib.presentation.plots.style import FAINT, INK
 from pdmlib.shapes.parts import Parts, as_parts
-
-_MAX_LEGEND = 20  # more groups than this are coloured but not listed
 
 
 def modes(
@@ -81,15 +86,11 @@ def scattergram(
     if groups is None:
         ax.scatter(*points.T, color=color or colour_of(model), **style)
         return ax
-    labels = np.asarray(groups).astype(str)
-    if labels.shape != (len(points),):
-        raise ValueError(f"groups needs one label for each of the {len(points)} shapes.")
     entries: dict[str, Artist] = {
-        name: ax.scatter(*points[labels == name].T, color=f"C{i}", marker=MARKERS[i % 5], **style)
-        for i, name in enumerate(dict.fromkeys(labels.tolist()))
+        name: ax.scatter(*points[members].T, color=colour, marker=MARKERS[i % 5], **style)
+        for i, (name, colour, members) in enumerate(coloured_groups(groups, len(points)))
     }
-    if len(entries) <= _MAX_LEGEND:
-        legend(ax, entries, loc="upper left", bbox_to_anchor=(1, 1), ncols=1 + len(entries) // 13)
+    legend(ax, entries, loc="upper left", bbox_to_anchor=(1, 1))
     return ax
 
 

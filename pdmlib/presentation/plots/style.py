@@ -6,6 +6,10 @@ from cycler import cycler
 
 PALETTE = ["#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9", "#000000", "#F0E442"]
 COLOURS = dict(zip(["linear", "polynomial", "perceptron"], PALETTE, strict=False))
+GROUP_COLOURS = (  # Paul Tol's: they show on a dark ground too, and belong to no model
+    *("#4477aa", "#ee6677", "#228833", "#ccbb44", "#66ccee"),
+    *("#aa3377", "#ee7733", "#009988", "#997700", "#7755dd"),
+)
 INK, FAINT = "#333333", "#BBBBBB"
 
 STYLE: dict[Any, Any] = {

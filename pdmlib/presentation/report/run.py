@@ -75,6 +75,7 @@ def _execute(chapter: Chapter, show_cells: bool) -> Chapter:
             language="python",
             progress_bar=show_cells and {"desc": chapter.name, "leave": False},
             request_save_on_cell_execute=False,
+            shutdown_kernel="immediate",
             kernel_manager_class=_ThisPython,
         )
     except papermill.PapermillExecutionError as error:

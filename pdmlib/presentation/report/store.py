@@ -8,7 +8,7 @@ from typing import Any
 import nbformat
 
 from ...atomic import replacing
-from .chapters import EXPLORER, FIELD_TRIALS, WIDGET, Chapter
+from .chapters import EXPLORER, WIDGET, Chapter
 
 KERNEL = {"display_name": "Python 3 (ipykernel)", "language": "python", "name": "python3"}
 
@@ -36,8 +36,8 @@ def store_notebook(chapter: Chapter) -> None:
         for output in cell.get("outputs", ()):
             data = output.get("data", {})
             data.pop(WIDGET, None)
-            if chapter.name != FIELD_TRIALS:  # only a report of stored results needs the frames
-                data.pop(EXPLORER, None)
+            if EXPLORER in data:  # frames are large, and hold the training data
+                data[EXPLORER]["state"] = None
         if cell.cell_type == "code":
             cell.outputs = join_streams(cell.outputs)
     with replacing(chapter.path) as draft:

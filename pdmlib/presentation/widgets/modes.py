@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from ...models.base import ShapeModel
 from ...shapes.parts import Part
+from ..plots.canvas import coloured_groups
 from .base import control, numbers, position_in
 from .frames import pack
 from .sliders import SliderExplorer
@@ -19,11 +20,6 @@ from .views import Models, figures_of, named_models, some
 REACH = (3.5, 6.5)  # the least and the most standard deviations that a scattergram spans each way
 MAX_DOTS = 1000  # training shapes on a scattergram; more would only hide each other
 MAX_CLOUD = 1200  # training landmarks behind a shape
-MAX_GROUPS = 10  # that get a colour; the rarer ones are grey
-GROUP_COLOURS = (  # Paul Tol's, safe for colour-blind readers
-    *("#4477aa", "#ee6677", "#228833", "#ccbb44", "#66ccee"),
-    *("#aa3377", "#ee7733", "#009988", "#997700", "#7755dd"),
-)
 
 
 class ModeExplorer(SliderExplorer):
@@ -54,8 +50,9 @@ class ModeExplorer(SliderExplorer):
         self._figures = figures_of(named, parts, y_down)
         self._models = [model for _, model in named]
         limits = [_in_deviations(model, model.limits_.T).T[:n_sliders] for model in self._models]
-        legend, members = _grouped(groups, self._models)
-        self._dots = [_dots(model, members, n_sliders) for model in self._models]
+        found = [] if groups is None else coloured_groups(groups, len(self._models[0].params_))
+        legend = [[name, colour] for name, colour, _ in found]
+        self._dots = [_dots(model, groups, n_sliders) for model in self._models]
         figures = [
             vars(figure)
             | {
@@ -141,36 +138,13 @@ def _cloud(model: ShapeModel) -> np.ndarray:
     return model.inverse_transform(params).reshape(-1, n_dims) if len(params) else model.mean_[:0]
 
 
-def _grouped(
-    groups: ArrayLike | None, models: list[ShapeModel]
-) -> tuple[list[list[str]], np.ndarray | None]:
-    """The legend's names and colours, and each training shape's place in it (-1 for none)."""
-    if groups is None:
-        return [], None
-    labels = np.asarray(groups, dtype=object).astype(str)
-    for model in models:
-        if labels.shape != (len(model.params_),):
-            raise ValueError(
-                f"groups needs one label for each of the {len(model.params_)} training shapes, "
-                f"not an array {labels.shape}."
-            )
-    names, counts = np.unique(labels, return_counts=True)
-    kept = names[np.sort(np.argsort(-counts, kind="stable")[:MAX_GROUPS])].tolist()
-    legend = [[name, colour] for name, colour in zip(kept, GROUP_COLOURS, strict=False)]
-    if len(names) > len(kept):
-        legend.append(["all others", "#999999"])
-    return legend, np.array([kept.index(label) if label in kept else -1 for label in labels])
-
-
 def _dots(
-    model: ShapeModel, members: np.ndarray | None, n_modes: int
+    model: ShapeModel, groups: ArrayLike | None, n_modes: int
 ) -> list[tuple[np.ndarray, str | None]]:
     """Training parameters in standard deviations, as (points, colour) for each group."""
     count = MAX_DOTS * 6 // max(6, min(n_modes, model.n_modes_))  # a bounded payload
     points = some(_in_deviations(model, model.params_)[:, :n_modes], count)
-    if members is None:
+    if groups is None:
         return [(points, None)]
-    members = some(members, count)
-    return [
-        (points[members == k], GROUP_COLOURS[k] if k >= 0 else None) for k in np.unique(members)
-    ]
+    found = coloured_groups(groups, len(model.params_))
+    return [(points[some(members, count)], colour) for _, colour, members in found]

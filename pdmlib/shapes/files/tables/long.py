@@ -54,6 +54,8 @@ def read_long(table: Table, axes: list[int]) -> Landmarks:
     position = {name: index for index, name in enumerate(names)}
     for shape, rows in zip(shapes, specimens, strict=True):
         shape[[position[labels[row]] for row in rows]] = points[rows]
+    if specimen_column is not None and landmark_column is not None:
+        _check_roles(table, specimen_column, landmark_column, shapes)
     firsts = [rows[0] for rows in specimens]
     groups = [c for c in others if c not in (specimen_column, landmark_column)]
     metadata = table.metadata([c for c in groups if _constant(table.text(c), specimens)], firsts)
@@ -99,6 +101,19 @@ def _key_columns(table: Table, others: list[int]) -> tuple[int | None, int | Non
         varied = [c for c in repeating if 1 < n_distinct[c] <= n_rows / 2]
         specimen = max(varied, key=n_distinct.__getitem__, default=None)
     return specimen, landmark
+
+
+def _check_roles(table: Table, specimen: int, landmark: int, shapes: np.ndarray) -> None:
+    """Refuse to go by the order of the rows alone if the points suggest the opposite."""
+    roles = (specimen, SPECIMEN_NAMES), (landmark, LANDMARK_NAMES)
+    if any(named_column(table.header, [column], names) is not None for column, names in roles):
+        return
+    points = np.ma.masked_invalid(shapes)
+    if points.var(axis=0).mean() > points.var(axis=1).mean():  # a landmark strays beyond a shape
+        raise ValueError(
+            f"{table.path}: columns {specimen + 1} and {landmark + 1} could each name the specimen "
+            'or the landmark. Head them "specimen" and "landmark".'
+        )
 
 
 def _repeats(keys: list) -> list[int]:
