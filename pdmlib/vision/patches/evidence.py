@@ -26,7 +26,7 @@ from .views import views
 WHOLE_STAGES = ((0.4, 0.8, 1.0), (0.23, 0.45, 0.65), (0.14, 0.25, 0.4))  # see their `learn`
 POINT_STAGES = ((0.12, 0.05), (0.09, 0.03))
 LAGS = (0.25, 0.25, 0.15)  # before each whole stage, how far below the best a fit may score
-SURE = 0.65  # a start that scores this in the usual place ends the scan; a true fit scores 1
+SURE = 0.55  # a start that scores this in the usual place ends the scan; a true fit scores 1
 DISTINCT = 0.25  # two fits with no landmark this far apart are the same fit
 DOUBT = 0.05  # s.d. of a target's error, which decides how far the model trusts it
 SUPPLE = 0.22  # an object is supple if it usually has a landmark this far from the mean shape's
@@ -186,7 +186,7 @@ class Patches(Evidence):
         if frame > VAST * smallest:
             smallest = min(low, SPECK * frame)
         anywhere = [smallest / SLACK, largest * SLACK, 0, width, 0, height]
-        stays_put = max(xs[1] - xs[0], ys[1] - ys[0]) < 2 * least
+        stays_put = not self.supple_ and max(xs[1] - xs[0], ys[1] - ys[0]) < 2 * least
         if not (stays_put and low < most and high > fewest):
             return anywhere * 2
         place = [x * width for x in xs] + [y * height for y in ys]
