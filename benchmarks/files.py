@@ -15,7 +15,7 @@ from pdmlib import datasets
 from pdmlib.models.suspects import find_suspects
 from pdmlib.vision.image_files import read_image
 
-from .harness import Row, cost, duration, peer_python, seconds
+from .harness import Row, cost, duration, in_turn, peer_python, seconds
 
 KTCH = """
 import sys, time
@@ -97,11 +97,9 @@ def commands(folder: Path) -> Iterator[Row]:
         yield Row(f"`pdmlib train --kind outline`, {len(seeds)} images", text)
 
     model, one = folder / "out" / "model.npz", next(images.rglob("*.png"))
-    start = partial(subprocess.run, check=True, capture_output=True)
     predict = [sys.executable, "-m", "pdmlib", "predict", model, one]
     imports = [sys.executable, "-c", "import sklearn.svm, skimage.feature"]
-    pairs = [[seconds(partial(start, line), 1) for line in (predict, imports)] for _ in range(3)]
-    ours, theirs = np.min(pairs, axis=0)
+    ours, theirs = in_turn(predict, imports)
     yield Row(
         "`pdmlib predict`, one image",
         f"{duration(ours)} ({ours / theirs:.2f}x)",

@@ -5,6 +5,7 @@ import sys
 import time
 import tracemalloc
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -39,6 +40,13 @@ def measure(work: Callable[[], object], repeats: int = 5) -> tuple[float, int]:
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     return time_taken, peak
+
+
+def in_turn(*lines: list[str | Path], rounds: int = 7) -> list[float]:
+    """The best seconds of each command line, run in turn so that all meet the same machine."""
+    runs = [partial(subprocess.run, line, check=True, capture_output=True) for line in lines]
+    times = [[seconds(run, 1) for run in runs] for _ in range(rounds)]
+    return [min(column) for column in zip(*times, strict=True)]
 
 
 def duration(time_taken: float) -> str:
