@@ -4,6 +4,7 @@ import numpy as np
 
 from ..shapes.procrustes import best_rotation, similarity
 
+CHUNK = 2048  # rows to take at once where each is compared with many others
 DONORS = 300  # shapes searched for a missing landmark
 
 

@@ -8,12 +8,11 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from .descent import within_walls
-from .neighbours import far_apart, squared_distances
+from .neighbours import CHUNK, far_apart, squared_distances
 
 MAX_BOXES = 256
 MAX_MEMBERS = 1024  # examples that shape the boxes; the others only stretch them
 MIN_NEIGHBOURS = 8  # with fewer, chance gaps between examples would become holes
-CHUNK = 2048
 
 
 class Region(NamedTuple):
@@ -33,7 +32,9 @@ class Region(NamedTuple):
         """The region that holds every row of params (N, m)."""
         scale = params.std(axis=0)
         points = params / scale
-        members = points[np.unique(np.linspace(0, len(points) - 1, MAX_MEMBERS).astype(int))]
+        members = points[np.linspace(0, len(points) - 1, MAX_MEMBERS).astype(int)]
+        # Copies of an example would be each other's neighbours, and shrink its box to a point.
+        members = members[np.sort(np.unique(members.round(7), axis=0, return_index=True)[1])]
         region = cls(limits, scale, cyclic, members, *[np.empty(0)] * 4)
         unrolled = region._unrolled(members)
         spread = len(members) > MAX_BOXES

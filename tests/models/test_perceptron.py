@@ -140,6 +140,18 @@ def test_copies_of_shapes_add_no_modes():
     assert fit(np.repeat(TADPOLES[:60], 3, axis=0)).n_modes_ == 2
 
 
+def test_copies_of_shapes_leave_the_shapes_between_them_legal():
+    model = fit(np.repeat(TADPOLES[:40], 10, axis=0))
+    moved = np.abs(model.constrain(TADPOLES) - model.reconstruct(TADPOLES)).max(axis=(1, 2))
+    assert np.median(moved) < 1e-3
+
+
+@pytest.mark.parametrize("seed", range(1010, 1014))
+def test_the_coarse_fit_to_ten_shapes_adds_no_modes(seed):
+    assert fit(make_tadpoles(10, random_state=seed).shapes).n_modes_ == 2
+    assert fit(make_watches(10, random_state=seed).shapes).n_modes_ == 1
+
+
 def test_large_sets():
     assert fit(make_watches(601).shapes).n_modes_ == 1
     model = fit(make_worms(3000).shapes, n_modes=4)

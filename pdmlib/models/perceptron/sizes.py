@@ -21,6 +21,7 @@ from .training import (
 CURVED_MODES = 5  # modes up to this are tried one by one; any more are added all at once
 SMALL_MODE = 0.001  # least share of the variance that earns one of the former
 LARGE_MODE = 0.01  # and one of the latter
+COARSENESS = 2.5  # the right modes, fitted to n shapes, may leave a share of (COARSENESS / n)^3
 STEPS = 30
 SHARPNESS = (1, 3)  # of the first neurons: a lone curve may wind too much for gentle ones
 TRIAL_STEPS = 6  # for each start, before the best goes on
@@ -45,6 +46,7 @@ def train_decoder(scores: np.ndarray, size: int, plan: Plan, rng: np.random.Gene
     variances = np.mean(scores**2, axis=0)
     signal = _above_noise(variances, len(scores) - 1, size)
     most = (plan.n_inputs or len(variances)) - plan.cyclic
+    small = np.clip((COARSENESS / len(scores)) ** 3, SMALL_MODE, LARGE_MODE)
     m = plan.n_modes or 1
     while True:
         t = plan.n_inputs or _count_inputs(variances, len(signal), m, plan.cyclic)
@@ -59,7 +61,7 @@ def train_decoder(scores: np.ndarray, size: int, plan: Plan, rng: np.random.Gene
                 break
             left, unshared = _left_over(state, scores, size)
             large = int(np.sum(left > LARGE_MODE))
-            if not large and (m == CURVED_MODES or unshared.sum() < SMALL_MODE):
+            if not large and (m == CURVED_MODES or unshared.sum() < small):
                 break
         m = min(m + (large if m == CURVED_MODES else 1), most)
 
