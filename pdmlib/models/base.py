@@ -56,10 +56,6 @@ class ShapeModel(TransformerMixin, BaseEstimator, ABC):
         """Legal parameters (A, m), one of which is a fair start for fitting any shape."""
 
     @abstractmethod
-    def _legalise(self, params: np.ndarray) -> np.ndarray:
-        """The nearest legal parameters."""
-
-    @abstractmethod
     def _sweep(self, mode: int, n: int) -> np.ndarray:
         """Legal parameters (n, m) from one end of a mode to the other."""
 
@@ -125,11 +121,14 @@ class ShapeModel(TransformerMixin, BaseEstimator, ABC):
 
     def inverse_transform(self, params: ArrayLike) -> np.ndarray:
         """The shapes, in the model's frame, for parameters (n_shapes, n_modes_), legal or not."""
-        return self._shapes(self._check_params(params))
-
-    def legalise(self, params: ArrayLike) -> np.ndarray:
-        """The legal parameters nearest to these (n_shapes, n_modes_)."""
-        return self._legalise(self._check_params(params))
+        check_is_fitted(self)
+        params = np.asarray(params, dtype=float)
+        if params.ndim != 2 or params.shape[1] != self.n_modes_:
+            raise ValueError(f"Parameters must be (n_shapes, {self.n_modes_}), not {params.shape}.")
+        if not np.isfinite(params).all():
+            row = np.argwhere(~np.isfinite(params))[0, 0]
+            raise ValueError(f"The parameters in row {row} are not all finite.")
+        return self._shapes(params)
 
     def reconstruct(self, shapes: ArrayLike) -> np.ndarray:
         """The model's version of each shape, in that shape's pose, missing landmarks filled in."""
@@ -140,9 +139,9 @@ class ShapeModel(TransformerMixin, BaseEstimator, ABC):
 
         `weights` is (n_landmarks,) or (n_shapes, n_landmarks). Weight 0 is the same as NaN.
         """
-        if weights is None:
-            return self.closest(self._check(shapes)).shape
         shapes = self._check(shapes)
+        if weights is None:
+            return self.closest(shapes).shape
         weights = _check_weights(weights, shapes)
         shapes = self._check(np.where(weights[..., None] > 0, shapes, np.nan))
         return self.closest(shapes, weights).shape
@@ -200,16 +199,6 @@ class ShapeModel(TransformerMixin, BaseEstimator, ABC):
         if self.align:
             _check_size(array)
         return array
-
-    def _check_params(self, params: ArrayLike) -> np.ndarray:
-        check_is_fitted(self)
-        params = np.asarray(params, dtype=float)
-        if params.ndim != 2 or params.shape[1] != self.n_modes_:
-            raise ValueError(f"Parameters must be (n_shapes, {self.n_modes_}), not {params.shape}.")
-        if not np.isfinite(params).all():
-            row = np.argwhere(~np.isfinite(params))[0, 0]
-            raise ValueError(f"The parameters in row {row} are not all finite.")
-        return params
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "limits_")

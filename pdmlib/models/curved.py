@@ -86,9 +86,6 @@ class CurvedModel(ShapeModel):
         metric = np.diag(weights / self.explained_variance_)
         return np.broadcast_to(metric, (len(params), *metric.shape))
 
-    def _legalise(self, params: np.ndarray) -> np.ndarray:
-        return self.region_.wrap(self.region_.nearest(params, self._plain_metric(params)))
-
     def _draw(self, n: int, rng: np.random.Generator) -> np.ndarray:
         return self.region_.sample(n, rng)
 
@@ -112,4 +109,5 @@ class CurvedModel(ShapeModel):
         return points
 
     def _is_legal(self, params: np.ndarray) -> np.ndarray:
-        return (np.abs(self._legalise(params) - params) < 1e-6 * self.region_.scale).all(axis=1)
+        nearest = self.region_.wrap(self.region_.nearest(params, self._plain_metric(params)))
+        return (np.abs(nearest - params) < 1e-6 * self.region_.scale).all(axis=1)

@@ -15,10 +15,7 @@ def principal_axes(covariance: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def pca(centred: np.ndarray, n_modes: float = 1.0) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """For centred rows (N, D): all variances, and the first directions (m, D) and scores (N, m).
-
-    Each sign makes the scores' skew positive, which no turn or reordering of the data changes.
-    """
+    """For centred rows (N, D): all variances, and the first directions (m, D) and scores (N, m)."""
     n, size = centred.shape
     if size <= n:
         variances, axes = principal_axes(centred.T @ centred / (n - 1))
@@ -28,8 +25,13 @@ def pca(centred: np.ndarray, n_modes: float = 1.0) -> tuple[np.ndarray, np.ndarr
         axes = mixes[: count_modes(n_modes, variances)] @ centred
         axes /= np.linalg.norm(axes, axis=1, keepdims=True)
     scores = centred @ axes.T
-    signs = np.where(np.einsum("nm,nm,nm->m", scores, scores, scores) < 0, -1, 1)
+    signs = skew_signs(scores)
     return variances, axes * signs[:, None], scores * signs
+
+
+def skew_signs(columns: np.ndarray) -> np.ndarray:
+    """Signs that skew centred columns to the right, however the data is turned or ordered."""
+    return np.where(np.einsum("n...,n...,n...->...", columns, columns, columns) < 0, -1, 1)
 
 
 def count_modes(n_modes: float, variances: np.ndarray) -> int:

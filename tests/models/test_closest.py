@@ -58,8 +58,10 @@ def test_training_scores_agree(model):
 def test_legal_shapes_are_left_alone_and_wild_ones_tamed(model):
     legal = np.concatenate([model.sample(30), model.sweep(0), model.sweep(1)])
     np.testing.assert_allclose(model.constrain(legal), legal, atol=2e-3)
-    params = model.transform(model.constrain(tadpole([-4, 4, 0], [1, 3, 4])))
-    assert np.all(np.abs(model.legalise(params) - params) < 1e-3)
+    tame = model.constrain(tadpole([-4, 4, 0], [1, 3, 4]))
+    params = model.transform(tame)
+    np.testing.assert_allclose(np.clip(params, *model.limits_.T), params, atol=1e-3)
+    np.testing.assert_allclose(model.constrain(tame), tame, atol=1e-3)
 
 
 def test_a_weighted_fit_is_the_true_minimum(model):

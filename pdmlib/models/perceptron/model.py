@@ -6,7 +6,7 @@ import numpy as np
 
 from ..base import check_count
 from ..curved import CurvedModel
-from ..pca import pca
+from ..pca import pca, skew_signs
 from .equations import Training
 from .network import Network, direct_features, spread_neurons
 from .sizes import STEPS, Plan, train_decoder
@@ -118,10 +118,10 @@ class MLPPDM(CurvedModel):
             raise ValueError('The paper\'s network has no loop: use solver="lm" with cyclic=True.')
         if self.max_iter is not None:
             check_count("max_iter", self.max_iter, "None or ")
+        sizes = {"n_modes": self.n_modes, "n_neurons": self.n_neurons, "n_inputs": self.n_inputs}
         n_modes, n_neurons, n_inputs = (
             None if value == "auto" else check_count(name, value, '"auto" or ')
-            for name in ("n_modes", "n_neurons", "n_inputs")
-            for value in [getattr(self, name)]
+            for name, value in sizes.items()
         )
         if n_shapes < MIN_SHAPES:
             raise ValueError(
@@ -134,10 +134,8 @@ class MLPPDM(CurvedModel):
         if self.cyclic and rank < 2:
             raise ValueError("The shapes vary along one straight line, so they make no loop.")
         steps = self.max_iter if self.max_iter and self.solver == "lm" else STEPS
-        n_modes, n_inputs = (
-            n_modes and min(n_modes, rank - self.cyclic),
-            n_inputs and min(n_inputs, rank),
-        )
+        n_modes = n_modes and min(n_modes, rank - self.cyclic)
+        n_inputs = n_inputs and min(n_inputs, rank)
         return Plan(n_modes, n_neurons, n_inputs, bool(self.cyclic), steps)
 
     def _choose_params(self, codes: np.ndarray) -> None:
@@ -162,7 +160,7 @@ class MLPPDM(CurvedModel):
         self.mixing_ = np.linalg.cholesky(metric)
         rest = (codes @ self.mixing_)[:, first:]
         self.mixing_[:, first:] @= np.linalg.eigh(rest.T @ rest)[1][:, ::-1]
-        self.mixing_ *= np.where(((codes @ self.mixing_) ** 3).sum(axis=0) < 0, -1, 1)
+        self.mixing_ *= skew_signs(codes @ self.mixing_)
         loop = None
         if first:
             ends = opening - self.code_mean_[0] + np.array([0, 2 * np.pi])

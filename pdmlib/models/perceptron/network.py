@@ -5,9 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..descent import MARGIN, MAX_STEPS, Quadratic, descend
-from ..neighbours import squared_distances
-
-CHUNK = 2048
+from ..neighbours import CHUNK, squared_distances
 
 
 class Network(NamedTuple):

@@ -13,6 +13,7 @@ from scipy.sparse import csr_array
 from scipy.sparse.csgraph import dijkstra, minimum_spanning_tree
 
 from ..neighbours import far_apart, squared_distances
+from ..pca import skew_signs
 from .network import direct_features
 
 STOPS = 40  # on a tour: enough to follow a curve, too few to follow its noise
@@ -61,7 +62,7 @@ def propose_codes(scores: np.ndarray, n_modes: int, cyclic: bool) -> Iterator[np
 def _standard(columns: np.ndarray) -> np.ndarray:
     """Mean 0, variance 1, and a sign that does not depend on rounding."""
     columns = (columns - columns.mean(axis=0)) / (columns.std(axis=0) + 1e-300)
-    return columns * np.where((columns**3).sum(axis=0) < 0, -1, 1)
+    return columns * skew_signs(columns)
 
 
 def _round_a_circle(points: np.ndarray) -> np.ndarray:
