@@ -69,7 +69,7 @@ def _describe(value: Any, arrays: dict[str, Any]) -> Any:
         return ["dict", _describe(list(value.items()), arrays)]
     if not _is_ours(kind):
         raise ValueError(f"This model holds a {kind.__name__}, which a model file cannot.")
-    fields = value._asdict() if isinstance(value, tuple) else vars(value)
+    fields = value._asdict() if hasattr(value, "_asdict") else vars(value)
     content = {name: _describe(field, arrays) for name, field in fields.items()}
     return [f"{kind.__module__}:{kind.__name__}", content]
 

@@ -208,7 +208,7 @@ def _describe(
                     top, low, down = _between(z.imag, rows)
                     top, low = first + top * columns, first + low * columns
                     near = (top + left, top + right, low + left, low + right)
-                    _blend(cells, near, (across, down, part), shift, out, at)
+                    _blend(cells, near, (across, down, part), shift, out, at)  # type: ignore[call-arg]
                     z, at = z + axis, at + 1
                 corner += complex(-axis.imag, axis.real)
     return out

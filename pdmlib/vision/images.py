@@ -99,7 +99,8 @@ def block_means(array: np.ndarray, side: int) -> np.ndarray:
         return array
     height, width = (length // side * side for length in array.shape[:2])
     rows = array[:height].reshape(-1, side, *array.shape[1:]).sum(axis=1, dtype=np.float32)
-    return sum(rows[:, first:width:side] for first in range(side)) / np.float32(side**2)
+    total = sum((rows[:, first:width:side] for first in range(1, side)), rows[:, :width:side])
+    return total / np.float32(side**2)
 
 
 def each(function: Callable[[Any], T], images: Iterable[Any]) -> list[T]:

@@ -37,7 +37,7 @@ def explained(shapes: np.ndarray, parts: Parts, evidence: np.ndarray, reach: Rea
 def _within(points: np.ndarray, others: np.ndarray, reach: Reach) -> np.ndarray:
     """Do points (B, n, 2) have one of others (B, m, 2) within reach? NaN is near nothing."""
     squares = _nearest(*(np.require(a.mT, float, ["C", "W"]) for a in (points, others)))
-    return sum(squares <= r**2 for r in np.ravel(reach)) / np.size(reach)
+    return np.mean([squares <= r**2 for r in np.ravel(reach)], axis=0)
 
 
 @njit(cache=True)

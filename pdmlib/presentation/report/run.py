@@ -29,7 +29,7 @@ class _ThisPython(AsyncKernelManager):
     def _kernel_spec_manager_default(self) -> KernelSpecManager:
         return KernelSpecManager(kernel_dirs=[])
 
-    async def start_kernel(self, **options: Any) -> None:
+    async def start_kernel(self, **options: Any) -> None:  # type: ignore[override]
         env = {**os.environ, "OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
         options["extra_arguments"] = [*options.get("extra_arguments", ()), "--log-level=ERROR"]
         await super().start_kernel(**options, env=env)

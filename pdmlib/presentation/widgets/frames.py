@@ -52,7 +52,7 @@ def tabulate(shapes: Shapes, limits: np.ndarray, rest: np.ndarray, budget: int) 
 
 def _effects_add(shapes: Shapes, limits: np.ndarray, rest: np.ndarray, tolerance: float) -> bool:
     """Does moving all the sliders at once move the shape by the sum of their own movements?"""
-    probes = np.random.default_rng(0).uniform(*limits.T, size=(8, len(rest)))
+    probes = np.random.default_rng(0).uniform(limits[:, 0], limits[:, 1], size=(8, len(rest)))
     at_rest = shapes(rest[None])
     alone = [shapes(np.where(only, probes, rest)) for only in np.eye(len(rest), dtype=bool)]
     summed = at_rest + sum(shape - at_rest for shape in alone)
@@ -71,7 +71,8 @@ def _refined(
     nodes = 5
     while True:
         values = np.tile(rest, (*[nodes] * len(sliders), 1))
-        axes = np.meshgrid(*(np.linspace(*limits[i], nodes) for i in sliders), indexing="ij")
+        lines = [np.linspace(limits[i, 0], limits[i, 1], nodes) for i in sliders]
+        axes = np.meshgrid(*lines, indexing="ij")
         values[..., sliders] = np.stack(axes, axis=-1)
         flat = shapes(values.reshape(-1, len(rest)))
         grid = flat.reshape(*values.shape[:-1], *flat.shape[1:])

@@ -47,7 +47,8 @@ class GeneratorExplorer(SliderExplorer):
             raise ValueError(f'There is no generator {name!r}: choose "tadpole" or "watch".')
         shapes, parts, sliders = GENERATORS[name]
         limits = np.array([[slider["low"], slider["high"]] for slider in sliders], dtype=float)
-        examples = shapes(np.random.default_rng(0).uniform(*limits.T, size=(60, len(limits))))
+        low, high = limits.T
+        examples = shapes(np.random.default_rng(0).uniform(low, high, size=(60, len(limits))))
         corners = np.reshape(np.meshgrid(*limits), (len(limits), -1)).T
         views = shape_views(np.concatenate([examples, shapes(corners)]), y_down=False)
         self._figure = Figure(name, "synthetic", COLOUR, views, paths_of(parts))
@@ -62,7 +63,7 @@ class GeneratorExplorer(SliderExplorer):
         row = []
         for i, slider in enumerate(self.scene["sliders"]):
             values = np.tile(self.values, (7, 1))
-            values[:, i] = np.linspace(*limits[i], 7)
+            values[:, i] = np.linspace(limits[i, 0], limits[i, 1], 7)
             view, title = figure.views[0], slider["label"]
             row.append(Panel(view, title, "#444444", shape, figure.paths, ghosts=shapes(values)))
         return [row]

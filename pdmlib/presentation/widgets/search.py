@@ -122,7 +122,7 @@ class SearchExplorer(Explorer):
         }
 
     def _stored(self) -> tuple[Any, dict[str, Any]]:
-        stride, frames = self._reach // 3, []
+        stride, frames = self._reach // 3, list[Any]()
         room = BUDGET - len(self.scene["view"]["image"]) // 3
         for place in STORED_STARTS:
             offset = [float(stride * thirds) for thirds in place]

@@ -1,5 +1,6 @@
 """Explorers whose shapes are a function of a bank of sliders."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -22,7 +23,7 @@ class SliderExplorer(Explorer):
         kind: str,
         alt: str,
         scene: dict[str, Any],
-        functions: list[tuple[Shapes, np.ndarray]],
+        functions: Sequence[tuple[Shapes, np.ndarray]],
     ) -> None:
         """Each figure has a function of the first k sliders, and its limits (k, 2) on them."""
         self._functions = functions

@@ -62,7 +62,7 @@ def named_models(models: Models) -> list[tuple[Any, ShapeModel]]:
     if isinstance(models, Mapping):
         named = list(models.items())
     else:
-        named = [(family(m), m) for m in (models if isinstance(models, list | tuple) else [models])]
+        named = [(family(m), m) for m in (models if isinstance(models, Sequence) else [models])]
     if not named:
         raise ValueError("There are no models to show: give at least one.")
     for _, model in named:
@@ -107,10 +107,8 @@ def _share(model: ShapeModel) -> str:
 def _extent(model: ShapeModel) -> np.ndarray:
     """Points (P, d) that the model reaches along its first modes and at its training shapes."""
     usual = FRAMED * np.sqrt(model.explained_variance_)
-    ends = (
-        np.linspace(*np.clip(model.limits_.T, -usual, usual), 9)[:, None]
-        * np.eye(model.n_modes_)[:3]
-    )
+    low, high = np.clip(model.limits_.T, -usual, usual)
+    ends = np.linspace(low, high, 9)[:, None] * np.eye(model.n_modes_)[:3]
     params = np.concatenate([*ends, some(model.params_, 100)])
     return model.inverse_transform(params).reshape(-1, model.mean_.shape[1])
 

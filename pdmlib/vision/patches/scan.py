@@ -18,7 +18,7 @@ def scan(
     `bounds` (n_images, 3, 2) holds the least and greatest radius, x and y of the shape's centre.
     Placements that score `lag` below their image's best are left out.
     """
-    scene, shapes, scores, best = _scan(*maps, *templates, which, bounds, lag)
+    scene, shapes, scores, best = _scan(*maps, *templates, which, bounds, lag)  # type: ignore[arg-type]
     rows = leaders(scene, shapes, scores, lag, REACH)
     return scene[rows], shapes[rows], best
 

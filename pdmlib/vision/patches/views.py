@@ -22,7 +22,7 @@ def views(
     """Random views of grey images, and where their complex shapes (B, n) then lie."""
     sheet = _clutter(float(np.median(radius(shapes))), rng)
     rows = np.resize(rng.permutation(len(images)), N_VIEWS)
-    made = [_view(images[row], shapes[row], sheet, rng) for row in rows]
+    made = [_view(images[row], shapes[row], sheet, rng) for row in rows.tolist()]
     return [image for image, _ in made], np.array([shape for _, shape in made])
 
 
