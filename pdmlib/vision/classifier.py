@@ -6,7 +6,6 @@ from functools import partial
 from typing import Any, NamedTuple, Self
 
 import numpy as np
-from joblib import effective_n_jobs
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.utils.validation import check_is_fitted
@@ -106,7 +105,7 @@ class CostClassifier(ClassifierMixin, BaseEstimator, ABC):
         return dict(zip(self.classes_[order].tolist(), self._fits(image, order), strict=True))
 
     def _in_batches(self, costs: Callable[[Images], np.ndarray], images: Images) -> np.ndarray:
-        return in_batches(costs, images, self.n_jobs)
+        return in_batches(costs, images, self.n_jobs, "threads")
 
     def _calibrated(self, examples: Examples) -> Calibration:
         costs, truth = [], []
@@ -164,8 +163,7 @@ class FitClassifier(CostClassifier):
 
     def _in_batches(self, costs: Callable[[Images], np.ndarray], images: Images) -> np.ndarray:
         prefer = "threads" if self.evidence_.threaded else None
-        pixels = self.evidence_.batch_pixels // effective_n_jobs(self.n_jobs)  # among all workers
-        return in_batches(costs, images, self.n_jobs, prefer, pixels)
+        return in_batches(costs, images, self.n_jobs, prefer, self.evidence_.batch_pixels)
 
     def _held_out_costs(
         self, examples: Examples, train: np.ndarray, test: np.ndarray

@@ -8,7 +8,7 @@ from ..shapes.paths import as_complex
 from .asm import ActiveShapeModel
 from .classifier import CostClassifier, Examples
 from .gradients import PITCH, describe, pyramids
-from .images import Images, grey, in_batches
+from .images import Images, grey
 from .profiles.likeness import lattice, learn_likeness, terms_by_part
 from .profiles.locating import complete, train_locator
 from .search import Fit
@@ -66,7 +66,7 @@ class GenericModelClassifier(CostClassifier):
         return [replace(fit, terms={n: float(t[k]) for n, t in terms.items()}) for k in classes]
 
     def _read_all(self, images: Images) -> np.ndarray:
-        return in_batches(self._read, images, self.n_jobs)
+        return self._in_batches(self._read, images)
 
     def _read(self, images: Images) -> np.ndarray:
         """Locate each object, and give its patches (B, n_sites, D), each of length 1.

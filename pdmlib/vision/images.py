@@ -132,7 +132,7 @@ def in_batches(
     most = min(BATCH, math.ceil(len(images) / effective_n_jobs(n_jobs)))
     batches = _batches(images, most, pixels)
     jobs = (delayed(_from)(first, function, batch) for first, batch in batches)
-    return np.concatenate(Parallel(n_jobs, prefer=prefer)(jobs))
+    return np.concatenate(Parallel(n_jobs, prefer=prefer, max_nbytes=None)(jobs))
 
 
 def _batches(images: Images, most: int, most_pixels: int) -> Iterator[tuple[int, Images]]:
