@@ -52,7 +52,7 @@ def describe(
     return _describe(maps.cells, maps.levels, maps.pixel, scene, centres, axes, side)
 
 
-@njit(cache=True, fastmath=True, nogil=True)
+@njit(cache=True, fastmath=True, nogil=True, forceinline=True)
 def shrink(image: np.ndarray, factor: float) -> np.ndarray:
     """Resample bilinearly onto pixels `factor` times as large, for a factor up to 2."""
     height, width = image.shape
@@ -96,7 +96,7 @@ def _fill(image: np.ndarray, levels: np.ndarray, cells: np.ndarray) -> None:
             _normalise(_by_direction(_gradients(image)), columns, cells[first:])
 
 
-@njit(cache=True, fastmath=True)
+@njit(cache=True, fastmath=True, forceinline=True)
 def _gradients(image: np.ndarray) -> np.ndarray:
     """The x gradients of the four pixels of each cell, then their y gradients: (8, n_cells)."""
     height, width = image.shape
@@ -115,7 +115,7 @@ def _gradients(image: np.ndarray) -> np.ndarray:
     return out
 
 
-@njit(cache=True, fastmath=True)
+@njit(cache=True, fastmath=True, forceinline=True)
 def _by_direction(gradients: np.ndarray) -> np.ndarray:
     """Write each gradient as a sum of its two nearest directions; add up each cell's: (8, n)."""
     out, zero = np.zeros((DIRECTIONS, gradients.shape[1]), np.float32), np.float32(0)
@@ -131,7 +131,7 @@ def _by_direction(gradients: np.ndarray) -> np.ndarray:
     return out
 
 
-@njit(cache=True, fastmath=True, error_model="numpy")
+@njit(cache=True, fastmath=True, error_model="numpy", forceinline=True)
 def _normalise(planes: np.ndarray, columns: int, cells: np.ndarray) -> None:
     """Divide by the strength round each cell, so that light does not matter, and take roots."""
     count = planes.shape[1]
@@ -155,7 +155,7 @@ def _normalise(planes: np.ndarray, columns: int, cells: np.ndarray) -> None:
         out[i] = np.sqrt(out[i])
 
 
-@njit(cache=True, fastmath=True)
+@njit(cache=True, fastmath=True, forceinline=True)
 def _blur(flat: np.ndarray, width: int, stride: int, share: float, out: np.ndarray) -> None:
     """Give `share` of each value to its neighbours, which are `width` and `stride` places away."""
     side, centre = np.float32(share), np.float32(1 - 2 * share)
@@ -214,7 +214,7 @@ def _describe(
     return out
 
 
-@njit(cache=True, fastmath=True)
+@njit(cache=True, fastmath=True, forceinline=True)
 def _between(position: float, count: int) -> tuple[int, int, np.float32]:
     """The cells on either side. Clamped as integers, so that not even a NaN reads outside."""
     position = max(position, 0.0)

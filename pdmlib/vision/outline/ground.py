@@ -35,7 +35,7 @@ def fit_ground(planes: np.ndarray) -> np.ndarray:
     return ground
 
 
-@njit(cache=True, fastmath=True)
+@njit(cache=True, fastmath=True, forceinline=True)
 def _improve(ground: np.ndarray, misfits: np.ndarray, squares: np.ndarray, most: float) -> None:
     """Add the least-squares fit to the misfits whose squares are at `most` so large.
 

@@ -53,7 +53,7 @@ def leaders(
     return rows[:count]
 
 
-@njit(cache=True, fastmath=True)
+@njit(cache=True, fastmath=True, forceinline=True)
 def _differ(shape: np.ndarray, other: np.ndarray, reach: float) -> bool:
     total, squares, furthest = 0j, 0.0, 0.0
     for i in range(len(shape)):
@@ -146,7 +146,7 @@ def _strips(
     return strips
 
 
-@njit(cache=True, fastmath=True)
+@njit(cache=True, fastmath=True, forceinline=True)
 def _slide(strips: np.ndarray, template: np.ndarray, rows: int) -> np.ndarray:
     """The template's scores (rows, columns) down the strips."""
     weights, stride = template.ravel(), template.shape[1] * DIRECTIONS

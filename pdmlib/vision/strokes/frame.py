@@ -28,7 +28,7 @@ def draw(ink: Ink, upright: bool, canvas: np.ndarray, frame: np.ndarray) -> floa
     return _draw(ink.amount, *ink.origin, ink.step, upright, canvas, frame)
 
 
-@njit(cache=True, fastmath=True, error_model="numpy")
+@njit(cache=True, fastmath=True, error_model="numpy", forceinline=True)
 def _moments(ink: np.ndarray) -> tuple[float, ...]:
     """The centre (x, y), the variances xx, xy and yy of the pen's path, and the pen's width."""
     mass = x = y = xx = xy = yy = outline = 0.0

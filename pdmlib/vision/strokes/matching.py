@@ -51,7 +51,7 @@ def gaps(fits: Fits, probes: Probes, points: np.ndarray, counts: np.ndarray) -> 
     return _gaps(fits.shape, fits.scene, *probes, points, counts)
 
 
-@njit(cache=True, fastmath=True, error_model="numpy")
+@njit(cache=True, fastmath=True, error_model="numpy", forceinline=True)
 def _compare(
     shape: np.ndarray,
     ends: np.ndarray,
