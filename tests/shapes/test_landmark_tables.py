@@ -201,6 +201,10 @@ def test_a_table_sorted_by_landmark_keeps_its_specimens(read):
     assert found.ids == IDS
 
 
+def test_an_empty_z_column_means_two_dimensions(read):
+    assert_array_equal(read(long("id,lm,x,y,z", "{},{},{},{},", POINTS)).shapes, SHAPES)
+
+
 def test_unknown_headings_are_trusted_only_if_the_points_agree(read):
     corners = enumerate([(0, 0), (9, 0), (9, 9), (0, 9)])
     rows = [f"w{w},v{v},{x + w / 4},{y}" for v, (x, y) in corners for w in range(3)]

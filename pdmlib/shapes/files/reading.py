@@ -76,6 +76,8 @@ def _read_file(path: Path, n_dims: int | None, curves: bool) -> Landmarks:
             found = read_asf(path, text)
         else:
             found = read_sheets(path, {"": read_delimited(path, text)}, n_dims)
+    if np.isnan(found.shapes).all(axis=(0, 1)).tolist() == [False, False, True]:
+        found.shapes = found.shapes[..., :2].copy()  # a 3-D template, filled in with 2-D points
     _, n_landmarks, found_dims = found.shapes.shape
     if n_dims not in (None, found_dims):
         raise ValueError(f"{path} holds {found_dims}-D landmarks, but n_dims is {n_dims}.")
