@@ -72,7 +72,7 @@ class ShapeModel(TransformerMixin, BaseEstimator, ABC):
         filled = fill_from_neighbours(shapes, self.align) if missing.any() else shapes
         self._fit_aligned(filled)
         for _ in range(self.fill_rounds if missing.any() else 0):
-            filled, before = np.where(missing, self.reconstruct(shapes), shapes), filled
+            filled, before = fill_gaps(self, shapes), filled
             if np.abs(filled - before).max() < FILL_SETTLED * filled.std(axis=1).mean():
                 break
             self._fit_aligned(filled)
@@ -165,8 +165,7 @@ class ShapeModel(TransformerMixin, BaseEstimator, ABC):
         """
         shapes = self._check(shapes)
         if self.align and np.isnan(shapes).any():  # their pose is only known once they are whole
-            whole = np.where(np.isnan(shapes), self.reconstruct(shapes), shapes)
-            aligned = np.where(np.isnan(shapes), np.nan, self._aligned(whole))
+            aligned = np.where(np.isnan(shapes), np.nan, self._aligned(fill_gaps(self, shapes)))
         else:
             aligned = self._aligned(shapes)
         error = np.nansum((aligned - self._decode(self.transform(shapes))) ** 2)
@@ -202,6 +201,12 @@ class ShapeModel(TransformerMixin, BaseEstimator, ABC):
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "limits_")
+
+
+def fill_gaps(model: ShapeModel, shapes: np.ndarray) -> np.ndarray:
+    """Shapes with their missing landmarks taken from the model, and the others as they are."""
+    missing = np.isnan(shapes)
+    return np.where(missing, model.reconstruct(shapes), shapes) if missing.any() else shapes
 
 
 def check_count(name: str, value: Any, otherwise: str = "") -> int:

@@ -5,7 +5,7 @@ from abc import abstractmethod
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .base import ShapeModel
+from .base import ShapeModel, fill_gaps
 from .descent import MARGIN, Quadratic, descend, within_walls
 from .region import Region
 
@@ -30,9 +30,7 @@ class CurvedModel(ShapeModel):
 
     def encode(self, shapes: ArrayLike) -> np.ndarray:
         """Parameters (n_shapes, n_modes_) in one pass, as in the paper. `transform` fits better."""
-        shapes = self._check(shapes)
-        if np.isnan(shapes).any():
-            shapes = np.where(np.isnan(shapes), self.reconstruct(shapes), shapes)
+        shapes = fill_gaps(self, self._check(shapes))
         centred = self._aligned(shapes) - self.mean_
         return self.region_.wrap(
             self._encode(centred.reshape(len(shapes), -1) @ self.components_.T)

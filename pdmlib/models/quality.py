@@ -9,7 +9,7 @@ from joblib import Parallel, delayed
 from numpy.typing import ArrayLike
 from sklearn.base import clone
 
-from pdmlib.models.base import ShapeModel
+from pdmlib.models.base import ShapeModel, fill_gaps
 from pdmlib.shapes.checks import check_training_shapes
 
 Counts = int | Iterable[int]
@@ -103,10 +103,7 @@ def _nearest_real(
 
 def _deviations(model: ShapeModel, shapes: np.ndarray) -> np.ndarray:
     """Shapes in the model's frame, less its mean, as flat rows with any gaps filled in."""
-    missing = np.isnan(shapes)
-    if missing.any():
-        shapes = np.where(missing, model.reconstruct(shapes), shapes)
-    aligned = shapes if model.procrustes_ is None else model.procrustes_.transform(shapes)
+    aligned = model._aligned(fill_gaps(model, shapes))
     return (aligned - model.mean_).reshape(len(shapes), -1)
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from ... import datasets
-from ...models.base import ShapeModel
+from ...models.base import ShapeModel, fill_gaps
 from ...models.quality import Curve, generalisation
 from ...models.suspects import Suspect
 from ...shapes.files import Landmarks, read_landmarks, write_landmarks
@@ -126,7 +126,7 @@ def write_results(
     """Write the aligned shapes, and the scores and file of the linear model and any better one."""
     out = Path(out)
     write_landmarks(out / "aligned.csv", align(found.shapes), found.ids, metadata=found.metadata)
-    whole = np.where(np.isnan(found.shapes), linear.reconstruct(found.shapes), found.shapes)
+    whole = fill_gaps(linear, found.shapes)
     sizes = centroid_size(whole)  # a missing landmark must not make a specimen smaller
     for prefix, model in (("", linear), ("nonlinear_", curved)):
         if model is None:

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 from sklearn.base import clone
 
-from ...models.base import ShapeModel
+from ...models.base import ShapeModel, fill_gaps
 from ...models.linear import LinearPDM
 from ...shapes.parts import Part, Parts, as_parts
 from ...shapes.paths import as_complex, as_points, normals
@@ -108,8 +108,8 @@ class Outline(Evidence):
             means = [unit(matched[rows].mean(axis=0, keepdims=True)) for rows in classes]
             self.templates_ = [(mean, mean[:, ::every]) for mean in means]
         else:
-            if (missing := np.isnan(shapes)).any():
-                shapes = np.where(missing, LinearPDM().fit(shapes).reconstruct(shapes), shapes)
+            if np.isnan(shapes).any():
+                shapes = fill_gaps(LinearPDM().fit(shapes), shapes)
             centres = rings.mean(axis=1, keepdims=True)
             sizes = np.linalg.norm(rings - centres, axis=1, keepdims=True)
             on_ring = (as_complex(shapes) - centres) / sizes

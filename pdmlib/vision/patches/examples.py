@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ...models.base import fill_gaps
 from ...models.linear import LinearPDM
 from ...shapes.paths import as_complex, as_points
 from ...shapes.procrustes import align
@@ -33,7 +34,7 @@ def examples(images: Images, shapes: np.ndarray, rng: np.random.Generator) -> Ex
     if shapes.shape[1] < 3:
         raise ValueError(f"Patches needs at least 3 landmarks, not {shapes.shape[1]}.")
     if np.isnan(shapes).any():
-        shapes = np.where(np.isnan(shapes), LinearPDM().fit(shapes).reconstruct(shapes), shapes)
+        shapes = fill_gaps(LinearPDM().fit(shapes), shapes)
     if (shapes == shapes[0]).all():
         raise ValueError(f"All {len(shapes)} shapes are identical. Give each image its own.")
     placed = as_complex(shapes)
