@@ -12,8 +12,8 @@ from PIL import Image
 
 import pdmlib
 from pdmlib import datasets
-from pdmlib.models.suspects import find_suspects
-from pdmlib.vision.image_files import read_image
+from pdmlib.files.images import read_image
+from pdmlib.metrics.suspects import find_suspects
 
 from .harness import Row, cost, duration, in_turn, peer_python, seconds
 

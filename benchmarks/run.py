@@ -10,7 +10,7 @@ from pathlib import Path
 
 import typer
 
-from pdmlib.atomic import replacing
+from pdmlib.files.atomic import replacing
 
 PAGE = Path(__file__).parents[1] / "docs" / "benchmarks.md"
 HEADER = "| task | pdmlib | peer | target | met |\n|---|---|---|---|---|"

@@ -5,7 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from pdmlib.shapes.parts import Parts
+from ..shapes.parts import Parts
 
 
 @dataclass(frozen=True, eq=False, repr=False)

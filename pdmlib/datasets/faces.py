@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from pdmlib.bundled import bundled
-from pdmlib.datasets.dataset import Dataset
-from pdmlib.datasets.download import fetch, open_wheel
-from pdmlib.datasets.real import read_images
-from pdmlib.shapes.parts import Part, Parts
+from ..bundled import bundled
+from ..shapes.parts import Part, Parts
+from .dataset import Dataset
+from .download import fetch, open_wheel
+from .real import read_images
 
 _ORL_SIZE = (112, 92)
 

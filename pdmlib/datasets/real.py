@@ -9,9 +9,9 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from pdmlib.datasets.dataset import Dataset
-from pdmlib.datasets.download import fetch, open_wheel
-from pdmlib.shapes.parts import Part
+from ..shapes.parts import Part
+from .dataset import Dataset
+from .download import fetch, open_wheel
 
 # Neighbouring fingers share the landmark between them.
 _HAND_PARTS = tuple(

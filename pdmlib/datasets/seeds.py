@@ -7,9 +7,9 @@ brightness say nothing about the species.
 import numpy as np
 from PIL import Image, ImageDraw
 
-from pdmlib.datasets.dataset import Dataset
-from pdmlib.shapes.parts import Part
-from pdmlib.shapes.paths import resample
+from ..shapes.parts import Part
+from ..shapes.paths import resample
+from .dataset import Dataset
 
 # Width over length, and how pointed the base and the tip are (0.5 is an ellipse's end).
 SPECIES = {

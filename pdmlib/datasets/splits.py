@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pdmlib.datasets.dataset import Dataset
+from .dataset import Dataset
 
 Split = tuple[Dataset, Dataset]
 

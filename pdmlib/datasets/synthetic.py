@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pdmlib.datasets.dataset import Dataset
-from pdmlib.shapes.parts import Part
+from ..shapes.parts import Part
+from .dataset import Dataset
 
 Seed = int | np.random.Generator | None
 

@@ -14,7 +14,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from PIL import Image
 
-from .plots.style import STYLE
+from ..plots.style import STYLE
 
 DPI = 150  # drawn at this, and shown at two thirds of the size, to be sharp on dense screens
 

@@ -1,1 +1,1 @@
-"""Shapes as arrays: parts, Procrustes alignment, resampling and landmark files."""
+"""Shapes as arrays: parts, paths, sizes, Procrustes alignment, and which rows belong together."""

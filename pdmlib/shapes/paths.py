@@ -5,7 +5,7 @@ Every function takes one shape (n_landmarks, n_dims) or any batch (..., n_landma
 
 import numpy as np
 
-from pdmlib.shapes.parts import Parts, edges
+from .parts import Parts, edges
 
 
 def as_complex(points: np.ndarray) -> np.ndarray:

@@ -8,8 +8,8 @@ distances and draw nothing: the measures then hold in any units.
 import numpy as np
 from numba import njit
 
-from pdmlib.shapes.parts import Parts
-from pdmlib.shapes.paths import edge_lengths, points_along
+from ..shapes.parts import Parts
+from ..shapes.paths import edge_lengths, points_along
 
 Reach = float | tuple[float, ...]  # given several, a measure is its mean over them
 PER_EDGE = 4  # model points interpolated between two landmarks

@@ -16,7 +16,7 @@ from sklearn.exceptions import NotFittedError
 import pdmlib
 from pdmlib import datasets, widgets
 from pdmlib.datasets import synthetic
-from pdmlib.presentation.widgets import frames, offline
+from pdmlib.widgets import frames, offline
 
 LABEL = '<b>&"$\\x$ 漢'
 TADPOLES, WATCHES = datasets.make_tadpoles(60), datasets.make_watches()

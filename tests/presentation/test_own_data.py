@@ -14,7 +14,7 @@ from typer.testing import CliRunner
 
 import pdmlib
 from pdmlib import datasets
-from pdmlib.models.quality import Curve
+from pdmlib.metrics.quality import Curve
 from pdmlib.presentation import report
 from pdmlib.presentation.cli import app
 from pdmlib.presentation.own_data import predictions, your_images, your_shapes

@@ -9,7 +9,7 @@ import numpy as np
 
 import pdmlib
 from pdmlib import FitClassifier, datasets
-from pdmlib.storage import FORMAT
+from pdmlib.files.saved import FORMAT
 
 
 def bars(angles):

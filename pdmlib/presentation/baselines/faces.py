@@ -8,9 +8,9 @@ from skimage.feature import local_binary_pattern
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.metrics.pairwise import additive_chi2_kernel
 
-from pdmlib.shapes.procrustes import similarity
-from pdmlib.vision.asm import ActiveShapeModel
-from pdmlib.vision.images import Images
+from ...shapes.procrustes import similarity
+from ...vision.asm import ActiveShapeModel
+from ...vision.images import Images
 
 FACE_HEIGHT = 96  # pixels, once cut out
 N_PATTERNS = 59  # of eight neighbours: 58 uniform ones, and the rest together

@@ -24,7 +24,7 @@ def lab(
 
 def copy_chapters(folder: Path) -> list[Path]:
     """Copy in the chapters that `folder` lacks, and give the paths of them all."""
-    from ...atomic import replacing
+    from ...files.atomic import replacing
 
     sources = sorted(bundled("notebooks").glob("*.ipynb"))
     for source in sources:

@@ -8,12 +8,12 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from ...files.image_folders import ImageFolder
+from ...files.landmarks import Landmarks
 from ...models.base import ShapeModel
-from ...shapes.files import Landmarks
+from ...plots.drawings import deformation
+from ...plots.fits import fit_on_image
 from ...shapes.parts import Parts
-from ...vision.image_folders import ImageFolder
-from ..plots.fits import fit_on_image
-from ..plots.shapes import deformation
 
 COLUMNS = 4
 MAX_LABELS = 40  # more would cover each other

@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 from tqdm import tqdm
 
-from ...atomic import replacing
-from ...shapes.files.tables.sheets import write_csv
-from ...shapes.files.writing import coordinate_names
-from ...storage import load
-from ...vision.image_files import Economy, image_files, read_image
+from ...files.atomic import replacing
+from ...files.images import Economy, image_files, read_image
+from ...files.landmarks.tables.sheets import write_csv
+from ...files.landmarks.writing import coordinate_names
+from ...files.saved import load
 from ...vision.images import BATCH, BadImage
 
 BATCH_BYTES = 30_000_000  # of pixels; a few large photographs make a batch
@@ -109,7 +109,7 @@ def _predict(model: Any, images: list[np.ndarray]) -> list[list[Any]]:
 def _draw(model: Any, image: np.ndarray, path: Path) -> None:
     import matplotlib.pyplot as plt
 
-    from ..plots.fits import explanation, fit_on_image
+    from ...plots.fits import explanation, fit_on_image
 
     plt.switch_backend("agg")
     figure: Any

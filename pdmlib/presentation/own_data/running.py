@@ -6,7 +6,7 @@ from typing import Any
 
 from typer import echo
 
-from ...atomic import replacing
+from ...files.atomic import replacing
 
 
 def run_chapter(

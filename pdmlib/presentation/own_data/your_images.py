@@ -12,9 +12,9 @@ from PIL import Image
 from sklearn.base import clone, is_classifier
 
 from ... import datasets
-from ...shapes.files import write_landmarks
-from ...shapes.files.text import quote
-from ...vision.image_folders import ImageFolder, read_folder
+from ...files.image_folders import ImageFolder, read_folder
+from ...files.landmarks import write_landmarks
+from ...files.landmarks.text import quote
 from ...vision.images import BadImage
 
 KINDS = ("outline", "strokes", "profiles", "landmarks")

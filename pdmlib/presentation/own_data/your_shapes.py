@@ -8,15 +8,15 @@ from pathlib import Path
 import numpy as np
 
 from ... import datasets
+from ...files.landmarks import Landmarks, read_landmarks, write_landmarks
+from ...files.landmarks.text import quote
+from ...files.landmarks.writing import save_table
+from ...files.saved import save
+from ...metrics.quality import Curve, generalisation
+from ...metrics.suspects import Suspect
 from ...models.base import ShapeModel, fill_gaps
-from ...models.quality import Curve, generalisation
-from ...models.suspects import Suspect
-from ...shapes.files import Landmarks, read_landmarks, write_landmarks
-from ...shapes.files.text import quote
-from ...shapes.files.writing import save_table
+from ...plots.style import GROUP_COLOURS
 from ...shapes.procrustes import align, centroid_size
-from ...storage import save
-from ..plots.style import GROUP_COLOURS
 
 NEGLIGIBLE = 0.01  # of the variance: no reason to prefer one model to another
 MIN_SPECIMENS = 3  # two differ only along a line

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from ...atomic import replacing
+from ...files.atomic import replacing
 from .chapters import Chapter, choose
 from .page import render
 from .run import ChapterError, run, with_data

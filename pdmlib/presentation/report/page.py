@@ -15,7 +15,7 @@ from pygments import highlight
 from pygments.formatters import HtmlFormatter
 from pygments.lexers import PythonLexer
 
-from ..widgets.offline import assets
+from ...widgets.offline import assets
 from .chapters import EXPLORER, Chapter
 from .store import join_streams
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import nbformat
 
-from ...atomic import replacing
+from ...files.atomic import replacing
 from .chapters import EXPLORER, WIDGET, Chapter
 
 KERNEL = {"display_name": "Python 3 (ipykernel)", "language": "python", "name": "python3"}

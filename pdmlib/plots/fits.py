@@ -1,0 +1,159 @@
+"""Pictures of fits and of classifiers: a fit on its image, why the winner won, and how often."""
+
+from collections.abc import Mapping, Sequence
+from itertools import cycle
+from typing import Any
+
+import matplotlib.pyplot as plt
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+from matplotlib.figure import Figure
+from numpy.typing import ArrayLike
+from scipy.stats import binomtest
+from sklearn.metrics import confusion_matrix
+
+from ..shapes.parts import Parts, as_parts, edges
+from ..vision.images import channels, check_image
+from ..vision.search import Fit
+from .canvas import WIDTH, axes, legend
+from .style import FAINT, INK, PALETTE
+
+WINNER, LOSER, TARGET = PALETTE[2], PALETTE[3], PALETTE[1]
+TERMS = [*PALETTE[:2], *PALETTE[4:], FAINT, "#8C510A", "#5E3C99", "#777777"]
+SHOWN_PIXELS = 800  # along the longer side: a larger photograph is thinned before it is drawn
+
+
+def fit_on_image(
+    image: np.ndarray | None,
+    fit: Fit | np.ndarray,
+    parts: Parts | None = None,
+    *,
+    targets: bool = False,
+    color: str | None = None,
+    title: str | None = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """Draw a fit, or a bare shape (n_landmarks, 2), over its image or, given None, alone.
+
+    With `targets`, dots show where the image last asked each point to go.
+    """
+    ax = axes(ax, 3, 3)
+    shape = fit.shape if isinstance(fit, Fit) else np.asarray(fit, dtype=float)
+    pairs = edges(fit.parts if isinstance(fit, Fit) else as_parts(parts, shape[None]))
+    if image is not None:
+        _show(image, ax)
+    elif not ax.images:
+        ax.yaxis.set_inverted(True)
+    color = color or WINNER
+    ax.add_collection(LineCollection(list(shape[pairs]), colors=color, lw=1.5, capstyle="round"))
+    ax.plot(*np.delete(shape, pairs.ravel(), axis=0).T, ".", color=color)
+    if targets and isinstance(fit, Fit) and fit.targets is not None:
+        ax.plot(*fit.targets.T, ".", color=TARGET, markersize=3)
+    ax.autoscale_view()
+    ax.set_aspect("equal")
+    ax.set_axis_off()
+    if title is not None:
+        ax.set_title(title, size=10, parse_math=False)
+    return ax
+
+
+def explanation(image: np.ndarray | None, fits: Mapping[Any, Fit], top: int = 5) -> Figure:
+    """Show why the winner won: the first `top` fits of `explain(image)`, above their terms.
+
+    Without the image, dots stand in for it: the targets that it gave each fit.
+    """
+    best = dict(list(fits.items())[:top])
+    figure = plt.figure(figsize=(WIDTH, 3.6), layout="constrained")
+    above, below = figure.subfigures(2, height_ratios=(7, 6), squeeze=False)[:, 0]
+    panels = above.subplots(1, len(best), squeeze=False)[0]
+    points = np.concatenate([fit.shape for fit in best.values()])
+    centre, reach = (points.min(0) + points.max(0)) / 2, np.ptp(points, axis=0).max()
+    for rank, (label, fit) in enumerate(best.items()):
+        ax, color = panels[rank], LOSER if rank else WINNER
+        title = f"{label}\ncost {float(f'{fit.cost:.3g}'):g}"
+        fit_on_image(image, fit, targets=image is None, color=color, title=title, ax=ax)
+        if image is None or 2 * reach < max(np.shape(image)[:2]):  # close in on a small object
+            ax.set(xlim=centre[0] + reach * np.array([-0.65, 0.65]))
+            ax.set(ylim=centre[1] + reach * np.array([0.65, -0.65]))
+    _stack_terms(best, below.subplots())
+    return figure
+
+
+def confusion(
+    truth: ArrayLike, predicted: ArrayLike, labels: Sequence | None = None, ax: Axes | None = None
+) -> Axes:
+    """The confusion matrix: each row gives the percentages of one true class."""
+    names = np.union1d(truth, predicted) if labels is None else np.asarray(labels)
+    shares = 100 * confusion_matrix(truth, predicted, labels=names, normalize="true")
+    side = np.clip(2 + 0.35 * len(names), 3.5, WIDTH)
+    ax = axes(ax, side + 0.5, side)
+    ax.imshow(shares, cmap="Blues", vmin=0, vmax=100)
+    size = np.clip(220 / len(names), 4, 10)
+    for row, column in np.argwhere(shares >= 0.5):
+        share = shares[row, column]
+        colour = "white" if share > 50 else INK
+        ax.text(column, row, f"{share:.0f}", ha="center", va="center", color=colour, size=size)
+    text: dict[str, Any] = {"parse_math": False, "size": min(size + 2, 10)}
+    slanted = max(len(str(name)) for name in names) > 3
+    slant: dict[str, Any] = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"}
+    ax.set_xticks(range(len(names)), map(str, names), **text, **(slant if slanted else {}))
+    ax.set_yticks(range(len(names)), map(str, names), **text)
+    ax.set(xlabel="recognised as (% of the row)", ylabel="true class")
+    return ax
+
+
+def accuracy_interval(correct: ArrayLike) -> tuple[float, float, float]:
+    """The share of right answers (n,) and its 95% Wilson interval.
+
+    Several draws (n_draws, n) are averaged. They share images, so the interval is that of one.
+    """
+    right = np.asarray(correct, dtype=float)
+    share, n = float(right.mean()), right.shape[-1]
+    low, high = binomtest(round(share * n), n).proportion_ci(method="wilson")
+    return share, min(float(low), share), max(float(high), share)
+
+
+def ladder(
+    steps: Mapping[str, ArrayLike],
+    baselines: Mapping[str, ArrayLike] | None = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """Accuracies with 95% intervals, from which answers were right; `baselines` are grey."""
+    rows = {**steps, **(baselines or {})}
+    ax = axes(ax, WIDTH, 0.8 + 0.33 * len(rows))
+    for row, (name, correct) in enumerate(rows.items()):
+        share, low, high = 100 * np.array(accuracy_interval(correct))
+        colour, marker = (PALETTE[0], "o") if name in steps else ("#777777", "s")
+        ax.plot([low, high], [row, row], color=colour)
+        ax.plot(share, row, marker, color=colour, clip_on=False)
+        edge = ax.get_yaxis_transform()
+        ax.annotate(f"{share:.1f}", (1, row), (8, 0), edge, "offset points", va="center")
+    ax.set_yticks(range(len(rows)), rows, parse_math=False)
+    ax.set(xlabel="accuracy (%), with 95% interval", ylim=(len(rows) - 0.5, -0.5))
+    ax.set_xlim(right=min(ax.get_xlim()[1], 100.3))
+    ax.grid(axis="x", color=FAINT, linewidth=0.5)
+    return ax
+
+
+def _show(image: np.ndarray, ax: Axes) -> None:
+    whole = check_image(image)
+    step = -(-max(whole.shape[:2]) // SHOWN_PIXELS)
+    pixels = channels(whole[::step, ::step])
+    pixels = (pixels - pixels.min()) / (np.ptp(pixels) or 1)
+    bottom, right = step * (np.array(pixels.shape[:2]) - 0.5)
+    ax.imshow(pixels, cmap="gray", extent=(-step / 2, right, bottom, -step / 2))
+
+
+def _stack_terms(fits: Mapping[Any, Fit], ax: Axes) -> None:
+    names = list(next(iter(fits.values())).terms)
+    ends = np.zeros((2, len(fits)))  # of the bars to the left and to the right of zero
+    rows, bars = np.arange(len(fits)), dict[str, Any]()
+    for name, colour in zip(names, cycle(TERMS), strict=False):
+        values = np.array([fit.terms[name] for fit in fits.values()])
+        side = (values >= 0).astype(int)
+        bars[name] = ax.barh(rows, values, left=ends[side, rows], color=colour)[0]
+        ends[side, rows] += values
+    ax.set_yticks(rows, map(str, fits), parse_math=False)
+    ax.set(xlabel="cost: the sum of the terms (lower is better)", ylim=(len(fits) - 0.5, -0.5))
+    legend(ax, bars, loc="center left", bbox_to_anchor=(1, 0.5), frameon=False)

@@ -1,1 +1,0 @@
-"""Figures of shapes, models and fits."""

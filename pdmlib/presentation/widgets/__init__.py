@@ -1,1 +1,0 @@
-"""Explorers. Python runs the models; the scripts in `static/` only interpolate and draw."""

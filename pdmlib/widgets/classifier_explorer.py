@@ -1,0 +1,225 @@
+"""The classifier explorer: pick or draw an image, and see the best classes' fits."""
+
+from collections import Counter
+from math import ceil
+from typing import Any
+
+import numpy as np
+import traitlets
+from numpy.typing import ArrayLike
+from PIL import Image, ImageDraw
+from sklearn.utils.validation import check_is_fitted
+
+from ..vision.classifier import CostClassifier
+from ..vision.images import Images, check_images
+from ..vision.search import Fit
+from .base import Explorer, control, numbers, position_in
+from .frames import pack
+from .still import Panel
+from .views import image_view, paths_of, plural
+
+N_FITS = 3
+PAGE = 30  # pictures in the gallery
+MAX_CLASSES = 40  # in the confusion matrix; with more, it keeps the most confused
+PAD, PEN = 112, 7  # the side of a drawing and the width of its lines, in pixels
+WINNER, LOSER = "#009e73", "#e69f00"
+
+
+class ClassifierExplorer(Explorer):
+    """See why a fitted classifier names test `images` as it does.
+
+    `predicted` saves predicting them again. `draw` adds a drawing pad, which by default only a
+    classifier of strokes has.
+
+    Traits: `index`, the image shown; `cell`, a (true, predicted) pair of labels that narrows the
+    gallery, or None; `page` of the gallery; `strokes`, lines of points from 0 to 1 on the pad,
+    which take the image's place. `fits` is {label: fit}, best first; `shapes` gives their shapes.
+    """
+
+    redraws_on = ("index", "strokes")
+    index = control()
+    cell = control()
+    page = control()
+    strokes = control()
+    gallery = traitlets.Dict().tag(sync=True)
+
+    def __init__(
+        self,
+        classifier: CostClassifier,
+        images: Images,
+        labels: ArrayLike,
+        predicted: ArrayLike | None = None,
+        *,
+        draw: bool | None = None,
+        alt: str | None = None,
+    ) -> None:
+        if not isinstance(classifier, CostClassifier):
+            raise ValueError(
+                "Expected a fitted FitClassifier or GenericModelClassifier, "
+                f"not {type(classifier).__name__}."
+            )
+        check_is_fitted(classifier)
+        self._classifier, self._images = classifier, check_images(images)
+        labels = _one_each("labels", labels, images)
+        predicted = classifier.predict(images) if predicted is None else predicted
+        predicted = _one_each("predicted", predicted, images)
+        self._pairs = [[str(a), str(b)] for a, b in zip(labels, predicted, strict=True)]
+        if draw is None:
+            draw = type(getattr(classifier, "evidence", None)).__name__ == "Strokes"
+        scene = {"confusion": _confusion(self._pairs), "draw": bool(draw)}
+        alt = alt or "The fits of the three best classes, each drawn over the same test image."
+        self._order = _mixed(self._pairs)
+        super().__init__("classifier", alt, scene, index=self._order[0], page=0, strokes=[])
+        self._show_page()
+        self.observe(self._show_page, "page")
+        self.observe(self._show_cell, "cell")
+        self.observe(self._wipe, "index")
+
+    @traitlets.validate("index", "page")
+    def _check_position(self, proposal: Any) -> int:
+        count = (
+            len(self._pairs) if proposal.trait.name == "index" else ceil(len(self._pairs) / PAGE)
+        )
+        return position_in(proposal.trait.name, proposal.value, count)
+
+    @traitlets.validate("cell")
+    def _check_cell(self, proposal: Any) -> list[str] | None:
+        cell = None if proposal.value is None else [str(x) for x in np.ravel(proposal.value)]
+        if cell is not None and cell not in self._pairs:
+            raise ValueError(f"No test image has the (true, predicted) labels {proposal.value!r}.")
+        return cell
+
+    @traitlets.validate("strokes")
+    def _check_strokes(self, proposal: Any) -> list[list[list[float]]]:
+        meaning = "a list of points (x, y) from 0 to 1"
+        return [numbers("A stroke", line, (-1, 2), meaning).tolist() for line in proposal.value]
+
+    @property
+    def image(self) -> np.ndarray:
+        """The drawing if there is one, or else the chosen test image."""
+        return _drawing(self.strokes) if self.strokes else self._images[self.index]
+
+    @property
+    def shapes(self) -> list[np.ndarray]:
+        """The best classes' shapes, in pixels."""
+        return [fit.shape for fit in self.fits.values()]
+
+    def _listed(self) -> list[int]:
+        return [i for i in self._order if self.cell in (None, self._pairs[i])]
+
+    def _wipe(self, change: object) -> None:
+        self.strokes = []
+
+    def _show_cell(self, change: object) -> None:
+        self.page = 0
+        self._show_page()
+        if self.cell is not None:
+            self.index = self._listed()[0]
+
+    def _show_page(self, change: object = None) -> None:
+        listed = self._listed()
+        pages = ceil(len(listed) / PAGE)
+        page = min(self.page, pages - 1)
+        shown = listed[page * PAGE : (page + 1) * PAGE]
+        self.gallery = {
+            "title": "Test images" if self.cell is None else _taken_for(*self.cell),
+            "note": f"{page * PAGE + 1} to {page * PAGE + len(shown)} of {len(listed)}",
+            "page": page,
+            "pages": pages,
+            "items": [
+                {
+                    "index": i,
+                    "image": image_view(self._images[i], side=72)["image"],
+                    "description": f"Image {i}: {_taken_for(*self._pairs[i])}",
+                    "wrong": self._pairs[i][0] != self._pairs[i][1],
+                }
+                for i in shown
+            ],
+        }
+
+    def _frame(self) -> dict[str, Any]:
+        image, classifier = self.image, self._classifier
+        self.fits: dict[Any, Fit] = {}
+        try:
+            self.fits = classifier.explain(image, top=N_FITS)
+        except ValueError as error:  # a dot is a fair thing to draw, but not a character
+            return {"view": None, "fits": [], "verdict": f"Nothing could be fitted. {error}"}
+        chances = {}
+        if classifier.calibration_ is not None:
+            shares = zip(classifier.classes_, classifier.predict_proba([image])[0], strict=True)
+            chances = {label: f", {share:.0%} likely" for label, share in shares}
+        subject = "Your drawing" if self.strokes else f"Image {self.index}"
+        known = "" if self.strokes else f", of class {self._pairs[self.index][0]},"
+        return {
+            "view": image_view(image),
+            "verdict": f"{subject}{known} is taken for {next(iter(self.fits))}. "
+            "The bars are the terms of each fit's cost; the least total wins.",
+            "fits": [
+                {
+                    "label": str(label),
+                    "note": f"cost {fit.cost:.2f}{chances.get(label, '')}",
+                    "colour": LOSER if rank else WINNER,
+                    "shape": pack(fit.shape),
+                    "paths": paths_of(fit.parts),
+                    "terms": [[name, float(value)] for name, value in fit.terms.items()],
+                }
+                for rank, (label, fit) in enumerate(self.fits.items())
+            ],
+        }
+
+    def _panels(self) -> list[list[Panel]]:
+        view = image_view(self.image)
+        row = [
+            Panel(view, f"{fit['label']}: {fit['note']}", fit["colour"], shape, fit["paths"])
+            for fit, shape in zip(self.frame["fits"], self.shapes, strict=False)
+        ]
+        return [row or [Panel(view, self.frame["verdict"], LOSER, np.empty((0, 2)))]]
+
+
+def _one_each(name: str, labels: ArrayLike, images: Images) -> np.ndarray:
+    array = np.asarray(labels)
+    if array.shape != (len(images),):
+        raise ValueError(f"{name} needs one entry for each of {len(images)} images: {array.shape}.")
+    return array
+
+
+def _taken_for(true: str, predicted: str) -> str:
+    return f"{true}, named rightly" if true == predicted else f"{true} taken for {predicted}"
+
+
+def _mixed(pairs: list[list[str]]) -> list[int]:
+    """The images' numbers with the classes taking turns, so that one page shows many classes."""
+    seen: Counter[str] = Counter()
+    turns = []
+    for true, _ in pairs:
+        turns.append(seen[true])
+        seen[true] += 1
+    return np.argsort(turns, kind="stable").tolist()
+
+
+def _confusion(pairs: list[list[str]]) -> dict[str, Any]:
+    """The classes of the confusion matrix, and [row, column, count] for each filled cell."""
+    counts = Counter((true, predicted) for true, predicted in pairs)
+    mistakes = Counter({cell: n for cell, n in counts.items() if cell[0] != cell[1]})
+    ranked = [label for cell, _ in [*mistakes.most_common(), *counts.items()] for label in cell]
+    everyone = list(dict.fromkeys(ranked))
+    classes = sorted(everyone[:MAX_CLASSES], key=lambda x: (len(x) if x.isdecimal() else np.inf, x))
+    place = {label: i for i, label in enumerate(classes)}
+    cells = [[place[a], place[b], n] for (a, b), n in counts.items() if a in place and b in place]
+    note = f"{plural(mistakes.total(), 'mistake')}. Rows are true classes; click a cell to see it."
+    if len(everyone) > len(classes):
+        note += f" These are the {len(classes)} most confused of {len(everyone)} classes."
+    return {"classes": classes, "cells": sorted(cells), "note": note}
+
+
+def _drawing(strokes: list[list[list[float]]]) -> np.ndarray:
+    """Dark lines with round ends on white, drawn large and shrunk so that the edges are smooth."""
+    zoom, border = 4, PEN  # the border keeps a line along the pad's edge whole
+    picture = Image.new("L", (zoom * PAD, zoom * PAD), 255)
+    pen = ImageDraw.Draw(picture)
+    for stroke in strokes:
+        points = zoom * (border + (PAD - 2 * border) * np.array(stroke))
+        pen.line(points.ravel().tolist(), fill=0, width=zoom * PEN)
+        for point in points:
+            pen.circle(point.tolist(), zoom * PEN / 2, fill=0)
+    return np.asarray(picture.reduce(zoom))

@@ -1,0 +1,159 @@
+"""The search explorer: scrub through an image search, and move its start."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import traitlets
+from numpy.typing import ArrayLike
+from sklearn.utils.validation import check_is_fitted
+
+from ..vision.asm import ActiveShapeModel
+from ..vision.search import Fit
+from .base import Explorer, control, numbers, position_in
+from .frames import BUDGET, pack
+from .still import Panel
+from .views import colour_of, image_view, paths_of
+
+REACH = 2  # how far the start can move, in RMS radii of the shape: enough to make it fail
+SAME = 0.1  # two fits agree if their points are this many RMS radii apart, on average
+TARGET_COLOUR = "#f0c020"
+# The starts of a page with no kernel, in thirds of the reach, the most telling first.
+_STARS = [(1, 0), (-1, 0), (0, 1), (0, -1)], [(1, 1), (-1, -1), (1, -1), (-1, 1)]
+STORED_STARTS = [(0, 0), *((r * x, r * y) for star in _STARS for r in (1, 3, 2) for x, y in star)]
+
+
+class SearchExplorer(Explorer):
+    """Watch a fitted `ActiveShapeModel` search one image.
+
+    `start` is a shape or a box, as for `search`. With the `truth` (n_landmarks, 2) the chart shows
+    the error, and otherwise the distance from where the search ends when its start is not moved.
+
+    Traits: `step`, the iteration (0 is the start); `offset`, how far the start is moved, in
+    pixels across and down. `fit` is the whole search, and `shapes` gives the shape at `step`.
+    """
+
+    redraws_on = ("offset",)
+    step = control()
+    offset = control()
+
+    def __init__(
+        self,
+        asm: ActiveShapeModel,
+        image: np.ndarray,
+        start: Any = None,
+        *,
+        truth: ArrayLike | None = None,
+        alt: str | None = None,
+    ) -> None:
+        if not isinstance(asm, ActiveShapeModel):
+            raise ValueError(f"Expected a fitted ActiveShapeModel, not {type(asm).__name__}.")
+        check_is_fitted(asm)
+        view = image_view(image)
+        self._asm, self._image = asm, np.array(image)
+        self.fit = self._unmoved = asm.search(image, start)
+        answer, first = self.fit.shape, self.fit.history[0].shape
+        self._goal = answer if truth is None else _check_truth(truth, answer.shape)
+        self._radius = float(np.sqrt(answer.var(axis=0).sum()))
+        reach = min(REACH * self._radius, max(view["box"]) / 2)
+        stride = max(1, round(reach / 30))  # pixels for one press of a key
+        self._reach = 3 * stride * max(1, round(reach / stride / 3))
+        scene = {
+            "view": view,
+            "paths": paths_of(self.fit.parts),
+            "colour": colour_of(asm.evidence_.models_[0]),
+            "centre": first.mean(axis=0).tolist(),
+            "reach": self._reach,
+            "stride": stride,
+            "starts": [],
+            "measure": "distance from the answer" if truth is None else "mean error",
+        }
+        alt = alt or "A shape over an image at the start, middle and end of a search."
+        super().__init__("search", alt, scene, step=0, offset=[0.0, 0.0])
+
+    @traitlets.validate("step")
+    def _check_step(self, proposal: Any) -> int:
+        return position_in("step", proposal.value, len(self.fit.history))
+
+    @traitlets.validate("offset")
+    def _check_offset(self, proposal: Any) -> list[float]:
+        offset = numbers("offset", proposal.value, (2,), "two numbers: pixels across and down")
+        return np.clip(offset, -self._reach, self._reach).tolist()
+
+    @property
+    def shapes(self) -> list[np.ndarray]:
+        """The shape at this iteration, in pixels."""
+        return [self.fit.history[min(self.step, len(self.fit.history) - 1)].shape]
+
+    def _search(self, offset: list[float]) -> Fit:
+        if not any(offset):
+            return self._unmoved
+        start = self._unmoved.history[0].shape + offset
+        try:
+            return self._asm.search(self._image, start)
+        except ValueError:  # the start has left the image: it stays where it is, with no cost
+            stuck = Fit(start, None, self._unmoved.parts, {})
+            return replace(stuck, history=(stuck,))
+
+    def _frame(self) -> dict[str, Any]:
+        self.fit = self._search(self.offset)
+        return self._describe(self.fit, self.offset)
+
+    def _describe(self, fit: Fit, offset: list[float]) -> dict[str, Any]:
+        shapes = np.array([step.shape for step in fit.history])
+        targets = np.array([step.targets for step in fit.history[1:]]).reshape(shapes[1:].shape)
+        apart = _apart(fit.shape, self._unmoved.shape)
+        if not any(offset):
+            verdict = f"From this start the search ends at a cost of {fit.cost:.2f}."
+        elif not fit.terms:
+            verdict = "No search can begin here: the start is off the image."
+        else:
+            outcome = "Converges" if apart < SAME * self._radius else "Ends elsewhere"
+            verdict = (
+                f"{outcome}: {apart:.1f} px from the unmoved search's answer, "
+                f"at a cost of {fit.cost:.2f} against {self._unmoved.cost:.2f}."
+            )
+        return {
+            "offset": offset,
+            "shapes": pack(shapes),
+            "targets": pack(targets),  # those of row i are proposed from shape i
+            "distances": _apart(shapes, self._goal).round(2).tolist(),
+            "verdict": verdict,
+        }
+
+    def _stored(self) -> tuple[Any, dict[str, Any]]:
+        stride, frames = self._reach // 3, list[Any]()
+        room = BUDGET - len(self.scene["view"]["image"]) // 3
+        for place in STORED_STARTS:
+            offset = [float(stride * thirds) for thirds in place]
+            fit = self._search(offset)
+            room -= (2 * len(fit.history) - 1) * fit.shape.size
+            if frames and room < 0:
+                break
+            frames.append(self._describe(fit, offset))
+        return frames, {"stride": stride, "starts": [frame["offset"] for frame in frames]}
+
+    def _panels(self) -> list[list[Panel]]:
+        history, scene = self.fit.history, self.scene
+        row, last = [], len(history) - 1
+        for step in sorted({0, last // 2, last}):
+            targets = history[step + 1].targets if step < last else None
+            dots = [] if targets is None else [(targets, TARGET_COLOUR)]
+            title = f"iteration {step}, and its targets" if dots else f"the end: iteration {step}"
+            shape = history[step].shape
+            row.append(
+                Panel(scene["view"], title, scene["colour"], shape, scene["paths"], (), dots)
+            )
+        return [row]
+
+
+def _apart(shapes: np.ndarray, other: np.ndarray) -> Any:
+    """The mean distance between the points of shapes (..., n, 2) and `other` (n, 2)."""
+    return np.nanmean(np.linalg.norm(shapes - other, axis=-1), axis=-1)
+
+
+def _check_truth(truth: ArrayLike, shape: tuple[int, ...]) -> np.ndarray:
+    points = np.array(truth, dtype=float)
+    if points.shape != shape or np.isinf(points).any() or np.isnan(points).any(axis=-1).all():
+        raise ValueError(f"truth must be one shape {shape} with finite points, not {points.shape}.")
+    return points
