@@ -15,10 +15,12 @@ class Dataset:
     Attributes:
         shapes: landmarks (n, n_landmarks, n_dims).
         parts: which landmarks join into paths.
-        images: an array (n, height, width), with a last axis of 3 if in colour.
+        images: an array (n, height, width), with a last axis of 3 if in colour; a list, if
+            they differ in size.
         labels: the class of each example (n,).
         params: the true parameters of synthetic examples (n, n_params).
         conditions: how each picture was taken (n,): ORL's image number, Yale's lighting.
+        likelihood: a tracker's confidence in each point (n, n_landmarks).
 
     Index it by a slice, a mask or an array of positions to get a smaller `Dataset`.
     """
@@ -30,6 +32,7 @@ class Dataset:
     labels: Any = None
     params: Any = None
     conditions: Any = None
+    likelihood: Any = None
 
     def _columns(self) -> dict[str, Any]:
         """The attributes that hold one entry for each example."""

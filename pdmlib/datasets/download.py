@@ -7,7 +7,10 @@ from pathlib import Path
 from zipfile import ZipFile
 
 TIMEOUT = (2, 10)  # seconds to connect and between bytes, so an unreachable host costs little
-FIELD_FOLDERS = ("emnist/", "hands/", "plant-seeds/", "rice/", "yale/")
+FIELD_FOLDERS = (  # what the chapter of field trials reads
+    *("emnist/", "hands/", "plant-seeds/", "rice/", "yale/"),
+    *("fly-wings/", "open-field/", "mirror-mouse/", "tracks/"),
+)
 
 
 class DataUnavailable(OSError):
@@ -37,7 +40,7 @@ def fetch(prefix: str) -> list[Path]:
     import pooch
 
     names = [name for name in registry() if name.startswith(prefix)]
-    local = os.environ.get("PDMLIB_DATA") if prefix.startswith(FIELD_FOLDERS) else None
+    local = None if prefix.startswith("wheels/") else os.environ.get("PDMLIB_DATA")
     root = Path(local).expanduser().resolve() if local else pooch.os_cache("pdmlib")
     wanted = [
         name

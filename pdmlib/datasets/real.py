@@ -9,6 +9,8 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
+from ..files.images import read_image
+from ..files.landmarks import read_landmarks
 from ..shapes.parts import Part
 from .dataset import Dataset
 from .download import fetch, open_wheel
@@ -75,6 +77,48 @@ def hands() -> Dataset:
     *photographs, table = fetch("hands/")
     shapes = 600 * np.loadtxt(table).reshape(2, 56, 40).T
     return Dataset(np.ascontiguousarray(shapes), _HAND_PARTS, read_images(photographs))
+
+
+def fly_wings() -> Dataset:
+    """58 micrographs (480, 632) of a wing, with 12 landmarks by Porto and Voje, in pixels."""
+    *pictures, table = fetch("fly-wings/")
+    return _labelled(pictures, table)
+
+
+def open_field() -> Dataset:
+    """116 frames (480, 640) of a mouse from above: snout, left ear, right ear and tail base."""
+    table, *pictures = fetch("open-field/")
+    return _labelled(pictures, table)
+
+
+def mirror_mouse() -> Dataset:
+    """90 frames (406, 396) of a running mouse in two views: 17 landmarks, NaN where hidden."""
+    table, *pictures = fetch("mirror-mouse/")
+    return _labelled(pictures, table)
+
+
+def _labelled(pictures: list[Path], table: Path) -> Dataset:
+    """Grey pictures, with the landmarks of a file that lists them in the same order."""
+    images = read_images(pictures, "L")
+    return Dataset(read_landmarks(table).in_pixels(images), images=images)
+
+
+def leaves() -> Dataset:
+    """A list of 990 silhouettes, light on black and cropped tight. `.labels`: 99 species."""
+    *pictures, table = fetch("leaves/")
+    rows = csv.DictReader(table.read_text(encoding="utf-8").splitlines())
+    species = {row["id"]: row["species"] for row in rows}
+    labels = np.array([species[path.stem] for path in pictures])
+    return Dataset(images=[read_image(path) for path in pictures], labels=labels)
+
+
+def scenes() -> Dataset:
+    """Phone photographs of 40 flax seeds, the digits 05221859 and 41 rice grains, in a list.
+
+    `.labels` is "flax", "digits", "rice". The counts and the digits are model-labelled.
+    """
+    images = [read_image(path) for path in fetch("scenes/")]
+    return Dataset(images=images, labels=np.array(["flax", "digits", "rice"]))
 
 
 def mosquito_wings() -> Dataset:

@@ -7,6 +7,7 @@ from .dataset import Dataset
 Split = tuple[Dataset, Dataset]
 
 _LEAST_POOL = 25 + 60  # the most characters of a rare class that one draw needs
+_POOL = 30  # images from which a locator's training images are taken
 _YALE_TRAIN = ("normal", "happy", "sad", "sleepy", "surprised", "wink")
 _YALE_TEST = ("glasses", "centerlight", "leftlight", "rightlight")
 
@@ -71,6 +72,23 @@ def yale_split(faces: Dataset) -> Split:
 def hands_split(hands: Dataset) -> Split:
     """The first 30 hands train, and the last 10 test."""
     return hands[:30], hands[30:]
+
+
+def location_split(data: Dataset, n_train: int = 30, *, draw: int = 0) -> Split:
+    """The first `n_train` of a random pool of 30 images, and up to 60 others.
+
+    The pool's three images with the fewest hidden landmarks come first.
+    """
+    if not 0 < n_train <= _POOL < len(data):
+        raise ValueError(
+            f"location_split needs over {_POOL} images and n_train from 1 to {_POOL}, "
+            f"not {len(data)} and {n_train}."
+        )
+    pool, others = np.split(np.random.default_rng(draw).permutation(len(data)), [_POOL])
+    hidden = np.isnan(data.shapes[pool]).sum(axis=(1, 2))
+    fullest = np.argsort(hidden, kind="stable")[:3]
+    pool = np.concatenate([pool[fullest], np.delete(pool, fullest)])
+    return data[pool[:n_train]], data[others[:60]]
 
 
 def _shuffled_classes(data: Dataset, seed: list[int]) -> list[np.ndarray]:

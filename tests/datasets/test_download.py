@@ -125,6 +125,6 @@ def test_a_local_folder_is_checked_and_never_written(host, tmp_path, monkeypatch
 def test_every_address_is_pinned():
     pinned = r"https://(files\.pythonhosted\.org/packages|raw\.[\w.]+/[^/]+/[^/]+/[0-9a-f]{40})/\S+"
     for name, (checksum, address) in download.registry().items():
-        assert name.startswith(("wheels/", *download.FIELD_FOLDERS))
+        assert name.startswith(("wheels/", "leaves/", "scenes/", *download.FIELD_FOLDERS))
         assert re.fullmatch("[0-9a-f]{64}", checksum)
         assert re.fullmatch(pinned, address)

@@ -91,3 +91,33 @@ class TestFieldData:
         assert (class_sizes(train), class_sizes(test)) == ([16] * 5, [50] * 5)
         seeds = datasets.plant_seeds()
         assert (class_sizes(seeds), seeds.labels[0]) == ([8] * 10, "safflower")
+
+    def test_landmarks_lie_on_their_own_pictures(self):
+        for data in datasets.fly_wings(), datasets.open_field():
+            x, y = data.shapes.round().astype(int).T
+            own = data.images[np.arange(len(data)), y, x].mean()
+            others = data.images[np.roll(np.arange(len(data)), 1), y, x].mean()
+            assert own < others - 10  # veins and fur are dark
+
+    def test_a_locator_starts_from_the_most_complete_images(self):
+        mouse = datasets.mirror_mouse()
+        few, test = datasets.location_split(mouse, 3)
+        pool, _ = datasets.location_split(mouse)
+        hidden = np.isnan(pool.shapes).sum(axis=(1, 2))
+        assert hidden[:3].max() <= hidden[3:].min()
+        assert_allclose(few.shapes, pool.shapes[:3])
+        assert len({image.tobytes() for image in [*pool.images, *test.images]}) == 90
+
+    def test_leaves_and_scenes(self):
+        train, test = datasets.class_split(datasets.leaves(), 2, 5)
+        assert (class_sizes(train), class_sizes(test)) == ([2] * 99, [5] * 99)
+        scenes = datasets.scenes()
+        assert scenes[scenes.labels == "digits"].images[0].shape == (560, 768, 3)
+
+    def test_recordings(self):
+        assert datasets.swimming_fish().shapes.shape == (711, 8, 2)
+        assert datasets.running_mouse()[:5].likelihood.shape == (5, 8)
+        dance = datasets.dancer().shapes
+        assert dance.shape == (1606, 16, 3)
+        forearm = np.linalg.norm(dance[:, 3] - dance[:, 4], axis=1)
+        assert np.nanstd(forearm) < 0.1 * np.nanmean(forearm)

@@ -89,3 +89,12 @@ def test_a_subset_keeps_examples_together():
     assert chosen.labels.tolist() == [1, 2]
     with pytest.raises(TypeError, match=r"images\[1\]"):
         data[1]
+
+
+def test_damage_falls_where_the_protocol_says():
+    shapes = np.tile(datasets.tadpole(0, 1), (50, 1, 1))
+    hidden = np.isnan(datasets.with_gaps(shapes)).all(axis=2).sum(axis=1)
+    assert hidden.tolist() == [0] * 10 + ([2] * 5 + [0] * 15) * 2
+    moved = np.linalg.norm(datasets.with_jumps(shapes) - shapes, axis=2)
+    assert np.nonzero(moved)[0].tolist() == [10, 30]
+    assert np.allclose(moved[moved > 0], np.sqrt(shapes[0].var(axis=0).sum()))
