@@ -4,8 +4,18 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 
+def as_floats(values: ArrayLike) -> np.ndarray:
+    """Real numbers as floats, with NaN for any that a masked array hides."""
+    if isinstance(values, list | tuple) and any(map(np.ma.isMaskedArray, values)):
+        values = np.ma.stack(values)
+    array = np.asarray(values).astype(float, order="C", casting="same_kind", copy=False)
+    return np.where(np.ma.getmask(values), np.nan, array) if np.ma.is_masked(values) else array
+
+
 def as_shapes(shapes: ArrayLike, like: np.ndarray | None = None) -> np.ndarray:
     """Give floats (n_shapes, n_landmarks, n_dims), each shape the size of `like` if given."""
+    if getattr(shapes, "dtype", None) == np.dtype(object):  # such as a pandas Series of arrays
+        shapes = list(shapes)  # type: ignore[arg-type]
     if isinstance(shapes, list | tuple):
         for i, shape in enumerate(shapes):
             if np.shape(shape) != np.shape(shapes[0]):
@@ -14,7 +24,7 @@ def as_shapes(shapes: ArrayLike, like: np.ndarray | None = None) -> np.ndarray:
                     f"{np.shape(shapes[0])}. All shapes need the same landmarks."
                 )
     try:
-        array = np.asarray(shapes).astype(float, order="C", casting="same_kind", copy=False)
+        array = as_floats(shapes)
     except (TypeError, ValueError):
         raise ValueError("Shapes must be real numbers, with NaN for a missing landmark.") from None
     if array.ndim != 3 or array.shape[2] not in (2, 3) or array.size == 0:

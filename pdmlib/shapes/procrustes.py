@@ -8,6 +8,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from .checks import check_shapes, check_training_shapes
+from .sizes import check_size
 
 MAX_ROUNDS = 200  # real sets converge in under ten
 TOLERANCE = 1e-10  # of the mean's size
@@ -64,18 +65,14 @@ def similarity(
     return Pose(factor, rotation, offset[:, 0])
 
 
-def centroid_size(shapes: np.ndarray) -> np.ndarray:
-    """The root summed squared distance of the known landmarks from their centre, per shape."""
-    centred = shapes - np.nanmean(shapes, axis=-2, keepdims=True)
-    return np.sqrt(np.nansum(centred**2, axis=(-2, -1)))
-
-
 class Procrustes(TransformerMixin, BaseEstimator):
     """Remove position, rotation and, with `scale`, size.
 
     With `scale`, the result is the mean (of size 1) plus partial tangent coordinates. The mean
     keeps the average orientation of the training shapes. Missing landmarks stay NaN.
     """
+
+    mean_: np.ndarray
 
     def __init__(self, scale: bool = True) -> None:
         self.scale = scale
@@ -94,6 +91,7 @@ class Procrustes(TransformerMixin, BaseEstimator):
         """Align shapes (n_shapes, n_landmarks, n_dims) to the mean."""
         check_is_fitted(self)
         array = check_shapes(shapes, like=self.mean_)
+        check_size(array)
         return self._turned(self._centred(self._filled(array)), np.isnan(array))
 
     def lift(self, aligned: np.ndarray) -> np.ndarray:
@@ -105,10 +103,10 @@ class Procrustes(TransformerMixin, BaseEstimator):
         return aligned + (along - 1)[:, None, None] * self.mean_
 
     def _fit(self, shapes: np.ndarray) -> np.ndarray:
+        check_size(shapes)
         missing = np.isnan(shapes)
         if not missing.any():
             return self._fit_complete(shapes)
-        _check_spread(shapes, np.nanmax(np.nanmax(shapes, 1) - np.nanmin(shapes, 1), axis=1))
         fullest = shapes[missing.sum(axis=(1, 2)).argmin()]
         self.mean_ = np.where(np.isnan(fullest), np.nanmean(fullest, axis=0), fullest)
         for _ in range(MAX_ROUNDS):  # fill the gaps from the mean, and find the mean again
@@ -138,7 +136,7 @@ class Procrustes(TransformerMixin, BaseEstimator):
         missing = np.isnan(shapes)
         if not missing.any():
             return shapes
-        with np.errstate(invalid="ignore", divide="ignore"):  # a lone point is refused later
+        with np.errstate(invalid="ignore", divide="ignore"):
             pose = similarity(self.mean_, np.nan_to_num(shapes), ~missing[..., 0], self.scale)
         return np.where(missing, pose.apply(self.mean_), shapes)
 
@@ -148,9 +146,8 @@ class Procrustes(TransformerMixin, BaseEstimator):
         flat, spread_out = shapes.reshape(-1, n * d), np.tile(np.eye(d), n)
         centred = (flat @ spread_out.T / -n) @ spread_out
         centred += flat
-        size = np.sqrt(np.einsum("bi,bi->b", centred, centred))
-        _check_spread(shapes, size)
         if self.scale:
+            size = np.sqrt(np.einsum("bi,bi->b", centred, centred))
             centred *= (1 / size)[:, None]
         return centred
 
@@ -176,12 +173,3 @@ def _rotations_onto(mean: np.ndarray, centred: np.ndarray) -> tuple[np.ndarray, 
 
 def _settled(mean: np.ndarray, previous: np.ndarray) -> bool:
     return bool(np.linalg.norm(mean - previous) <= TOLERANCE * np.linalg.norm(mean))
-
-
-def _check_spread(shapes: np.ndarray, size: np.ndarray) -> None:
-    collapsed = ~(size > 1e-12 * np.nan_to_num(np.abs(shapes[:, 0]).max(axis=1)))
-    if collapsed.any():
-        raise ValueError(
-            f"Shape {collapsed.argmax()} has no size: its known landmarks are all at one point, "
-            "so it cannot be aligned."
-        )

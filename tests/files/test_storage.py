@@ -2,6 +2,7 @@ import json
 import runpy
 import subprocess
 import sys
+import types
 from pathlib import Path
 
 import numpy as np
@@ -11,10 +12,11 @@ from hypothesis import strategies as st
 from sklearn.decomposition import PCA
 
 import pdmlib
-from pdmlib.files import saved as storage
+from pdmlib.files.saved import FORMAT, tags
 
 SAVED = Path(__file__).parents[1] / "saved"
 MAKE = runpy.run_path(str(SAVED / "make.py"))
+MODELS = sorted(SAVED.glob("*/*.model.npz"))
 LINEAR = SAVED / "format-1" / "linear.model.npz"
 
 IN_A_NEW_PROCESS = """
@@ -41,20 +43,61 @@ def test_every_estimator_gives_identical_answers_in_a_new_process(fitted, tmp_pa
             np.testing.assert_array_equal(np.load(tmp_path / f"{name}.npz")[method], answer, name)
 
 
-@pytest.mark.parametrize("path", sorted(SAVED.glob("*/*.model.npz")), ids=lambda path: path.name)
-def test_models_saved_by_earlier_releases_open_whole(path, fitted):
-    name = path.name.removesuffix(".model.npz")
-    old, expected = pdmlib.load(path), np.load(path.with_name(f"{name}.answers.npz"))
-    for method, answer in MAKE["answers"](old, expected["inputs"]).items():
-        np.testing.assert_allclose(answer, expected[method], rtol=1e-2, atol=1e-2)
-    (new,) = (estimator for other, estimator, _ in fitted if other == name)
-    assert fields(old) == fields(new)
+@pytest.mark.parametrize("path", MODELS, ids=lambda path: f"{path.parent.name}-{path.name}")
+def test_models_saved_by_earlier_releases_keep_their_answers(path, tmp_path):
+    expected = dict(np.load(str(path).replace(".model.", ".answers.")))
+    inputs = expected.pop("inputs")
+    pdmlib.save(pdmlib.load(path), tmp_path / "again")
+    for file in path, tmp_path / "again":
+        found = MAKE["answers"](pdmlib.load(file), inputs)
+        for method, answer in expected.items():
+            np.testing.assert_allclose(found[method], answer, 1e-4, 1e-4, err_msg=method)
 
 
-def fields(estimator):
-    """The names in an estimator, and in the estimators inside it."""
-    inner = {name: value for name, value in vars(estimator).items() if hasattr(value, "get_params")}
-    return dict.fromkeys(vars(estimator)) | {name: fields(value) for name, value in inner.items()}
+def test_every_learned_field_is_declared_so_that_load_can_miss_it(fitted):
+    for _, estimator, _ in fitted:
+        for inner in estimators_in(estimator):
+            learned = {name for name in vars(inner) if name.endswith("_")}
+            assert learned in (set(), set(tags.learned_fields(type(inner)))), type(inner)
+
+
+def estimators_in(value):
+    if hasattr(value, "get_params"):
+        yield value
+        value = list(vars(value).values())
+    if isinstance(value, list | tuple):
+        for item in value:
+            yield from estimators_in(item)
+
+
+def test_a_class_that_moves_still_opens_its_files(tmp_path, monkeypatch):
+    pdmlib.save(pdmlib.load(LINEAR), tmp_path / "m")
+    assert b"pdmlib." not in np.load(tmp_path / "m")["pdmlib"].tobytes()
+    elsewhere = types.ModuleType("elsewhere")
+    elsewhere.Straight = type("Straight", (pdmlib.LinearPDM,), {})
+    monkeypatch.setitem(sys.modules, "elsewhere", elsewhere)
+    monkeypatch.setitem(tags.TAGS, "linear-model", "elsewhere:Straight")
+    for path in LINEAR, tmp_path / "m":
+        assert type(pdmlib.load(path)) is elsewhere.Straight
+
+
+@pytest.mark.parametrize("field", ["align", "components_", "limits_"])
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_missing_field_is_refused_in_one_line(version, field, tmp_path):
+    pdmlib.save(pdmlib.load(LINEAR), tmp_path / "new.npz")
+    source = LINEAR if version == 1 else tmp_path / "new.npz"
+    model = json.loads(np.load(source)["pdmlib"].tobytes())["model"]
+    del model[1][field]
+    with pytest.raises(ValueError, match=f'^[^\n]* lacks the field "{field}"[^\n]*$'):
+        pdmlib.load(rewritten(tmp_path / "m.npz", source, model=model))
+
+
+@pytest.mark.parametrize("make", [np.random.RandomState, np.random.default_rng])
+def test_a_source_of_random_numbers_goes_on_where_it_stood(make, tmp_path):
+    model = pdmlib.MLPPDM(random_state=make(3))
+    model.random_state.random(5)
+    pdmlib.save(model, tmp_path / "m")
+    assert pdmlib.load(tmp_path / "m").random_state.random() == model.random_state.random()
 
 
 def test_labels_keep_their_kind(tmp_path):
@@ -64,8 +107,8 @@ def test_labels_keep_their_kind(tmp_path):
     assert pdmlib.load(tmp_path / "m").predict(images).tolist() == labels.tolist()
 
 
-def rewritten(path, **changes):
-    arrays = dict(np.load(LINEAR))
+def rewritten(path, source=LINEAR, **changes):
+    arrays = dict(np.load(source))
     description = json.loads(arrays["pdmlib"].tobytes()) | changes
     np.savez(path, **arrays | {"pdmlib": np.frombuffer(json.dumps(description).encode(), np.uint8)})
     return path
@@ -73,7 +116,7 @@ def rewritten(path, **changes):
 
 def test_a_newer_format_asks_for_an_upgrade(tmp_path):
     with pytest.raises(ValueError, match="newer version of pdmlib"):
-        pdmlib.load(rewritten(tmp_path / "m.npz", format=storage.FORMAT + 1))
+        pdmlib.load(rewritten(tmp_path / "m.npz", format=FORMAT + 1))
 
 
 @pytest.mark.parametrize("name", ["pathlib:Path", "pdmlib.models.linear:principal_axes"])

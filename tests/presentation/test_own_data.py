@@ -18,7 +18,7 @@ from pdmlib.metrics.quality import Curve
 from pdmlib.presentation import report
 from pdmlib.presentation.cli import app
 from pdmlib.presentation.own_data import predictions, your_images, your_shapes
-from pdmlib.shapes.procrustes import centroid_size
+from pdmlib.shapes.sizes import centroid_size
 
 MARKUP = "<b>&'$x^$"
 NAMES = {"rice": "007", "lentil": "=blé dur"}

@@ -7,7 +7,8 @@ from scipy.stats import special_ortho_group
 from sklearn.exceptions import NotFittedError
 
 from pdmlib import LinearPDM, Procrustes, align, datasets
-from pdmlib.shapes.procrustes import centroid_size, similarity
+from pdmlib.shapes.procrustes import similarity
+from pdmlib.shapes.sizes import centroid_size
 
 seeds, dims = st.integers(0, 10_000), st.sampled_from([2, 3])
 

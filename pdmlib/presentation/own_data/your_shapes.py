@@ -16,7 +16,8 @@ from ...metrics.quality import Curve, generalisation
 from ...metrics.suspects import Suspect
 from ...models.base import ShapeModel, fill_gaps
 from ...plots.style import GROUP_COLOURS
-from ...shapes.procrustes import align, centroid_size
+from ...shapes.procrustes import align
+from ...shapes.sizes import centroid_size
 
 NEGLIGIBLE = 0.01  # of the variance: no reason to prefer one model to another
 MIN_SPECIMENS = 3  # two differ only along a line

@@ -4,23 +4,24 @@ import json
 import os
 import zipfile
 import zlib
-from dataclasses import is_dataclass
-from importlib import import_module
 from typing import Any
 
 import numpy as np
 from sklearn.base import BaseEstimator
 
-from .atomic import replacing
+from ..atomic import replacing
+from .format1 import convert
+from .tags import MissingFieldError, build, tag_of
 
-FORMAT = 1
-LAYERS = ("pdmlib.shapes.", "pdmlib.models.", "pdmlib.vision.")  # whose classes a file may name
+FORMAT = 2
 CONTAINERS = {"list": list, "tuple": tuple}
+RANDOM = {"RandomState": np.random.RandomState, "Generator": np.random.Generator}
+BIT_GENERATORS = ("MT19937", "PCG64", "PCG64DXSM", "Philox", "SFC64")
 
 
 def save(model: BaseEstimator, path: str | os.PathLike[str]) -> None:
     """Write an estimator to exactly `path`, whole or not at all."""
-    if not (isinstance(model, BaseEstimator) and _is_ours(type(model))):
+    if not (isinstance(model, BaseEstimator) and tag_of(type(model))):
         raise ValueError(f"Only pdmlib's estimators can be saved, not a {type(model).__name__}.")
     arrays: dict[str, Any] = {}
     description = json.dumps({"format": FORMAT, "model": _describe(model, arrays)})
@@ -34,22 +35,20 @@ def load(path: str | os.PathLike[str]) -> Any:
         try:
             archive = np.lib.npyio.NpzFile(file, allow_pickle=False)
             description = json.loads(archive["pdmlib"].tobytes())
-            if description["format"] <= FORMAT:
-                return _rebuild(description["model"], dict(archive))
+            version = description["format"]
+            if version <= FORMAT:
+                return _rebuild(description["model"], dict(archive), version)
+        except MissingFieldError as error:
+            raise ValueError(f"{path} is damaged: {error}. Train the model again.") from None
         except (
-            *(ValueError, LookupError, TypeError, AttributeError, ImportError, RuntimeError),
+            *(ValueError, LookupError, TypeError, AttributeError, RuntimeError),
             *(OSError, EOFError, MemoryError, zipfile.BadZipFile, zlib.error),
         ) as error:
             raise ValueError(f"{path} is cut off, damaged or not a pdmlib model.") from error
     raise ValueError(
-        f"{path} was saved in format {description['format']} by a newer version of pdmlib; "
+        f"{path} was saved in format {version} by a newer version of pdmlib; "
         f"this one reads up to format {FORMAT}. Upgrade pdmlib to open it."
     )
-
-
-def _is_ours(kind: Any) -> bool:
-    holds_only_data = is_dataclass(kind) or issubclass(kind, BaseEstimator | tuple)
-    return holds_only_data and kind.__module__.startswith(LAYERS)
 
 
 def _describe(value: Any, arrays: dict[str, Any]) -> Any:
@@ -67,14 +66,17 @@ def _describe(value: Any, arrays: dict[str, Any]) -> Any:
         return [kind.__name__, [_describe(item, arrays) for item in value]]
     if kind is dict:
         return ["dict", _describe(list(value.items()), arrays)]
-    if not _is_ours(kind):
+    if kind is np.random.RandomState:
+        return ["RandomState", _describe(value.get_state(legacy=False), arrays)]
+    if kind is np.random.Generator:
+        return ["Generator", _describe(value.bit_generator.state, arrays)]
+    if not (tag := tag_of(kind)):
         raise ValueError(f"This model holds a {kind.__name__}, which a model file cannot.")
-    fields = value._asdict() if hasattr(value, "_asdict") else vars(value)
-    content = {name: _describe(field, arrays) for name, field in fields.items()}
-    return [f"{kind.__module__}:{kind.__name__}", content]
+    fields = value._asdict() if isinstance(value, tuple) else vars(value)  # type: ignore[attr-defined]
+    return [tag, {name: _describe(field, arrays) for name, field in fields.items()}]
 
 
-def _rebuild(description: Any, arrays: dict[str, np.ndarray]) -> Any:
+def _rebuild(description: Any, arrays: dict[str, np.ndarray], version: int) -> Any:
     if not isinstance(description, list):
         return description
     name, content = description
@@ -84,19 +86,21 @@ def _rebuild(description: Any, arrays: dict[str, np.ndarray]) -> Any:
         case "scalar":
             return arrays[content][()]
         case "objects":
-            return np.array(_rebuild(content, arrays), dtype=object)
+            return np.array(_rebuild(content, arrays, version), dtype=object)
         case "dict":
-            return dict(_rebuild(content, arrays))
+            return dict(_rebuild(content, arrays, version))
         case "list" | "tuple":
-            return CONTAINERS[name](_rebuild(item, arrays) for item in content)
-    module, _, class_name = name.partition(":")
-    if not module.startswith(LAYERS) or not _is_ours(
-        kind := vars(import_module(module))[class_name]
-    ):
-        raise ValueError(f"{name} is not one of pdmlib's classes.")
-    fields = {field: _rebuild(item, arrays) for field, item in content.items()}
-    if issubclass(kind, tuple):
-        return kind(**fields)
-    value = object.__new__(kind)
-    vars(value).update(fields)
-    return value
+            return CONTAINERS[name](_rebuild(item, arrays, version) for item in content)
+        case "RandomState" | "Generator":
+            return _random(name, _rebuild(content, arrays, version))
+    fields = {field: _rebuild(item, arrays, version) for field, item in content.items()}
+    return convert(name, fields) if version == 1 else build(name, fields)
+
+
+def _random(kind: str, state: dict[str, Any]) -> Any:
+    """A source of random numbers that goes on where the saved one stood."""
+    if state["bit_generator"] not in BIT_GENERATORS:
+        raise ValueError("This is not one of NumPy's generators.")
+    bits = getattr(np.random, state["bit_generator"])()
+    bits.state = state
+    return RANDOM[kind](bits)

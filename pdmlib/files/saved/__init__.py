@@ -1,0 +1,5 @@
+"""Saved models: the archive, the stable tags of its classes, and the conversion of format 1."""
+
+from .archive import FORMAT, load, save
+
+__all__ = ["FORMAT", "load", "save"]

@@ -1,0 +1,17 @@
+"""Tags, and rows of the table that converts format 1."""
+
+from .rows import Old
+
+TAGS = {
+    "calibration": "pdmlib.vision.calibration:Calibration",
+    "fit-classifier": "pdmlib:FitClassifier",
+    "outline": "pdmlib:Outline",
+    "gaussians": "pdmlib.vision.outline.statistics:Gaussians",
+}
+
+FORMAT_1 = {
+    "pdmlib.vision.calibration:Calibration": Old("calibration"),
+    "pdmlib.vision.classifier:FitClassifier": Old("fit-classifier"),
+    "pdmlib.vision.outline.evidence:Outline": Old("outline"),
+    "pdmlib.vision.outline.statistics:Gaussians": Old("gaussians"),
+}
