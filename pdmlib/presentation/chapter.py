@@ -39,6 +39,12 @@ def figure(drawing: Figure | Axes, name: str, caption: str, alt: str) -> None:
     display({"text/html": words}, metadata={"pdmlib": {"caption": name}}, raw=True)
 
 
+def announce(message: str) -> None:
+    """Show a finding in the chapter. A command that runs the chapter repeats it in the terminal."""
+    shown = {"text/html": f'<p class="tex2jax_ignore">{escape(message)}</p>', "text/plain": message}
+    display(shown, metadata={"pdmlib": {"announcement": message}}, raw=True)
+
+
 class Claim(NamedTuple):
     """A statement, whether it held in this run, and what each side found."""
 

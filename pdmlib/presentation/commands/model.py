@@ -35,7 +35,5 @@ def model(
         echo(f"Note: {note}", err=True)
     parameters = {"path": paths, "n_dims": n_dims or 0, "curves": curves, "group": group}
     source = files[0].resolve().name + (f" and {len(files) - 1} more" if files[1:] else "")
-    optional = ("nonlinear_model.npz", "nonlinear_scores.csv")
-    run_chapter(
-        "12", parameters | {"n_modes": n_modes or 0.95}, out, f"Shapes in {source}", optional
-    )
+    writes = ("scores.csv", "aligned.csv", "model.npz")
+    run_chapter("12", parameters | {"n_modes": n_modes or 0.95}, out, f"Shapes in {source}", writes)

@@ -1,33 +1,35 @@
-"""What `model` and `train` share: run one chapter on a user's data, and keep all or nothing."""
+"""What the commands on a user's data share: run one chapter, and keep all of its files or none."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from typer import echo
 
-from ...files.atomic import replacing
+from ...files.results import check_free, results_folder
 
 
 def run_chapter(
-    number: str, parameters: dict[str, Any], out: Path, title: str, optional: tuple[str, ...] = ()
+    number: str, parameters: dict[str, Any], out: Path, title: str, writes: Iterable[str] = ()
 ) -> None:
     """Write the chapter's files and report.html into `out`, once all of them are complete.
 
-    `optional` names files that only some runs write; an earlier run's would mislead, and go.
+    `writes` names files that every run writes, so that one in the way is refused before the work.
     """
+    check_free(out, ["report.html", *writes])
     from .. import report
 
-    with replacing(out / "report.html") as page:
-        staging = page.parent
+    with results_folder(out) as draft:
         try:
-            [done] = report.run(report.choose([number], parameters | {"out": str(staging)}))
+            [done] = report.run(report.choose([number], parameters | {"out": str(draft)}))
         except report.ChapterError as error:
-            raise (ValueError(error.cause) if error.kind == "ValueError" else error) from None
-        report.write_page([replace(done, changes=done.changes | {"out": str(out)})], page, title)
-        written = sorted(path.name for path in staging.iterdir())
-        for name in optional:
-            (out / name).unlink(missing_ok=True)
-        for name in set(written) - {page.name}:
-            (staging / name).replace(out / name)
+            if error.kind not in ("ValueError", "OSError", "PermissionError"):
+                raise
+            raise ValueError(error.cause.replace(str(draft), str(out))) from None
+        done = replace(done, changes=done.changes | {"out": str(out)})
+        report.write_page([done], draft / "report.html", title)
+        written = sorted(path.name for path in draft.glob("[!.]*"))
+    for _, message in done.marked("announcement"):
+        echo(message, err=True)
     echo(f"Wrote {', '.join(written)} in {out}")

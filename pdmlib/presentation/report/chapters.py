@@ -53,7 +53,7 @@ class Chapter:
         return [claim for _, claims in self.marked("claims") for claim in claims]
 
     def marked(self, kind: str) -> Iterator[tuple[Any, Any]]:
-        """Each output that is a `figure` or a table of `claims`, with its description."""
+        """Each output that is a `figure`, an `announcement` or `claims`, with its description."""
         for cell in self.notebook.cells:
             for output in cell.get("outputs", ()):
                 if kind in (marks := output.get("metadata", {}).get("pdmlib", {})):
