@@ -9,7 +9,8 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-ENVIRONMENTS = Path(__file__).parent / ".envs"
+ENVIRONMENTS = (Path(__file__).parent / ".envs").resolve()
+DINOV2 = "dinov2", "torch==2.13.0", "transformers", "scikit-learn", "pillow"  # for `peer_python`
 
 
 class Row(NamedTuple):
@@ -66,9 +67,7 @@ def peer_python(name: str, *requirements: str) -> Path:
     python, installed = folder / "bin" / "python", folder / "requirements.txt"
     wanted = "\n".join(requirements)
     if not installed.exists() or installed.read_text() != wanted:
-        uv = [sys.executable, "-m", "uv", "--quiet", "--no-config"]
-        subprocess.run([*uv, "venv", "--clear", "--python", sys.executable, folder], check=True)
-        install = ["pip", "install", "--compile-bytecode", "--python", str(python)]
-        subprocess.run([*uv, *install, *requirements], check=True)
+        subprocess.run([sys.executable, "-m", "venv", "--clear", folder], check=True)
+        subprocess.run([python, "-m", "pip", "install", "--quiet", *requirements], check=True)
         installed.write_text(wanted)
     return python

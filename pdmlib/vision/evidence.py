@@ -11,7 +11,7 @@ from sklearn.base import BaseEstimator, clone
 from ..models.base import ShapeModel
 from ..shapes.parts import Parts
 from ..shapes.procrustes import Pose
-from .images import BATCH_PIXELS, Images
+from .images import Batching, Images
 
 Scenes = Any  # what an evidence makes of a batch of images; only it looks inside
 
@@ -34,6 +34,7 @@ class Proposal(NamedTuple):
 
     With `rows`, the proposal is for those fits only, and the search gives up on the others.
     `settled` targets are a plausible shape already, and become the next fit as they are.
+    `posed` is False if the scene's frame has already removed position, angle and size.
     """
 
     targets: np.ndarray
@@ -41,14 +42,15 @@ class Proposal(NamedTuple):
     noise: float | np.ndarray = 0.0
     rows: np.ndarray | None = None
     settled: bool = False
+    posed: bool = True
 
 
 class Evidence(BaseEstimator, ABC):
     """Learns how objects look, proposes moves for their points, and scores the result."""
 
-    posed: ClassVar[bool] = True  # False if `prepare` has already removed the pose
-    threaded: ClassVar[bool] = False  # True if it frees the GIL, so threads beat processes
-    batch_pixels: ClassVar[int] = BATCH_PIXELS  # more if its scenes take little memory
+    batching: ClassVar[Batching] = Batching()
+    threaded: ClassVar[bool] = False  # superseded by `batching`
+    batch_pixels: ClassVar[int] = 2**20  # superseded by `batching`
     models_: list[ShapeModel]  # one per class
     parts_: list[Parts]  # one per class
 
@@ -97,7 +99,7 @@ class Evidence(BaseEstimator, ABC):
     def starts_near(self, image: np.ndarray, shape: np.ndarray) -> tuple[Scenes, Fits]:
         """The scene, and the starts for class 0, given a rough shape (n, 2) in pixels."""
         scenes, only = self.prepare([image]), np.arange(1)
-        return scenes, Fits(0, only, self.to_scene(scenes, only, shape[None]))
+        return scenes, Fits(0, only, to_scene(self, scenes, only, shape[None]))
 
     @abstractmethod
     def schedule(self) -> Iterable[Any]:
@@ -116,7 +118,14 @@ class Evidence(BaseEstimator, ABC):
         return points
 
     def to_scene(self, scenes: Scenes, which: np.ndarray, points: np.ndarray) -> np.ndarray:
-        """The inverse of `to_image`, which is affine."""
-        corners = np.broadcast_to([[0.0, 0.0], [1.0, 0.0], [0.0, 1.0]], (len(which), 3, 2))
-        origin, axes = np.split(self.to_image(scenes, which, corners), [1], axis=1)
-        return (points - origin) @ np.linalg.inv(axes - origin)
+        """Superseded by the function `to_scene`."""
+        return to_scene(self, scenes, which, points)
+
+
+def to_scene(
+    evidence: Evidence, scenes: Scenes, which: np.ndarray, points: np.ndarray
+) -> np.ndarray:
+    """The inverse of `evidence.to_image`, which is affine."""
+    corners = np.broadcast_to([[0.0, 0.0], [1.0, 0.0], [0.0, 1.0]], (len(which), 3, 2))
+    origin, axes = np.split(evidence.to_image(scenes, which, corners), [1], axis=1)
+    return (points - origin) @ np.linalg.inv(axes - origin)

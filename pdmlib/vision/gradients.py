@@ -14,7 +14,8 @@ from numba import njit, void
 from numba.core.cgutils import unpack_tuple
 from numba.extending import intrinsic
 
-DIRECTIONS = 8  # signed, 45 degrees apart
+from .pixels import DIRECTIONS, between, split_gradient
+
 PITCH = 3.0  # the cells of a patch lie about this many pixels apart, on the level that is read
 FAINT = 0.15  # gradients weaker than this share of an image's typical edge fade out
 SPILL = 0.17  # of a cell's gradients into each neighbour, so that patches change smoothly
@@ -118,7 +119,7 @@ def _gradients(image: np.ndarray) -> np.ndarray:
 @njit(cache=True, fastmath=True, forceinline=True)
 def _by_direction(gradients: np.ndarray) -> np.ndarray:
     """Write each gradient as a sum of its two nearest directions; add up each cell's: (8, n)."""
-    out, zero = np.zeros((DIRECTIONS, gradients.shape[1]), np.float32), np.float32(0)
+    out = np.zeros((DIRECTIONS, gradients.shape[1]), np.float32)
     for quarter in range(4):
         cos, sin = QUARTER_TURNS[quarter, 0], QUARTER_TURNS[quarter, 1]
         axis, diagonal = out[2 * quarter], out[2 * quarter + 1]
@@ -126,8 +127,9 @@ def _by_direction(gradients: np.ndarray) -> np.ndarray:
             gx, gy = gradients[pixel], gradients[4 + pixel]
             for i in range(len(gx)):
                 along, across = cos * gx[i] + sin * gy[i], cos * gy[i] - sin * gx[i]
-                axis[i] += max(zero, along - abs(across))
-                diagonal[i] += max(zero, min(along, across)) * np.float32(2**0.5)
+                straight, slanted = split_gradient(along, across)
+                axis[i] += straight
+                diagonal[i] += slanted
     return out
 
 
@@ -187,7 +189,8 @@ def _describe(
     at = 0
     for b in range(count):
         table, before = levels[scene[b]], 0j
-        first = rows = columns = shift = 0
+        first = stride = np.uint64(0)
+        rows = columns = shift = 0
         per_pixel, part = 0.0, np.float32(0)
         for p in range(n_points):
             if p == 0 or axes[b, p] != before:  # most patches share their axis
@@ -195,7 +198,8 @@ def _describe(
                 pitch = 2 * np.sqrt(before.real**2 + before.imag**2)
                 while pitch * per_pixel > PITCH * GROWTH**0.5 and table[level + 1, 1]:
                     level, per_pixel = level + 1, per_pixel / GROWTH
-                first, rows, columns = table[level, 0], table[level, 1], table[level, 2]
+                rows, columns = table[level, 1], table[level, 2]
+                first, stride = np.uint64(table[level, 0]), np.uint64(columns)
                 turn = np.arctan2(before.imag, before.real) * DIRECTIONS / (2 * np.pi) + DIRECTIONS
                 shift, part = int(turn), np.float32(turn - int(turn))
             axis = before * per_pixel
@@ -204,22 +208,14 @@ def _describe(
             for _ in range(side):
                 z = corner
                 for _ in range(side):
-                    left, right, across = _between(z.real, columns)
-                    top, low, down = _between(z.imag, rows)
-                    top, low = first + top * columns, first + low * columns
+                    left, right, across = between(z.real, columns)
+                    top, low, down = between(z.imag, rows)
+                    top, low = first + top * stride, first + low * stride
                     near = (top + left, top + right, low + left, low + right)
                     _blend(cells, near, (across, down, part), shift, out, at)  # type: ignore[call-arg]
                     z, at = z + axis, at + 1
                 corner += complex(-axis.imag, axis.real)
     return out
-
-
-@njit(cache=True, fastmath=True, forceinline=True)
-def _between(position: float, count: int) -> tuple[int, int, np.float32]:
-    """The cells on either side. Clamped as integers, so that not even a NaN reads outside."""
-    position = max(position, 0.0)
-    before = min(max(int(position), 0), count - 1)
-    return before, min(before + 1, count - 1), np.float32(position - before)
 
 
 @intrinsic

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from joblib import Parallel, delayed, effective_n_jobs
@@ -13,7 +13,6 @@ Images = Sequence[np.ndarray] | np.ndarray
 T = TypeVar("T")
 
 BATCH = 1024  # images in hand at once: enough to hide Python's overhead
-BATCH_PIXELS = 2**20  # fewer if they are large, which keeps memory flat
 LUMA = np.array([0.2125, 0.7154, 0.0721], dtype=np.float32)
 
 
@@ -22,6 +21,11 @@ class BadImage(ValueError):
 
     def __str__(self) -> str:
         return f"Image {self.args[0]} {self.args[1]}."
+
+
+def by_position(rows: Any) -> Any:
+    """A pandas Series as a list, since `rows[3]` would look for the label 3. Others as they are."""
+    return list(rows) if hasattr(rows, "iloc") and rows.ndim == 1 else rows
 
 
 def check_images(images: Any) -> Images:
@@ -35,7 +39,7 @@ def check_images(images: Any) -> Images:
             )
     if isinstance(images, str) or not hasattr(images, "__len__") or len(images) == 0:
         raise ValueError("Expected a list or array with at least one image in it.")
-    return images
+    return by_position(images)
 
 
 def check_image(image: Any) -> np.ndarray:
@@ -114,37 +118,44 @@ def each(function: Callable[[Any], T], images: Iterable[Any]) -> list[T]:
     return results
 
 
+class Batching(NamedTuple):
+    """How many images to take in hand at once, and how to share them among processors."""
+
+    pixels: int = 2**20  # a batch ends once it holds this many, which keeps memory flat
+    threads: bool = False  # better than processes if the work is compiled and frees the GIL
+
+    def map(self, function: Callable[[Images], T], images: Any, n_jobs: int | None) -> list[T]:
+        """Apply `function` to a batch of images at a time, through joblib."""
+        images = check_images(images)
+        if len(images) == 1:
+            return [function(images)]
+        most = min(BATCH, math.ceil(len(images) / effective_n_jobs(n_jobs)))
+        jobs = (delayed(_from)(function, *batch) for batch in self._batches(images, most))
+        return Parallel(n_jobs, prefer="threads" if self.threads else None, max_nbytes=None)(jobs)
+
+    def rows(
+        self, function: Callable[[Images], np.ndarray], images: Any, n_jobs: int | None
+    ) -> np.ndarray:
+        """`map`, for a function that gives one row for each image."""
+        return np.concatenate(self.map(function, images, n_jobs))
+
+    def _batches(self, images: Images, most: int) -> Iterator[tuple[int, Images]]:
+        first, pixels = 0, 0
+        for end, image in enumerate(images, start=1):
+            pixels += math.prod(getattr(image, "shape", ())[:2])
+            if end - first == most or pixels >= self.pixels or end == len(images):
+                yield first, images[first:end]
+                first, pixels = end, 0
+
+
 def in_batches(
-    function: Callable[[Images], np.ndarray],
-    images: Any,
-    n_jobs: int | None = None,
-    prefer: str | None = None,
-    pixels: int = BATCH_PIXELS,
-) -> np.ndarray:
-    """Apply `function` to a batch of images at a time, through joblib, and join the rows.
-
-    A batch ends once it holds `pixels`, so choose that by the memory a pixel takes.
-    Use `prefer="threads"` if the function spends its time in compiled code that frees the GIL.
-    """
-    images = check_images(images)
-    if len(images) == 1:
-        return function(images)
-    most = min(BATCH, math.ceil(len(images) / effective_n_jobs(n_jobs)))
-    batches = _batches(images, most, pixels)
-    jobs = (delayed(_from)(first, function, batch) for first, batch in batches)
-    return np.concatenate(Parallel(n_jobs, prefer=prefer, max_nbytes=None)(jobs))
+    function: Any, images: Any, n_jobs: Any, prefer: Any = None, pixels: int = 2**20
+) -> Any:
+    """See `Batching.rows`."""
+    return Batching(pixels, prefer == "threads").rows(function, images, n_jobs)
 
 
-def _batches(images: Images, most: int, most_pixels: int) -> Iterator[tuple[int, Images]]:
-    first, pixels = 0, 0
-    for end, image in enumerate(images, start=1):
-        pixels += math.prod(getattr(image, "shape", ())[:2])
-        if end - first == most or pixels >= most_pixels or end == len(images):
-            yield first, images[first:end]
-            first, pixels = end, 0
-
-
-def _from(first: int, function: Callable[[Images], np.ndarray], batch: Images) -> np.ndarray:
+def _from(function: Callable[[Images], T], first: int, batch: Images) -> T:
     try:
         return function(batch)
     except BadImage as error:

@@ -9,6 +9,8 @@ import numpy as np
 from ..shapes.parts import Parts
 from .evidence import Evidence, Fits, Scenes
 
+PIN_WEIGHT = 100.0  # of a pinned landmark, against one that the image proposes
+
 
 @dataclass(frozen=True)
 class Fit:
@@ -24,6 +26,8 @@ class Fit:
     terms: dict[str, float]
     targets: np.ndarray | None = field(default=None, repr=False)  # the proposal that led here
     history: tuple["Fit", ...] = field(default=(), repr=False)  # from the start to this fit
+    mirrored: bool = False  # the image shows the mirror image of the training objects
+    doubtful: bool | None = None  # a person should check it; None if that was not learned
 
     @property
     def cost(self) -> float:
@@ -31,22 +35,37 @@ class Fit:
         return sum(self.terms.values(), 0.0)
 
 
-def steps(evidence: Evidence, scenes: Scenes, fits: Fits) -> Iterator[Fits]:
-    """Yield the starts, and then ever better fits, one batch for each stage."""
+def steps(
+    evidence: Evidence, scenes: Scenes, fits: Fits, pins: np.ndarray | None = None
+) -> Iterator[Fits]:
+    """Yield the starts, and then ever better fits, one batch for each stage.
+
+    `pins` (n, 2) are places that landmarks must keep, in the scene's frame; NaN leaves one free.
+    """
     model = evidence.models_[fits.label]
     yield fits
     for stage in evidence.schedule():
-        targets, weights, noise, rows, settled = evidence.propose(scenes, fits, stage)
+        targets, weights, noise, rows, settled, posed = evidence.propose(scenes, fits, stage)
+        posed = getattr(evidence, "posed", posed)
         scene, start = fits.scene, fits.params
         if rows is not None:
             scene, start = scene[rows], None if start is None else start[rows]
+        if pins is not None:
+            targets = pinned(targets, pins)
+            weights = np.ones(targets.shape[:2]) if weights is None else weights
+            weights = np.where(np.isnan(pins[:, 0]), weights, PIN_WEIGHT * weights.max())
         shape, params, pose = targets, None, None
         if not settled:
             shape, params, pose = model.closest(
-                targets, weights, noise=noise, start=start, posed=evidence.posed
+                targets, weights, noise=noise, start=start, posed=posed
             )
-        fits = Fits(fits.label, scene, shape, params, pose, targets, rows)
+        fits = Fits(fits.label, scene, pinned(shape, pins), params, pose, targets, rows)
         yield fits
+
+
+def pinned(shapes: np.ndarray, pins: np.ndarray | None) -> np.ndarray:
+    """Shapes (..., n, 2) with their pinned landmarks put exactly on the pins."""
+    return shapes if pins is None else np.where(np.isnan(pins), shapes, pins)
 
 
 def search(evidence: Evidence, scenes: Scenes, starts: Fits) -> tuple[Fits, np.ndarray]:
@@ -63,9 +82,9 @@ def locate(evidence: Evidence, scenes: Scenes, starts: Fits) -> np.ndarray:
     return evidence.to_image(scenes, fits.scene, fits.shape)
 
 
-def watch(evidence: Evidence, scenes: Scenes, starts: Fits) -> Fit:
+def watch(evidence: Evidence, scenes: Scenes, starts: Fits, pins: np.ndarray | None = None) -> Fit:
     """Search one scene, and give the best fit with every step that led to it."""
-    batches = list(steps(evidence, scenes, starts))
+    batches = list(steps(evidence, scenes, starts, pins))
     terms = evidence.terms(scenes, batches[-1])
     row = int(np.argmin(np.sum(list(terms.values()), axis=0)))
     scores = {name: float(values[row]) for name, values in terms.items()}

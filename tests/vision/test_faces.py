@@ -14,9 +14,9 @@ from pdmlib import ActiveShapeModel, FitClassifier, GenericModelClassifier, Prof
 from pdmlib.presentation.baselines.faces import LBPClassifier, RigidLocator
 from pdmlib.shapes.paths import as_complex
 from pdmlib.vision.evidence import Fits
+from pdmlib.vision.pooling import pooled_moments, whitening
 from pdmlib.vision.profiles.grey_levels import distances, layers, lowest, profiles
 from pdmlib.vision.profiles.likeness import lattice, learn_likeness, part_members
-from pdmlib.vision.profiles.pooling import pooled_moments, whitening
 
 FEW = [56, 64, 72, 80, 36, 40, 46, 50, 94, 95, 103, 104, 114, 109, 119, 18, 8, 28]
 

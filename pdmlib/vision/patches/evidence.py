@@ -4,7 +4,7 @@ Shapes are complex here, and lengths are in radii: the RMS distance of the landm
 centre. So nothing depends on the size of the object or of the image.
 """
 
-from typing import ClassVar, NamedTuple, Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from sklearn.base import clone
@@ -15,7 +15,7 @@ from ...shapes.paths import as_complex, as_points
 from ...shapes.procrustes import align
 from ..evidence import Evidence, Fits, Proposal
 from ..gradients import Pyramids, describe, pyramids
-from ..images import Images, check_image, each, grey
+from ..images import Batching, Images, check_image, each, grey
 from ..sites import laid_on, radius
 from .cascade import Judge, Lessons, PointStage, WholeStage
 from .examples import DETAIL, cut_out, examples, flexible_model
@@ -53,7 +53,7 @@ class Patches(Evidence):
     The sizes, angles and shapes to look for all come from the training images.
     """
 
-    threaded: ClassVar[bool] = True
+    batching = Batching(threads=True)
 
     def __init__(self, random_state: int | None = 0) -> None:
         self.random_state = random_state

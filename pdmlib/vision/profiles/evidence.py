@@ -15,12 +15,12 @@ from ...shapes.procrustes import align
 from ..asm import ActiveShapeModel
 from ..evidence import Evidence, Fits, Proposal
 from ..images import Images, check_image, each
+from ..pooling import pooled_moments, whitening
 from ..search import search
 from ..sites import laid_on, normalised, radius
 from .grey_levels import Layer, distances, layers, lowest, profiles
 from .likeness import lattice, learn_likeness, part_members, terms_by_part
 from .locating import complete, train_locator
-from .pooling import pooled_moments, whitening
 
 SPACING = 1 / 28  # radii between the samples of a profile, at the finest level
 REACH = 3  # samples searched on each side of a point

@@ -6,6 +6,7 @@ import numpy as np
 from numba import njit
 
 from ..images import grey, shrunk
+from ..pixels import bilinear
 
 FAINT = 0.1  # profiles weaker than this share of the object's average are not stretched further
 
@@ -85,23 +86,13 @@ def lowest(costs: np.ndarray) -> np.ndarray:
 def _slopes(
     image: np.ndarray, pixel: float, centres: np.ndarray, steps: np.ndarray, count: int
 ) -> np.ndarray:
-    rows, columns = image.shape
     out, line = np.empty((len(centres), count), np.float32), np.empty(count + 1, np.float32)
-    one, total = np.uint64(1), 0.0
+    total = 0.0
     for p in range(len(centres)):
         step = steps[p] * (1 / pixel)
         z = (centres[p] + (0.5 + 0.5j)) * (1 / pixel) - (0.5 + 0.5j) - step * (count / 2)
         for k in range(count + 1):
-            x, y = min(max(z.real, 0.0), columns - 1.0), min(max(z.imag, 0.0), rows - 1.0)
-            # Clamped as integers too: not even a NaN may read outside the image.
-            j, i = (
-                min(np.uint64(int(x)), np.uint64(columns - 2)),
-                min(np.uint64(int(y)), np.uint64(rows - 2)),
-            )
-            across, down = np.float32(x - np.int64(j)), np.float32(y - np.int64(i))
-            top = image[i, j] + across * (image[i, j + one] - image[i, j])
-            bottom = image[i + one, j] + across * (image[i + one, j + one] - image[i + one, j])
-            line[k] = top + down * (bottom - top)
+            line[k] = bilinear(image, z.real, z.imag)
             z += step
         for k in range(count):
             out[p, k] = line[k + 1] - line[k]

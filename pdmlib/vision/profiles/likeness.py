@@ -10,14 +10,14 @@ from typing import NamedTuple
 import numpy as np
 
 from ...shapes.parts import Parts
-from ...shapes.paths import as_complex
+from ...shapes.paths import as_complex, as_points
 from ...shapes.procrustes import align
+from ..bending import warp_weights
+from ..pooling import pooled_moments, whitening
 from ..sites import normalised
-from .pooling import pooled_moments, whitening
 
 RIM = 0.35  # radii by which the lattice reaches beyond the landmarks
-REACH = 0.5  # radii over which a site follows a landmark
-SLACK = 0.1  # keeps a site from following the jitter of any one landmark
+WARP_WIDTH, WARP_SLACK = 0.5, 0.1  # see `warp_weights`; in radii
 
 
 class Lattice(NamedTuple):
@@ -45,13 +45,9 @@ def lattice(shapes: np.ndarray, pitch: float) -> Lattice:
     def posed(points: np.ndarray) -> np.ndarray:
         return (1 + np.outer(mean.conj(), points)) / len(mean)
 
-    def closeness(points: np.ndarray) -> np.ndarray:
-        return np.exp(-0.5 * (np.abs(mean[:, None] - points) / REACH) ** 2)
-
     # A site moves with the pose, and then with a smooth interpolation of what the pose leaves.
-    identity = np.eye(len(mean))
-    bend = np.linalg.solve(closeness(mean) + SLACK * identity, closeness(sites))
-    blend = posed(sites) + (identity - posed(mean)) @ bend
+    bend = warp_weights(as_points(mean), as_points(sites), WARP_WIDTH, WARP_SLACK).T
+    blend = posed(sites) + (np.eye(len(mean)) - posed(mean)) @ bend
     return Lattice(mean, blend, np.abs(mean[:, None] - sites).argmin(axis=0))
 
 

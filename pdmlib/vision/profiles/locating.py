@@ -23,7 +23,9 @@ def train_locator(
     """Fit a clone of `locator`, or the default one, to the images of all classes."""
     if locator is not None and not hasattr(locator, "search"):
         raise ValueError(f"locator must be an ActiveShapeModel or None, not {locator!r}.")
-    trained = (ActiveShapeModel() if locator is None else clone(locator)).fit(images, shapes, parts)
+    trained = (ActiveShapeModel(calibrate=False) if locator is None else clone(locator)).fit(
+        images, shapes, parts
+    )
     if (found := trained.predict(images[:1]).shape[1]) != shapes.shape[1]:
         raise ValueError(
             f"The locator finds {found} landmarks, but the shapes have {shapes.shape[1]}. "

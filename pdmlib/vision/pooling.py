@@ -3,16 +3,22 @@
 import numpy as np
 
 
+def class_means(rows: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For rows (..., N, D): class means (..., K, D), and each row less its class's mean."""
+    members = labels == np.arange(labels.max() + 1)[:, None]
+    means = (members / members.sum(axis=1, keepdims=True)).astype(rows.dtype) @ rows
+    return means, rows - means[..., labels, :]
+
+
 def pooled_moments(rows: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """For rows (..., N, D): class means (..., K, D), and one covariance (..., D, D) about them.
 
     The spread of the means counts as one more example, so one image per class is enough.
     """
-    members = labels == np.arange(labels.max() + 1)[:, None]
-    means = (members / members.sum(axis=1, keepdims=True)).astype(rows.dtype) @ rows
-    within, between = rows - means[..., labels, :], means - means.mean(axis=-2, keepdims=True)
-    scatter = within.mT @ within + between.mT @ between / len(members)
-    return means, scatter / (len(labels) - len(members) + 1)
+    means, within = class_means(rows, labels)
+    n_classes, between = means.shape[-2], means - means.mean(axis=-2, keepdims=True)
+    scatter = within.mT @ within + between.mT @ between / n_classes
+    return means, scatter / (len(labels) - n_classes + 1)
 
 
 def whitening(covariance: np.ndarray, ridge: float) -> np.ndarray:
