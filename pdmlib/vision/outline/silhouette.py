@@ -9,8 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..images import check_image
-from .contrast import contrasts
+from ..objects.contrast import contrasts, visible
 from .edges import level_line
 
 OVERVIEW, CLOSE_UP = 128, 320  # most samples along the longer side of each view
@@ -33,7 +32,7 @@ def silhouette(image: Any, margin: float) -> Silhouette:
 
     The boundary turns from x towards y. Errors read on from "Image 7 ".
     """
-    pixels = _visible(check_image(image))
+    pixels = visible(image)
     height, width = pixels.shape[:2]
     box = (0, 0, width, height)
     if max(box) <= OVERVIEW:
@@ -57,17 +56,6 @@ def _extent(found: Silhouette) -> tuple[float, float, float, float]:
     """The boundary's left, top, right and bottom, in pixels."""
     (x, y), (x0, y0), step = found.boundary.T, found.origin, found.step
     return x0 + step * x.min(), y0 + step * y.min(), x0 + step * x.max(), y0 + step * y.max()
-
-
-def _visible(image: np.ndarray) -> np.ndarray:
-    """The channels (h, w, 1 or 3) that show the object: alpha alone, if the ground is clear."""
-    pixels = image.reshape(*image.shape[:2], -1)
-    if pixels.shape[2] in (1, 3):
-        return pixels
-    step = -(-max(pixels.shape) // OVERVIEW)
-    alpha = pixels[::step, ::step, -1].astype(float)
-    border = np.concatenate([alpha[0], alpha[-1], alpha[:, 0], alpha[:, -1]])
-    return pixels[..., -1:] if np.median(border) < alpha.max() / 2 else pixels[..., :-1]
 
 
 def _look(pixels: np.ndarray, box: tuple[int, int, int, int], step: int) -> Silhouette:

@@ -1,14 +1,65 @@
 """Maps of how far each pixel stands out from the ground."""
 
 from collections.abc import Iterator
+from typing import Any, NamedTuple
 
 import numpy as np
 from numba import njit
 
+from ..images import block_means, check_image
 from .ground import fit_ground, subtract_ground
+from .shading import colour_distance, shaded_ground
 
 LEAST_CONTRAST = 3.5  # times the border's median: pure noise stays under it
 ONE_COLOUR = 0.9  # of the contrast's energy: with less in one colour, the object may have two
+VIEW, GROUND_VIEW = 1600, 400  # most samples along a whole picture, and along its ground
+FAINT = 0.2  # of a typical mark's contrast: what is fainter is its rim, or a stain
+GRAIN = 3.0  # times the ground's median contrast: paper and noise stay under it
+PLAIN = 0.03  # of the ground's brightness: JPEG and rounding stay under it
+
+
+class Marks(NamedTuple):
+    """A whole picture, averaged over blocks of `step` pixels."""
+
+    contrast: np.ndarray  # (h, w): 0 on the ground, about 1 on a typical mark
+    ground: np.ndarray  # (h, w, 1 or 3), in the units of the `visible` channels
+    step: int
+
+
+def visible(image: Any) -> np.ndarray:
+    """The channels (h, w, 1 or 3) that show the objects: alpha alone, if the ground is clear."""
+    array = check_image(image)
+    pixels = array.reshape(*array.shape[:2], -1)
+    if pixels.shape[2] in (1, 3):
+        return pixels
+    step = -(-max(pixels.shape) // 128)
+    alpha = pixels[::step, ::step, -1].astype(float)
+    border = np.concatenate([alpha[0], alpha[-1], alpha[:, 0], alpha[:, -1]])
+    return pixels[..., -1:] if np.median(border) < alpha.max() / 2 else pixels[..., :-1]
+
+
+def marks_on_ground(image: Any) -> Marks:
+    """Take the ground from a picture, however it is shaded, and see what is left."""
+    pixels = visible(image)
+    step = min(-(-max(pixels.shape) // VIEW), min(pixels.shape[:2]) // 2)
+    view = block_means(pixels, step)
+    unit = float(max(view.max(), -float(view.min()))) or 1.0
+    view = (view / unit).astype(np.float32)
+    height, width = view.shape[:2]
+    every = -(-max(height, width) // GROUND_VIEW)
+    ground, bare = shaded_ground(view[::every, ::every])
+    light = ground.mean(axis=2)
+    ground = ground.repeat(every, axis=0).repeat(every, axis=1)[:height, :width]
+    contrast = _blurred(colour_distance(view - ground))[1:-1, 1:-1]
+
+    grain = max(GRAIN * np.median(contrast[::every, ::every][bare]), PLAIN * np.abs(light).mean())
+    if contrast.max() <= 2 * grain:
+        return Marks(np.zeros_like(contrast), unit * ground, step)
+    contrast[contrast <= grain] = 0
+    if view[::every, ::every].mean() < light.mean() > 0:  # shade dims a dark mark's contrast too
+        shade = np.clip(light / light.mean(), 0.3, None)
+        contrast /= shade.repeat(every, axis=0).repeat(every, axis=1)[:height, :width]
+    return Marks(contrast / _typical(contrast, contrast.max()), unit * ground, step)
 
 
 def contrasts(pixels: np.ndarray) -> Iterator[np.ndarray]:
@@ -80,4 +131,4 @@ def _typical(values: np.ndarray, peak: float) -> float:
         for x in range(1, values.shape[1], 2):
             weight = (np.float64(values[y, x]) / peak) ** 4
             total, weights = total + weight * values[y, x], weights + weight
-    return total / weights
+    return total / weights if weights else peak
