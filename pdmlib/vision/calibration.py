@@ -1,31 +1,86 @@
-"""From the costs of fits to probabilities, with a temperature chosen on held-out fits."""
+"""From the costs of fits to probabilities and doubt, both learned from held-out fits."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-FOLDS = 3
+from .doubt import cost_limit
+
 FEW = 30  # held-out fits: with fewer, one mistake sways the temperature, so `guess` steadies it
-ENOUGH = 200  # held-out fits: more hardly move two numbers, and each fold costs a training
 LEAD_SHARES = (0.001, 0.15)  # bounds on a guessed temperature: wrong fits may agree by chance
+
+
+class Answers(NamedTuple):
+    """What a classifier says of n images."""
+
+    labels: np.ndarray  # (n,); it means nothing for a blank
+    probabilities: np.ndarray  # (n, n_classes)
+    doubtful: np.ndarray  # (n,)
+    blank: np.ndarray  # (n,)
+    costs: np.ndarray  # (n,), of the best fits
 
 
 class Calibration(NamedTuple):
     """A class that costs one `temperature` more than another is e times less likely.
 
-    `doubt` is the probability kept for surprises, such as a fit that fails or is never tried.
+    `reserve` is the probability kept for surprises, such as a fit that fails or is never tried.
+    Held-out fits cost about `usual`, and one that costs over `limit` is doubtful.
     """
 
     temperature: float
-    doubt: float
+    reserve: float
+    usual: float = 0.0
+    limit: float | None = None
 
     def probabilities(self, costs: np.ndarray) -> np.ndarray:
         """Probabilities (n_images, n_classes), in the order of the costs, which may be infinite."""
         gaps = (costs - costs.min(axis=1, keepdims=True)) / self.temperature
         surprise = 0.5 + 0.5 / (1 + gaps)  # falls slowly, so that hopeless classes keep their order
-        weights = np.exp(-gaps) + self.doubt * surprise / costs.shape[1]
+        weights = np.exp(-gaps) + self.reserve * surprise / costs.shape[1]
         return weights / weights.sum(axis=1, keepdims=True)
+
+    def strangeness(self, costs: np.ndarray) -> np.ndarray:
+        """The costs of best fits, on a scale where 0 is usual and over 1 is doubtful."""
+        if self.limit is None:
+            return np.zeros_like(costs)
+        return (costs - self.usual) / max(self.limit - self.usual, 1e-12)
+
+    def answers(self, classes: np.ndarray, costs: np.ndarray, flawed: np.ndarray) -> Answers:
+        """The answers for costs (n, n_classes), which are all infinite for a blank."""
+        least = costs.min(axis=1)
+        blank = np.isinf(least)
+        doubtful = flawed | blank | (self.strangeness(least) > 1)
+        shares = self.probabilities(np.where(blank[:, None], 0, costs))
+        shares = damped(shares, doubtful)
+        return Answers(classes[costs.argmin(axis=1)], shares, doubtful, blank, least)
+
+
+def damped(probabilities: np.ndarray, doubtful: np.ndarray) -> np.ndarray:
+    """Probabilities (n, n_classes), with the doubtful rows mostly spread evenly, in their order."""
+    even = 1 / probabilities.shape[1]
+    return np.where(doubtful[:, None], even + (probabilities - even) / 4, probabilities)
+
+
+def learn_calibration(
+    costs: list[np.ndarray],
+    truth: list[np.ndarray],
+    own_costs: Callable[[], np.ndarray],
+    labels: np.ndarray,
+) -> Calibration:
+    """Learn from each fold's held-out costs and true classes.
+
+    Where they are few, the training images' `own_costs` and `labels` have a say too.
+    """
+    count = sum(map(len, truth))
+    if count >= FEW:
+        return calibrate(np.concatenate(costs), np.concatenate(truth))
+    guessed = guess(own_costs(), labels)
+    if count < 2:
+        return guessed
+    found, trust = calibrate(np.concatenate(costs), np.concatenate(truth)), count / FEW
+    return found._replace(temperature=found.temperature**trust * guessed.temperature ** (1 - trust))
 
 
 def calibrate(costs: np.ndarray, truth: np.ndarray) -> Calibration:
@@ -34,17 +89,20 @@ def calibrate(costs: np.ndarray, truth: np.ndarray) -> Calibration:
     The closest correct call counts once more, as a mistake. Otherwise a few fits that all happen
     to be right would ask for certainty.
     """
-    doubt = (np.isinf(costs[np.arange(len(truth)), truth]).sum() + 1) / (len(truth) + 2)
+    untried = np.isinf(costs[np.arange(len(truth)), truth]).sum()
+    best = costs.min(axis=1)
+    reserve, usual = float((untried + 1) / (len(truth) + 2)), float(np.median(best))
+    plain = Calibration(1.0, reserve, usual, cost_limit(best))
     order = costs.argsort(axis=1, kind="stable")
     margins = np.diff(np.take_along_axis(costs, order[:, :2], axis=1))[:, 0]
     decided = np.isfinite(margins) & (margins > 0)
     if not decided.any():
-        return Calibration(1.0, float(doubt))
+        return plain
     closest = np.where(decided & (order[:, 0] == truth), margins, np.inf).argmin()
     costs, truth = np.vstack([costs, costs[closest]]), np.append(truth, order[closest, 1])
     temperatures = np.median(margins[decided]) * np.geomspace(1e-3, 1e2, 101)
     return max(
-        (Calibration(float(temperature), float(doubt)) for temperature in temperatures),
+        (plain._replace(temperature=float(temperature)) for temperature in temperatures),
         key=lambda tried: np.log(tried.probabilities(costs)[np.arange(len(truth)), truth]).sum(),
     )
 
@@ -56,6 +114,8 @@ def guess(costs: np.ndarray, truth: np.ndarray) -> Calibration:
     too wide a scale. The gap between two wrong fits has no such bias.
     """
     cautious, ranked = calibrate(costs, truth), np.sort(costs)[:, :3]
+    wrong = ranked[:, 1]  # a new image is strange if it fits worse than wrong classes do
+    cautious = cautious._replace(limit=cost_limit(wrong) if np.isfinite(wrong).any() else None)
     ranked = ranked[np.isfinite(ranked).all(axis=1)]
     if len(ranked) < 2 or not (lead := np.median(ranked[:, 1] - ranked[:, 0])):
         return cautious
@@ -67,13 +127,17 @@ def guess(costs: np.ndarray, truth: np.ndarray) -> Calibration:
     return cautious._replace(temperature=float(np.clip(1.5 * gaps.mean(), least, most)))
 
 
-def folds(labels: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+def held_out(
+    kinship: None, labels: np.ndarray, groups: ArrayLike | None = None, n_folds: int = 3
+) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """Rows to learn from and rows to hold out. Every class is always among the first."""
     fold = np.full(len(labels), -1)
     for label in np.flatnonzero(np.bincount(labels) > 1):
         members = np.flatnonzero(labels == label)
-        fold[members] = (label + np.arange(len(members))) % FOLDS
-    for number in range(FOLDS):
-        held_out = np.flatnonzero(fold == number)
-        if len(held_out) and np.isin(fold, range(number)).sum() < ENOUGH:
-            yield np.flatnonzero(fold != number), held_out
+        places = np.arange(len(members))
+        if groups is not None and len(set(keys := np.asarray(groups)[members])) > 1:
+            places = np.unique(keys, return_inverse=True)[1]
+        fold[members] = (label + places) % n_folds
+    for number in range(n_folds):
+        if (fold == number).any():
+            yield np.flatnonzero(fold != number), np.flatnonzero(fold == number)

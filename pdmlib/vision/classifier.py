@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
-from functools import partial
+from copy import copy
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -13,10 +13,14 @@ from sklearn.utils.validation import check_is_fitted
 from ..models.base import ShapeModel
 from ..shapes.parts import Part, Parts
 from .asm import check_landmarks
-from .calibration import FEW, Calibration, calibrate, folds, guess
-from .evidence import Evidence
-from .images import Images, check_images, in_batches
+from .calibration import Answers, Calibration, held_out, learn_calibration
+from .evidence import Evidence, Scenes
+from .finding import Found, Reader
+from .images import BadImage, Batching, Images, by_position, check_images
+from .objects import ObjectEvidence
 from .search import Fit, search, watch
+
+ENOUGH = 200  # held-out fits: more hardly move the calibration, and each fold costs a training
 
 
 class Examples(NamedTuple):
@@ -49,6 +53,14 @@ class CostClassifier(ClassifierMixin, BaseEstimator, ABC):
     def _costs(self, images: Images) -> np.ndarray:
         """The costs (n_images, n_classes) of one batch."""
 
+    def _costs_and_flaws(self, images: Images) -> tuple[np.ndarray, np.ndarray]:
+        """`_costs`, and which images (n_images,) do not show exactly one whole object."""
+        return self._costs(images), np.zeros(len(images), bool)
+
+    @property
+    def _batching(self) -> Batching:
+        return Batching(threads=True)
+
     @abstractmethod
     def _held_out_costs(
         self, examples: Examples, train: np.ndarray, test: np.ndarray
@@ -65,15 +77,26 @@ class CostClassifier(ClassifierMixin, BaseEstimator, ABC):
         labels: ArrayLike,
         shapes: ArrayLike | None = None,
         parts: Iterable[Part] | None = None,
+        groups: ArrayLike | None = None,
     ) -> Self:
-        """Learn from labelled images and, if needed, landmarks (n_images, n_landmarks, 2)."""
+        """Learn from labelled images and, if needed, landmarks (n_images, n_landmarks, 2).
+
+        Calibration holds out copies of an image together, and so too images with equal `groups`,
+        such as the objects of one tray.
+        """
         images = check_images(images)
         classes, codes = _check_labels(labels, len(images))
-        landmarks = (None, None) if shapes is None else check_landmarks(images, shapes, parts)
+        if groups is not None and np.shape(groups) != codes.shape:
+            raise ValueError(f"{len(images)} images need as many groups, not {np.shape(groups)}.")
+        landmarks = (
+            (None, None) if shapes is None else check_landmarks(images, by_position(shapes), parts)
+        )
         examples = Examples(images, codes, *landmarks)
-        self._learn(examples)
-        self.classes_ = classes
-        self.calibration_ = self._calibrated(examples) if self.calibrate else None
+        draft = copy(self)  # so that a refusal leaves this model as it was
+        draft._learn(examples)
+        draft.classes_ = classes
+        draft.calibration_ = draft._calibrated(examples, groups) if self.calibrate else None
+        vars(self).update(vars(draft))
         return self
 
     def costs(self, images: Images) -> np.ndarray:
@@ -86,12 +109,25 @@ class CostClassifier(ClassifierMixin, BaseEstimator, ABC):
         best = self.costs(images).argmin(axis=1)
         return self.classes_[best]
 
+    def answers(self, images: Images) -> Answers:
+        """Labels, probabilities and doubt, in one pass. A blank is doubtful, and not an error."""
+        calibration = self._calibration()
+        batches = self._batching.map(self._costs_of_any, images, self.n_jobs)
+        costs, flawed = (np.concatenate(column) for column in zip(*batches, strict=True))
+        return calibration.answers(self.classes_, costs, flawed)
+
     def predict_proba(self, images: Images) -> np.ndarray:
-        """The probability (n_images, n_classes) of each of `classes_`, if it is one of them."""
-        check_is_fitted(self, "classes_")
-        if self.calibration_ is None:
-            raise ValueError("Probabilities need held-out fits. Fit again with calibrate=True.")
-        return self.calibration_.probabilities(self.costs(images))
+        """The probability (n_images, n_classes) of each of `classes_`; none high if in doubt."""
+        return self.answers(images).probabilities
+
+    def doubtful(self, images: Images) -> np.ndarray:
+        """Should a person check this answer? Yes for a stranger, a blank, a part or a crowd."""
+        return self.answers(images).doubtful
+
+    @property
+    def knows_strangers(self) -> bool:
+        """Whether `fit` learned how poor a fit must be to be doubtful."""
+        return self.calibration_ is not None and self.calibration_.limit is not None
 
     def score_samples(self, images: Images) -> np.ndarray:
         """How well the best class fits each image: low for an image of no known class."""
@@ -101,27 +137,51 @@ class CostClassifier(ClassifierMixin, BaseEstimator, ABC):
         """Each class's fit to one image, with its terms, best first; or only the `top` few."""
         if top is not None and top < 1:
             raise ValueError(f"top must be at least 1, or None for every class, not {top}.")
-        order = self.costs([image])[0].argsort(kind="stable")[:top]
-        return dict(zip(self.classes_[order].tolist(), self._fits(image, order), strict=True))
+        (costs,) = self.costs([image])
+        order = costs.argsort(kind="stable")
+        if np.isfinite(costs[order[:top]]).all():  # otherwise only fits can rank the rest
+            order = order[:top]
+        answer, *others = zip(self.classes_[order].tolist(), self._fits(image, order), strict=True)
+        return dict([answer, *sorted(others, key=lambda pair: pair[1].cost)][:top])
 
     def _in_batches(self, costs: Callable[[Images], np.ndarray], images: Images) -> np.ndarray:
-        return in_batches(costs, images, self.n_jobs, "threads")
+        return self._batching.rows(costs, images, self.n_jobs)
 
-    def _calibrated(self, examples: Examples) -> Calibration:
+    def _costs_of_any(self, images: Images) -> tuple[np.ndarray, np.ndarray]:
+        """`_costs_and_flaws`, where a blank costs infinitely much for every class."""
+        costs = np.full((len(images), len(self.classes_)), np.inf)
+        flawed = np.ones(len(images), bool)
+        waiting = [range(len(images))]
+        while waiting:
+            rows = waiting.pop()
+            try:
+                costs[rows], flawed[rows] = self._costs_and_flaws(images[rows.start : rows.stop])
+            except BadImage as error:
+                place, cause = error.args
+                if not cause.startswith("is blank"):
+                    raise BadImage(rows[place], cause) from None
+                waiting += filter(None, [rows[place + 1 :], rows[:place]])
+        return costs, flawed
+
+    def _calibration(self) -> Calibration:
+        check_is_fitted(self, "classes_")
+        if self.calibration_ is None:
+            raise ValueError(
+                "Probabilities and doubt need held-out fits. Fit again with calibrate=True."
+            )
+        return self.calibration_
+
+    def _calibrated(self, examples: Examples, groups: ArrayLike | None) -> Calibration:
         costs, truth = [], []
-        for train, test in folds(examples.labels):
+        for train, test in held_out(None, examples.labels, groups):
+            if sum(map(len, truth)) >= ENOUGH:
+                break
             try:
                 costs.append(self._held_out_costs(examples, train, test))
             except ValueError:  # the whole set was enough to learn from, but this fold is not
                 continue
             truth.append(examples.labels[test])
-        if not costs:
-            return guess(self.costs(examples.images), examples.labels)
-        found = calibrate(np.concatenate(costs), np.concatenate(truth))
-        if (trust := sum(map(len, truth)) / FEW) >= 1:
-            return found
-        guessed = guess(self.costs(examples.images), examples.labels).temperature
-        return found._replace(temperature=found.temperature**trust * guessed ** (1 - trust))
+        return learn_calibration(costs, truth, lambda: self.costs(examples.images), examples.labels)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -137,6 +197,8 @@ class FitClassifier(CostClassifier):
     trainings, at the price of `predict_proba`. `n_jobs` spreads batches of images through joblib.
     """
 
+    evidence_: Evidence
+
     def __init__(
         self,
         evidence: Evidence,
@@ -149,6 +211,27 @@ class FitClassifier(CostClassifier):
         self.n_jobs = n_jobs
         self.calibrate = calibrate
 
+    @property
+    def can_find(self) -> bool:
+        """Whether the evidence can tell the objects of a picture apart, as `find` needs."""
+        return isinstance(self.evidence, ObjectEvidence)
+
+    def find(self, image: np.ndarray) -> list[Found]:
+        """Name each object in one picture, in reading order. Those that touch are parted."""
+        return self.find_all([image])[0]
+
+    def find_all(self, images: Images) -> list[list[Found]]:
+        """`find` for each of many pictures, which is faster than one at a time."""
+        calibration = self._calibration()
+        if not isinstance(self.evidence_, ObjectEvidence):
+            raise ValueError(
+                f"Only Outline() and Strokes() can find objects, not {self.evidence!r}. "
+                "Crop each object, and use predict."
+            )
+        frozen = copy(self).set_params(n_jobs=None)  # a `Found` may ask for its fit much later
+        read = Reader(self.evidence_, calibration, frozen.answers, frozen.explain).read
+        return [found for batch in self._batching.map(read, images, self.n_jobs) for found in batch]
+
     def _learn(self, examples: Examples) -> None:
         if not isinstance(self.evidence, Evidence):
             raise ValueError(
@@ -159,17 +242,23 @@ class FitClassifier(CostClassifier):
         self.evidence_ = clone(self.evidence).fit(*examples, self.model)
 
     def _costs(self, images: Images) -> np.ndarray:
-        return _class_costs(self.evidence_, images)
+        return _class_costs(self.evidence_, self.evidence_.prepare(images), len(images))
 
-    def _in_batches(self, costs: Callable[[Images], np.ndarray], images: Images) -> np.ndarray:
-        prefer = "threads" if self.evidence_.threaded else None
-        return in_batches(costs, images, self.n_jobs, prefer, self.evidence_.batch_pixels)
+    def _costs_and_flaws(self, images: Images) -> tuple[np.ndarray, np.ndarray]:
+        evidence, scenes = self.evidence_, self.evidence_.prepare(images)
+        flawed = isinstance(evidence, ObjectEvidence) and evidence.flawed(scenes)
+        return _class_costs(evidence, scenes, len(images)), np.broadcast_to(flawed, len(images))
+
+    @property
+    def _batching(self) -> Batching:
+        return self.evidence_.batching
 
     def _held_out_costs(
         self, examples: Examples, train: np.ndarray, test: np.ndarray
     ) -> np.ndarray:
-        evidence = self.evidence_.refit(*examples.take(train), self.model, rows=train)
-        return self._in_batches(partial(_class_costs, evidence), examples.take(test).images)
+        fold = copy(self)
+        fold.evidence_ = self.evidence_.refit(*examples.take(train), self.model, rows=train)
+        return fold.costs(examples.take(test).images)
 
     def _fits(self, image: np.ndarray, classes: np.ndarray) -> list[Fit]:
         evidence, only = self.evidence_, np.arange(1)
@@ -177,12 +266,11 @@ class FitClassifier(CostClassifier):
         return [watch(evidence, scenes, evidence.starts(scenes, k, only)) for k in classes]
 
 
-def _class_costs(evidence: Evidence, images: Images) -> np.ndarray:
-    scenes = evidence.prepare(images)
-    costs = np.full((len(images), len(evidence.models_)), np.inf)
+def _class_costs(evidence: Evidence, scenes: Scenes, count: int) -> np.ndarray:
+    costs = np.full((count, len(evidence.models_)), np.inf)
     wanted = evidence.shortlist(scenes)
     for k in range(costs.shape[1]):
-        which = np.arange(len(images)) if wanted is None else np.flatnonzero(wanted[:, k])
+        which = np.arange(count) if wanted is None else np.flatnonzero(wanted[:, k])
         if len(which):
             costs[which, k] = search(evidence, scenes, evidence.starts(scenes, k, which))[1]
     return costs

@@ -11,7 +11,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
 from pdmlib import FitClassifier, LinearPDM, Outline, datasets, load, save
-from pdmlib.vision.calibration import calibrate, folds, guess
+from pdmlib.vision.calibration import calibrate, guess, held_out
 
 TRAIN, TEST = datasets.class_split(datasets.make_seeds(38, rotate=True), 8)
 
@@ -50,11 +50,11 @@ def test_one_image_of_each_of_a_few_classes_is_not_too_cautious(names):
 
 def test_folds_never_hold_out_a_whole_class():
     labels = np.repeat([0, 1, 2], [1, 2, 7])
-    held_out = []
-    for train, test in folds(labels):
+    tested = []
+    for train, test in held_out(None, labels):
         assert set(labels[train]) == {0, 1, 2} and not set(train) & set(test)
-        held_out += test.tolist()
-    assert sorted(held_out) == list(range(1, 10))
+        tested += test.tolist()
+    assert sorted(tested) == list(range(1, 10))
 
 
 @pytest.mark.parametrize("n_train", [1, 2, 8])

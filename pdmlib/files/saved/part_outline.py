@@ -10,7 +10,9 @@ TAGS = {
 }
 
 FORMAT_1 = {
-    "pdmlib.vision.calibration:Calibration": Old("calibration"),
+    "pdmlib.vision.calibration:Calibration": Old(
+        "calibration", {"doubt": "reserve"}, {"usual": 0.0, "limit": None}
+    ),
     "pdmlib.vision.classifier:FitClassifier": Old("fit-classifier"),
     "pdmlib.vision.outline.evidence:Outline": Old("outline"),
     "pdmlib.vision.outline.statistics:Gaussians": Old("gaussians"),

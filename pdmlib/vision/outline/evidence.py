@@ -11,8 +11,9 @@ from ...models.base import ShapeModel, fill_gaps
 from ...models.linear import LinearPDM
 from ...shapes.parts import Part, Parts, as_parts
 from ...shapes.paths import as_complex, as_points, normals
-from ..evidence import Evidence, Fits, Proposal
-from ..images import Images, check_image, each
+from ..evidence import Fits, Proposal
+from ..images import Batching, Images, check_image, each
+from ..objects import Cutout, ObjectEvidence, find_objects
 from ..overlap import support
 from .matching import correspond, unit
 from .scenes import FINEST_STRIDE, Boundaries, boundaries
@@ -26,7 +27,7 @@ TAIL = 20  # misfit beyond this grows only by its log: a chipped object is odd, 
 ROUGHNESS_WEIGHT = 0.5  # the shape terms have already seen some of it
 
 
-class Outline(Evidence):
+class Outline(ObjectEvidence):
     """Evidence for one object on a plain ground: its boundary, in any pose or mirror image.
 
     Args:
@@ -40,7 +41,7 @@ class Outline(Evidence):
         dilation: for "support", how near is on the boundary, as a share of the RMS radius.
     """
 
-    batch_pixels = 2**23  # a scene keeps little of its picture
+    batching = Batching(pixels=2**23)  # a scene keeps little of its picture
 
     def __init__(
         self,
@@ -123,6 +124,10 @@ class Outline(Evidence):
         self.roughness_ = Gaussians.fit(roughness(rings), labels, self.pooling, usual=0.3)
         self.size_ = Gaussians.fit(log_size(rings), labels, self.pooling, usual=0.1)
         return self
+
+    def objects(self, image: np.ndarray) -> list[Cutout]:
+        """Each solid object in a picture, in reading order."""
+        return find_objects(image)
 
     def prepare(self, images: Images) -> Boundaries:
         """Trace each image's boundary."""
