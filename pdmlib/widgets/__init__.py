@@ -1,10 +1,25 @@
 """Explorers for Jupyter. Make a call the last line of a cell to show one."""
 
-from .classifier_explorer import ClassifierExplorer as classifier
-from .generators_explorer import GeneratorExplorer as generators
-from .modes_explorer import ModeExplorer as modes
-from .pull_explorer import PullExplorer as pull
-from .search_explorer import SearchExplorer as search
-from .sensitivity_explorer import SensitivityExplorer as sensitivity
+from importlib import import_module
+from typing import Any
 
-__all__ = ["classifier", "generators", "modes", "pull", "search", "sensitivity"]
+# Each explorer's class, in the module NAME_explorer. It is loaded on first use.
+_CLASSES = {
+    "classifier": "ClassifierExplorer",
+    "generators": "GeneratorExplorer",
+    "modes": "ModeExplorer",
+    "pull": "PullExplorer",
+    "search": "SearchExplorer",
+    "sensitivity": "SensitivityExplorer",
+}
+__all__ = list(_CLASSES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _CLASSES:
+        raise AttributeError(f"There is no explorer {name!r}. Choose from: {', '.join(__all__)}.")
+    return getattr(import_module(f".{name}_explorer", __name__), _CLASSES[name])
+
+
+def __dir__() -> list[str]:
+    return __all__
