@@ -8,12 +8,15 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
+from ..models.linear import LinearPDM
+from ..models.perceptron import MLPPDM
+from ..models.polynomial import PolynomialPDM
 from .style import COLOURS, GROUP_COLOURS, INK
 
 MARKERS = "os^Dv"  # series differ in marker as well as in colour
 WIDTH = 7.5  # inches: the width of the report's text
 
-KINDS = {"LinearPDM": "linear", "PolynomialPDM": "polynomial", "MLPPDM": "perceptron"}
+KINDS = {LinearPDM: "linear", PolynomialPDM: "polynomial", MLPPDM: "perceptron"}
 
 
 def axes(ax: Axes | None, width: float, height: float) -> Axes:
@@ -21,9 +24,14 @@ def axes(ax: Axes | None, width: float, height: float) -> Axes:
     return ax or plt.subplots(figsize=(width, height), layout="constrained")[1]
 
 
+def kind_of(model: object) -> str:
+    """The book's word for a model, such as "linear"; empty for a model of the user's own."""
+    return next((word for kind, word in KINDS.items() if isinstance(model, kind)), "")
+
+
 def colour_of(thing: object, default: Any = INK) -> Any:
     """The book's colour for a model, or for a label that starts with a kind of model."""
-    name = thing if isinstance(thing, str) else KINDS.get(type(thing).__name__, "")
+    name = thing if isinstance(thing, str) else kind_of(thing)
     return next((COLOURS[k] for k in KINDS.values() if name.lower().startswith(k)), default)
 
 

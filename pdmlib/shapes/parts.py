@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+SMOOTH = 0.65  # mean cosine of the turns along an outline; an octagon has 0.71
+
 
 class Part(NamedTuple):
     """A named path through landmarks, given by their indices."""
@@ -47,6 +49,24 @@ def infer_parts(shape: np.ndarray) -> Parts:
         closed = len(run) > 3 and ends_apart <= min(1.5 * steps.max(), 0.4 * steps.sum())
         parts.append(Part(f"part {number}", tuple(run.tolist()), bool(closed)))
     return tuple(parts)
+
+
+def plain_parts(shapes: np.ndarray) -> Parts:
+    """The paths to draw through shapes that came with none: only what is plainly an outline."""
+    inferred = as_parts(None, shapes)
+    fullest = shapes[np.isnan(shapes).sum(axis=(1, 2)).argsort(kind="stable")[:100]]
+    plain = tuple(part for part in inferred if _is_smooth(fullest[:, part.indices]))
+    n_joined = sum(len(part.indices) for part in plain)
+    return plain if n_joined > 2 / 3 * shapes.shape[1] else ()
+
+
+def _is_smooth(paths: np.ndarray) -> bool:
+    """Whether paths (n_shapes, n, n_dims) mostly go on in the direction that they came from."""
+    steps = np.diff(paths, axis=1)
+    steps /= np.linalg.norm(steps, axis=2, keepdims=True) + 1e-300
+    cosines = np.vecdot(steps[:, 1:], steps[:, :-1])
+    cosines = cosines[~np.isnan(cosines)]
+    return paths.shape[1] >= 5 and cosines.size > 0 and cosines.mean() > SMOOTH
 
 
 def edges(parts: Parts) -> np.ndarray:
