@@ -83,7 +83,8 @@ def _cut(lengths: np.ndarray, places: np.ndarray) -> float:
     just_above = kept - np.searchsorted(-lengths, -1.3 * lengths[kept])  # few, if there is a gap
     by_chance = np.log(2) * n_sets * ratio**dimension + just_above / 3
     small_sets = (n_sets >= FEWEST_SETS) & (n_rows <= MOST_REPEATS * n_sets)
-    believable = small_sets | (n_sets >= CROWD)
+    n_clear = np.searchsorted(-lengths, -lengths[kept] / NEARER)  # links well above the cut
+    believable = small_sets | (n_clear >= CROWD)
     allowed = ratio < np.where(believable, NEARER, CERTAIN)
     gain = np.where(allowed, n_rows - n_sets - ODDS * by_chance, 0)
     return float(lengths[kept[gain.argmax()]]) if gain.max() > 0 else 0.0

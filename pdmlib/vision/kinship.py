@@ -1,14 +1,15 @@
 """Which images belong together: copies, also turned or mirrored, and neighbouring frames."""
 
 import numpy as np
-from scipy.ndimage import map_coordinates
+from scipy.ndimage import gaussian_filter, map_coordinates
 
 from ..shapes.copies import find_copies
 from ..shapes.kinship import Kinship, kinship, merged, with_frames
 from .images import Images, each, grey
 
-SIDE = 64  # pixels: larger images are shrunk to between this and twice this
+SIDE = 96  # pixels: larger images are shrunk to between this and twice this
 RINGS = np.linspace(0.3, 2.7, 9)[:, None] * np.exp(2j * np.pi * np.arange(48) / 48)  # in s.d.
+BLUR = 0.25  # s.d. of the content: finer detail is changed by resampling
 N_WAVES = 12  # round each ring
 WIDEST = 0.1  # scatter of a signature of length 1; chosen on turned rice, leaves, digits and faces
 
@@ -39,6 +40,7 @@ def _signature(image: np.ndarray) -> np.ndarray:
     variances, axes = np.linalg.eigh([[rows @ y**2, across], [across, columns @ x**2]])
     spread = np.sqrt(variances + 0.25)
     points = np.stack([RINGS.real, RINGS.imag], axis=-1) * spread @ axes.T + centre
-    rings = map_coordinates(content, np.moveaxis(points, -1, 0), order=1)
+    smooth = gaussian_filter(content, BLUR * spread[0], mode="constant", truncate=2.5)
+    rings = map_coordinates(smooth, np.moveaxis(points, -1, 0), order=1)
     waves = np.abs(np.fft.rfft(rings)[:, :N_WAVES]).ravel()
     return np.append(waves / (np.linalg.norm(waves) or 1), 0.3 * np.log(spread[1] / spread[0]))
