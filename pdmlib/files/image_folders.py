@@ -2,20 +2,20 @@
 
 import os
 import unicodedata
-import warnings
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path, PureWindowsPath
+from typing import NamedTuple
 
 import numpy as np
 from tqdm import tqdm
 
 from ..shapes.parts import Parts, as_parts
-from .folders import files_under
-from .images import SUFFIXES, image_files, read_image
-from .landmarks import Landmarks, read_landmarks
-from .landmarks.reading import SUFFIXES as LANDMARK_SUFFIXES
-from .landmarks.text import NoLandmarksError, check_equal, quote
+from .folders import plain_name
+from .images import SUFFIXES, image_files, image_header, read_image
+from .landmarks import Landmarks
+from .landmarks.reading import combine, read_each
+from .landmarks.text import listed, quote
+from .rotation_tags import lies_on, place_upright
 
 
 @dataclass
@@ -27,7 +27,17 @@ class ImageFolder:
     labels: list[str] = field(default_factory=list)  # the subfolder; "" for an image outside all
     shapes: np.ndarray | None = None  # (n_images, n_landmarks, 2), in pixels
     parts: Parts | None = None
+    landmark_names: list[str] | None = None
     notes: list[str] = field(default_factory=list)
+
+
+class Labels(NamedTuple):
+    """The landmarks of a folder's images: (n_landmarks, 2) in pixels, by the image's path."""
+
+    shapes: dict[Path, np.ndarray]
+    names: list[str] | None
+    parts: Parts | None
+    notes: list[str]
 
 
 def read_folder(
@@ -41,16 +51,24 @@ def read_folder(
 
     Without landmarks, large images are shrunk; with them, they keep their size but turn grey.
     """
-    folder, found = Path(folder), ImageFolder()
+    folder, found = Path(folder).expanduser(), ImageFolder()
     paths = image_files(folder)
-    marks = _match(folder, paths, found.notes) if landmarks and paths else {}
-    shapes = []
+    marks = Labels({}, None, None, [])
+    if landmarks and paths:
+        marks = landmarks_on_images(folder)
+        found.notes += marks.notes
+        if not marks.shapes:
+            cause = "".join(marks.notes[:1])
+            raise ValueError(
+                f"No image in {folder} has landmarks. Put a file such as a.pts beside a.jpg, "
+                f"or add a TPS file or a table that names the images. {cause}".strip()
+            )
     for path in tqdm(paths, "Reading", unit="image", disable=not progress, leave=False):
         name = path.relative_to(folder)
         try:
             if classes and len(name.parts) == 1:
                 raise ValueError(f"{path} is in no class's subfolder.")
-            if landmarks and path not in marks:
+            if landmarks and path not in marks.shapes:
                 raise ValueError(f"{path} has no landmarks.")
             image = read_image(path, "grey" if landmarks else "shrink")
             if (image == image[0, 0]).all():
@@ -58,86 +76,88 @@ def read_folder(
         except ValueError as error:
             found.notes.append(f"Left out: {error}")
             continue
-        if landmarks:
-            shapes.append(_on_image(marks[path], image, path))
-            found.parts = found.parts or marks[path].parts
         found.names.append(name.as_posix())
         found.images.append(image)
         found.labels.append(unicodedata.normalize("NFC", name.parts[0]) if name.parts[1:] else "")
     if not found.images:
         raise ValueError(f"{folder} holds no usable images. {''.join(found.notes[-1:])}".strip())
     if landmarks:
-        check_equal([len(shape) for shape in shapes], lambda i: str(folder / found.names[i]))
-        found.shapes = np.array(shapes)
-        found.parts = as_parts(found.parts, found.shapes)
+        found.shapes = np.array([marks.shapes[folder / name] for name in found.names])
+        found.parts = as_parts(marks.parts, found.shapes)
+        found.landmark_names = marks.names
     return found
 
 
-def _match(folder: Path, images: list[Path], notes: list[str]) -> dict[Path, Landmarks]:
-    """Each image's specimen: from a file of the same name, or from one that names the image."""
+def landmarks_on_images(folder: Path, files: str | os.PathLike[str] | None = None) -> Labels:
+    """Match the landmark files in a folder, or the file `files`, to the folder's images."""
     by_stem: dict[str, list[Path]] = {}
-    for path in images:
-        by_stem.setdefault(_plain(path.stem), []).append(path)
-    marks: dict[Path, Landmarks] = {}
-    for file, specimen, names in _specimens(folder, notes):
-        found = next(filter(None, (_images_called(name, file, by_stem) for name in names)), [])
-        if len(found) == 1 and found[0] not in marks:
-            marks[found[0]] = specimen
-        else:
-            cause = "an image that has landmarks already" if len(found) == 1 else "no one image"
-            notes.append(f"Left out: {file}: specimen {quote(specimen.ids[0])} matches {cause}.")
-    if not marks:
-        raise ValueError(
-            f"No image in {folder} has landmarks. Put a file such as a.pts beside a.jpg, "
-            f"or add a TPS file or a table that names the images. {''.join(notes[:1])}".strip()
-        )
-    return marks
+    for path in image_files(folder):
+        by_stem.setdefault(plain_name(path.stem), []).append(path)
+    notes: list[str] = []
+    sets, paths = [], []
+    for found in read_each(Path(files or folder).expanduser(), 2, notes, lenient=True):
+        images = _images_of(found, by_stem, notes)
+        if images:
+            sets.append(found.take(images))
+            paths += images.values()
+    if not sets:
+        return Labels({}, None, None, notes)
+    found = combine(sets).confident()
+    notes += [note for note in found.notes if "SCALE" not in note]  # it does not matter in pixels
 
-
-def _specimens(folder: Path, notes: list[str]) -> Iterator[tuple[Path, Landmarks, list[str]]]:
-    """Each specimen that has points, alone, with its file and the names its image may have."""
-    for file in files_under(folder, LANDMARK_SUFFIXES):
-        try:
-            with warnings.catch_warnings(action="ignore"):  # SCALE does not matter in pixels
-                found = read_landmarks(file, n_dims=2)
-        except ValueError as error:
-            if not isinstance(error, NoLandmarksError):
-                notes.append(f"Left out: {error}")
+    rows, headers = {}, {}
+    for row, path in enumerate(paths):
+        if np.isnan(found.shapes[row]).all():
             continue
-        for i in np.flatnonzero(~np.isnan(found.shapes).all(axis=(1, 2))).tolist():
-            specimen = found.take([i])
-            groups = [cell for [cell] in specimen.metadata.values()]
-            named = [cell for cell in groups if cell.lower().endswith(SUFFIXES)]
-            # A TPS id is often just a count, so it is tried only if no image is named.
-            yield file, specimen, [file.stem] * (len(found.ids) == 1) + (named or specimen.ids)
+        try:
+            if path in rows:
+                specimen = f"{found.files[row]}: specimen {quote(found.ids[row])}"
+                raise ValueError(f"{specimen} matches an image that has landmarks already.")
+            headers[path], rows[path] = image_header(path), row
+        except ValueError as error:
+            notes.append(f"Left out: {error}")
+    shapes = place_upright(found.take(rows.values()), headers, notes)
+    for path, shape in shapes.items():
+        if not lies_on(shape, headers[path][0]):
+            raise ValueError(
+                f"The landmarks of {path} do not lie on it. They must be in pixels of the image at "
+                "its present size, the right way up."
+            )
+    return Labels(shapes, found.names, found.parts, notes)
+
+
+def _images_of(
+    found: Landmarks, by_stem: dict[str, list[Path]], notes: list[str]
+) -> dict[int, Path]:
+    """The image of each specimen of one file: that which it names, or the file's namesake."""
+    file, images, strays = Path(found.files[0]), {}, []
+    to_check, alone = found.to_check, len(found.ids) == 1
+    for row, image in enumerate(found.image_names):
+        # A TPS id is often just a count, so it is tried only if no image is named.
+        names = [file.stem] * alone + [image or found.ids[row]] * (
+            found.frames is None or bool(image)
+        )
+        paths = next(filter(None, (_images_called(name, file, by_stem) for name in names)), [])
+        if len(paths) != 1:
+            strays.append(image or found.ids[row])
+        elif to_check[row]:
+            notes.append(f'Left out: {file}: the landmarks of {paths[0].name} are marked "check".')
+        else:
+            images[row] = paths[0]
+    if strays:
+        notes.append(f"Left out: {file}: no one image matches {listed(strays)}.")
+    return images
 
 
 def _images_called(name: str, file: Path, by_stem: dict[str, list[Path]]) -> list[Path]:
     """The images that a name in `file` may mean. It may be a path on someone else's computer."""
-    written = PureWindowsPath(_plain(name))
+    written = PureWindowsPath(plain_name(name))
     stem = written.stem if written.suffix in SUFFIXES else written.name
 
     def likeness(path: Path) -> tuple[bool, ...]:
-        same_folder = _plain(path.parent.name) == written.parent.name
+        same_folder = plain_name(path.parent.name) == written.parent.name
         return same_folder, path.parent == file.parent, path.suffix.lower() == written.suffix
 
     candidates = by_stem.get(stem, [])
     best = max(map(likeness, candidates), default=None)
     return [path for path in candidates if likeness(path) == best]
-
-
-def _on_image(specimen: Landmarks, image: np.ndarray, path: Path) -> np.ndarray:
-    shape = specimen.in_pixels([image])[0]
-    known = shape[~np.isnan(shape[:, 0])]
-    inside = ((known > -1) & (known < image.shape[1::-1])).all(axis=1)
-    if inside.mean() < 0.5 or np.abs(known).max() <= 1:
-        raise ValueError(
-            f"The landmarks of {path} do not lie on it. They must be in pixels of the image at "
-            "its present size, the right way up."
-        )
-    return shape
-
-
-def _plain(name: str) -> str:
-    """A name without the differences of letter case and accents' encoding between systems."""
-    return unicodedata.normalize("NFC", name).casefold()

@@ -2,8 +2,10 @@
 
 import os
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from PIL import Image, ImageOps, UnidentifiedImageError
@@ -18,6 +20,12 @@ SUFFIXES = (
     *(".pbm", ".pgm", ".ppm", ".pnm"),
     *(".heic", ".heif", ".avif"),  # unreadable, but a user should hear that they were left out
 )
+TAG = 0x0112  # the rotation tag, in EXIF and in TIFF
+# For each of its values, the way from stored to upright: swap the axes, then flip x, and flip y.
+TURNS = {
+    **{1: (0, 0, 0), 2: (0, 1, 0), 3: (0, 1, 1), 4: (0, 0, 1)},
+    **{5: (1, 0, 0), 6: (1, 1, 0), 7: (1, 1, 1), 8: (1, 0, 1)},
+}
 
 # How to save time and memory on a large image: "shrink" if size does not matter, else "grey".
 Economy = Literal["shrink", "grey"] | None
@@ -31,14 +39,58 @@ def image_files(folder: str | os.PathLike[str]) -> list[Path]:
 def read_image(path: str | os.PathLike[str], if_large: Economy = None) -> np.ndarray:
     """An image (h, w) or (h, w, 3 or 4), turned upright as its rotation tag says.
 
-    Grey images keep their 16 bits. Of several pages or frames, the first is read.
+    Deep images keep their depth. Of several pages or frames, the first is read.
     """
+    with _opened(path) as (image, size, tag):
+        economy = if_large if max(size) > LARGE else None
+        if isinstance(image, Image.Image):
+            return _decode(image, economy)
+        return _decode_deep(image, tag, economy)
+
+
+def image_header(path: str | os.PathLike[str]) -> tuple[tuple[int, int], int]:
+    """An image's upright (height, width) and its rotation tag, without reading its pixels."""
+    with _opened(path) as (_, size, tag):
+        return size, tag
+
+
+def image_size(image: Any) -> tuple[int, int]:
+    """The upright (height, width) of an array, of an image file, or of such a pair itself."""
+    if isinstance(image, str | os.PathLike):
+        return image_header(image)[0]
+    size = np.shape(image)
+    if len(size) < 2 and size != (2,):
+        raise ValueError("An image must be an array, a file's path, or (height, width).")
+    height, width = image if size == (2,) else size[:2]
+    return int(height), int(width)
+
+
+def image_sizes(images: Any, n_shapes: int) -> list[tuple[int, int]]:
+    """The size of each specimen's image. One specimen's need not be in a list."""
+    lone_array = isinstance(images, np.ndarray) and n_shapes == 1 < len(images)
+    images = [images] if lone_array or isinstance(images, str | os.PathLike) else images
+    if len(images) != n_shapes:
+        raise ValueError(f"{n_shapes} images are needed, one for each specimen, not {len(images)}.")
+    return [image_size(image) for image in images]
+
+
+@contextmanager
+def _opened(path: str | os.PathLike[str]) -> Iterator[tuple[Any, tuple[int, int], int]]:
+    """Give an undecoded image, its upright size and its rotation tag; all errors become ours."""
     try:
         with Path(path).open("rb") as file, warnings.catch_warnings(action="ignore"):
-            image = Image.open(file, formats=FORMATS)
-            if image.width * image.height > MAX_PIXELS:
+            image: Any = _deep_tiff(file)
+            if image is None:
+                image = Image.open(file, formats=FORMATS)
+                size, tag = image.size[::-1], _tag(image)
+                turned = tag > 4 and image.format != "TIFF"  # whose size Pillow has turned
+            else:
+                size, tag = (image.imagelength, image.imagewidth), image.tags.valueof(TAG, 1)
+                turned = tag > 4
+            if size[0] * size[1] > MAX_PIXELS:
                 raise Image.DecompressionBombError
-            return _decode(image, if_large if max(image.size) > LARGE else None)
+            yield image, size[::-1] if turned else size, int(tag)
+            return
     except Image.DecompressionBombError:
         problem = f"has more than the limit of {MAX_PIXELS // 10**6} megapixels. Reduce it"
     except UnidentifiedImageError:
@@ -48,6 +100,46 @@ def read_image(path: str | os.PathLike[str], if_large: Economy = None) -> np.nda
     except Exception as error:  # a decoder raises anything on a damaged file
         problem = f"is damaged or cut off ({error})"
     raise ValueError(f"{path} {problem}.")
+
+
+def _tag(image: Image.Image) -> int:
+    tag = Image.Image.getexif(image).get(TAG)  # PNG's own method would decode the pixels
+    return tag if tag in TURNS else 1
+
+
+def _deep_tiff(file: Any) -> Any:
+    """The first page of a TIFF with over 8 bits to a sample, which Pillow misreads; or None."""
+    start = file.read(2)
+    file.seek(0)
+    if start not in (b"II", b"MM"):
+        return None
+    import tifffile
+
+    page = tifffile.TiffFile(file).pages.first
+    if page.size > 4 * MAX_PIXELS:
+        raise Image.DecompressionBombError
+    file.seek(0)
+    return page if np.max(page.bitspersample) > 8 and page.photometric.value <= 2 else None
+
+
+def _decode_deep(page: Any, tag: int, economy: Economy) -> np.ndarray:
+    from ..vision.images import block_means
+
+    array = page.asarray(maxworkers=1)
+    if "S" in page.axes:
+        array = np.moveaxis(array, page.axes.index("S"), -1)
+        n_colours = 3 if page.photometric.name == "RGB" else 1
+        has_alpha = page.extrasamples[:1] in ((1,), (2,))
+        array = array[..., : n_colours + has_alpha]
+    if page.photometric.name == "MINISWHITE":
+        array = array.max() - array
+    if economy == "shrink":
+        array = block_means(array, -(-max(array.shape[:2]) // LARGE))
+    elif economy == "grey" and array.shape[2:] == (3,):
+        array = array.mean(axis=2, dtype=np.float32)
+    swap, flip_x, flip_y = TURNS.get(tag, TURNS[1])
+    array = array.swapaxes(0, 1) if swap else array
+    return np.ascontiguousarray(array[:: -1 if flip_y else 1, :: -1 if flip_x else 1])
 
 
 def _decode(image: Image.Image, economy: Economy) -> np.ndarray:

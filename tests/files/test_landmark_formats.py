@@ -91,8 +91,8 @@ def test_tps_curves_stay_apart_unless_asked_for_or_alone(read):
     assert joined.shapes.ravel().tolist() == [2, 4, 6, 8, 10, 12, 14, 16]
     assert joined.parts == (Part("curve 1", (1, 2)), Part("curve 2", (3,)))
     assert read("a.tps", CURVED.replace("LM=1\n1 2", "LM=0")).shapes.shape == (1, 3, 2)
-    with pytest.raises(ValueError, match='specimen "2" has 2 points in curve 2'):
-        read("a.tps", CURVED + CURVED.replace("1\n7 8", "2\n7 8\n9 9"), curves=True)
+    with pytest.raises(ValueError, match='specimen "2" has 1 curves'):
+        read("a.tps", CURVED + CURVED.replace("POINTS=1\n7 8", ""), curves=True)
 
 
 @pytest.mark.parametrize(

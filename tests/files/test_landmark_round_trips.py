@@ -13,7 +13,8 @@ from numpy.testing import assert_array_equal
 from pdmlib import read_landmarks, write_landmarks
 
 SIZES = st.tuples(st.integers(1, 4), st.integers(1, 5), st.integers(2, 3))
-SHAPES = arrays(float, SIZES, elements=st.floats(-1e20, 1e20) | st.sampled_from([-1.0, 1e-7]))
+VALUES = st.floats(-1e20, 1e20) | st.sampled_from([-1.0, 1e-7])
+SHAPES = arrays(float, SIZES, elements=VALUES, unique=True)  # (0, 0) may be a code for "missing"
 AWKWARD = ["007", "=1+1", "-2", "'@a", "NA", "x", "y", "a,b;c", '"', "#1", "LM=3", "mm"]
 NAMES = st.text(st.characters(exclude_categories=["Cs", "Cc"]), min_size=1, max_size=6)
 IDS = st.lists(NAMES | st.sampled_from(AWKWARD), min_size=4, max_size=4)
@@ -42,7 +43,7 @@ def folder(tmp_path_factory):
 @pytest.mark.parametrize("suffix", [".tps", ".csv", ".pts"])
 @settings(max_examples=60)
 @given(shapes=SHAPES, ids=IDS, gap=st.booleans())
-@example(shapes=np.full((3, 2, 2), -1.0), ids=["x", "y", "mean", "d"], gap=True)
+@example(shapes=np.full((3, 2, 2), -1.0), ids=["x", "y", "Max", "d"], gap=True)
 def test_round_trip(folder, suffix, shapes, ids, gap):
     shapes = shapes[: 1 if suffix == ".pts" else None].copy()
     ids = [name if suffix == ".csv" else name.strip() or "a" for name in ids[: len(shapes)]]

@@ -1,4 +1,4 @@
-"""Landmark files: TPS, NTS, PTS, ASF and tables. One module per format."""
+"""Landmark files. One module for each format, and `formats` lists them all."""
 
 from .landmarks import Landmarks
 from .reading import read_landmarks

@@ -11,7 +11,7 @@ from .text import place, read_count, split_lines, to_numbers
 N_COLUMNS = 7  # path, type, x, y, point, the point before, the point after; later ones are ignored
 
 
-def read_asf(path: Path, text: str) -> Landmarks:
+def read_asf(path: Path, text: str, n_dims: int | None) -> Landmarks:
     """Read an ASF file; the specimen takes the file's name."""
     numbered = enumerate(split_lines(text), start=1)
     lines = [(n, line) for n, line in numbered if line and not line.startswith("#")] or [(1, "")]

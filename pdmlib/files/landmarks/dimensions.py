@@ -30,17 +30,22 @@ def _centred(shapes: np.ndarray) -> bool:
     return len(whole) > 0 and bool(np.all(offsets < CENTRED * np.abs(whole).max(axis=(1, 2))))
 
 
-def looks_stacked(shapes: np.ndarray) -> bool:
-    """Whether the rows behind `shapes` were really all x, then all y.
-
-    Specimens shift as wholes, so in the true reading the values of one axis rise and fall together.
-    """
-    n_dims = shapes.shape[2]
+def other_layout(shapes: np.ndarray) -> str:
+    """What the unnamed columns behind `shapes` seem to hold, if not x1, y1, x2, ...; else ""."""
+    _, n_landmarks, n_dims = shapes.shape
     whole = shapes[~np.isnan(shapes).any(axis=(1, 2))]
-    if len(whole) < 5:
-        return False
+    if n_landmarks < 3 or not len(whole) or _centred(whole):
+        return ""
     stacked = whole.reshape(len(whole), n_dims, -1).transpose(0, 2, 1)
-    if _centred(whole) or _centred(stacked):
-        return not _centred(whole)
-    as_read, other = ((s - s.mean(axis=0)).var(axis=1).mean() for s in (whole, stacked))
-    return bool(other < 0.5 * as_read)
+    # In the true reading, the values of one axis lie together, and shift together between rows.
+    apart = _spread(stacked) < _spread(whole) / 2
+    shifts = _spread(stacked - stacked.mean(axis=0)) < _spread(whole - whole.mean(axis=0)) / 2
+    if _centred(stacked) or (n_landmarks > 3 and apart) or (len(whole) > 2 and shifts):
+        return "all x and then all y"
+    if len(whole) > 2 and _spread(whole.swapaxes(0, 1)) > 4 * _spread(whole):
+        return "a specimen each, with a landmark to a row"
+    return ""
+
+
+def _spread(shapes: np.ndarray) -> float:
+    return shapes.var(axis=1).mean()

@@ -3,8 +3,6 @@
 import re
 from pathlib import Path
 
-import numpy as np
-
 from .landmarks import Landmarks
 from .text import format_points, place, read_count, split_lines, to_points
 
@@ -13,7 +11,7 @@ LABEL = re.compile(r"[A-Za-z]+\d\S*\s+")  # such as S000 or C001-003
 SETTING = re.compile(r"\w+\s*:.*|[{}]|")  # a line that holds no point
 
 
-def read_pts(path: Path, text: str) -> Landmarks:
+def read_pts(path: Path, text: str, n_dims: int | None) -> Landmarks:
     """Read a PTS file; the specimen takes the file's name."""
     lines = split_lines(text)
     counts = ((n, match) for n, line in enumerate(lines) if (match := COUNT.fullmatch(line)))
@@ -35,8 +33,9 @@ def read_pts(path: Path, text: str) -> Landmarks:
     return Landmarks(points[None], [path.stem], ["pts"])
 
 
-def format_pts(shapes: np.ndarray) -> str:
-    """The text of a PTS file, from shapes (1, n_landmarks, n_dims)."""
+def format_pts(found: Landmarks) -> str:
+    """The text of a PTS file."""
+    shapes = found.shapes
     if len(shapes) != 1:
         raise ValueError(
             f"A PTS file holds one shape, not {len(shapes)}. Write a file for each, or use TPS."

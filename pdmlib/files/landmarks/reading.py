@@ -1,7 +1,6 @@
 """Reading a file, several files or a folder into one set of landmarks."""
 
 import os
-import re
 import warnings
 from collections.abc import Iterable
 from pathlib import Path
@@ -9,17 +8,14 @@ from pathlib import Path
 import numpy as np
 
 from ..folders import files_under
-from .asf import read_asf
+from .curves import with_curves
+from .formats import SUFFIXES, UNREAD_SUFFIXES, UnreadFormatError, read_file
+from .joining import join
 from .landmarks import Landmarks
-from .nts import read_nts
-from .pts import read_pts
-from .tables.layouts import read_sheets
-from .tables.sheets import read_delimited, read_workbook
-from .text import MAX_LANDMARKS, NoLandmarksError, check_equal, check_size, quote, read_text
-from .tps import read_tps
+from .missing import mark_missing
+from .text import MAX_LANDMARKS, NoLandmarksError, listed, quote
 
-SUFFIXES = (".tps", ".nts", ".dta", ".pts", ".asf", ".csv", ".tsv", ".txt", ".xlsx")
-TPS_START = re.compile(r"^[ \t]*LM3?[ \t]*=", re.IGNORECASE | re.MULTILINE)
+LABELS = "pdmlib-labels.csv"  # `pdmlib label` keeps all of a folder's labels here
 
 PathLike = str | os.PathLike[str]
 
@@ -30,52 +26,90 @@ def read_landmarks(
     """Read a landmark file, several files, or a folder with its subfolders.
 
     `n_dims` (2 or 3) is needed only where a table does not show which it is. With `curves`, the
-    points of TPS curves follow the landmarks in `.shapes`. Anything doubtful is refused, with
-    the file, line and specimen named.
+    points of curves follow the landmarks in `.shapes`. Anything doubtful is refused, with the
+    file, line and specimen named.
     """
     if n_dims not in (None, 2, 3):
         raise ValueError(f"n_dims must be 2 or 3, not {n_dims!r}.")
-    given = [Path(p) for p in ([path] if isinstance(path, str | os.PathLike) else path)]
-    files: list[tuple[Path, Landmarks]] = []
-    notes = []
+    paths = [path] if isinstance(path, str | os.PathLike) else path
+    given = [Path(item).expanduser() for item in paths]
+    sets: list[Landmarks] = []
+    notes: list[str] = []
     for item in given:
-        for file in files_under(item, SUFFIXES) if item.is_dir() else [item]:
-            try:
-                files.append((file, _read_file(file, n_dims, curves)))
-            except NoLandmarksError:
-                if file == item:
-                    raise
-                notes.append(f"{file} holds no landmarks, and is left out.")
-    if not files:
+        sets += read_each(item, n_dims, notes)
+    if not sets:
         searched = ", ".join(map(str, given)) or "an empty list"
-        raise ValueError(f"There is no landmark file ({' '.join(SUFFIXES)}) in {searched}.")
-    found = files[0][1] if len(files) == 1 else _join(files)
+        hints = [note for note in notes if note.startswith("Left out")]
+        hints.append(f"Their names end in {' '.join(SUFFIXES)}.")
+        raise ValueError(f"There is no landmark file that we read in {searched}. {hints[0]}")
+    found = combine(sets, curves)
     found.notes += notes
-    _apply_scales(found, ", ".join(map(str, given[:3])))
     for note in found.notes:
         warnings.warn(note, stacklevel=2)
     return found
 
 
-def _read_file(path: Path, n_dims: int | None, curves: bool) -> Landmarks:
-    check_size(path, path.stat().st_size)
-    suffix = path.suffix.lower()
-    if suffix in (".xls", ".ods", ".h5"):
-        raise ValueError(f"{path}: {suffix} files cannot be read. Save it as .xlsx or .csv.")
-    if suffix in (".xlsx", ".xlsm"):
-        found = read_sheets(path, read_workbook(path), n_dims)
-    else:
-        text = read_text(path)
-        if suffix == ".tps" or (suffix != ".csv" and TPS_START.search(text[:1000])):
-            found = read_tps(path, text, curves)
-        elif suffix in (".nts", ".dta"):
-            found = read_nts(path, text, n_dims)
-        elif suffix == ".pts":
-            found = read_pts(path, text)
-        elif suffix == ".asf":
-            found = read_asf(path, text)
-        else:
-            found = read_sheets(path, {"": read_delimited(path, text)}, n_dims)
+def read_each(
+    path: Path, n_dims: int | None, notes: list[str], lenient: bool = False
+) -> list[Landmarks]:
+    """A set for a file, or for each file of a folder. If `lenient`, a damaged one is a note."""
+    if not path.is_dir():
+        return [_checked(path, n_dims)]
+    sets = []
+    for file in _landmark_files(path, notes):
+        try:
+            sets.append(_checked(file, n_dims))
+        except NoLandmarksError:
+            if not lenient:  # beside images, other files are to be expected
+                notes.append(f"{file} holds no landmarks, and is left out.")
+        except ValueError as error:
+            if not (lenient or isinstance(error, UnreadFormatError)):
+                raise
+            notes.append(f"Left out: {error}")
+    labelled = [found for found in sets if "deeplabcut" in found.formats and found.frames is None]
+    tracked = [found for found in sets if "deeplabcut" in found.formats and found not in labelled]
+    if labelled and tracked:
+        files = listed(Path(found.files[0]).name for found in tracked)
+        notes.append(f"Left out, as a tracker's output beside a person's labels: {files}.")
+        return [found for found in sets if found not in tracked]
+    return sets
+
+
+def combine(sets: list[Landmarks], curves: bool = False) -> Landmarks:
+    """The files' specimens as one set: matched by name, with codes made NaN, and scaled."""
+    found = join(sets)
+    if found.curves and (curves or not found.shapes.size):
+        found = with_curves(found)
+    mark_missing(found)
+    _apply_scales(found)
+    return found
+
+
+def _landmark_files(folder: Path, notes: list[str]) -> list[Path]:
+    """A folder's files, without those that repeat others or that a machine labelled."""
+    unread = [suffix for suffixes in UNREAD_SUFFIXES for suffix in suffixes]
+    files = files_under(folder, [*SUFFIXES, *unread])
+    exported = {file.with_suffix("") for file in files if file.suffix.lower() in SUFFIXES}
+    files = [f for f in files if f.suffix.lower() in SUFFIXES or f.with_suffix("") not in exported]
+    labelled = [file.parent for file in files if file.name == LABELS]
+
+    def reason(file: Path) -> str:
+        if file.name != LABELS and any(parent in file.parents for parent in labelled):
+            return f"since {LABELS} takes their place"
+        if file.name.lower().startswith("machinelabels"):
+            return "as a machine's labels"
+        if "training-datasets" in file.relative_to(folder).parts:
+            return "as DeepLabCut's copies of the labels"
+        return ""
+
+    reasons = {file: reason(file) for file in files}
+    for why in sorted(set(reasons.values()) - {""}):
+        notes.append(f"Left out, {why}: {listed(f.name for f in files if reasons[f] == why)}.")
+    return [file for file in files if not reasons[file]]
+
+
+def _checked(path: Path, n_dims: int | None) -> Landmarks:
+    found = read_file(path, n_dims)
     if np.isnan(found.shapes).all(axis=(0, 1)).tolist() == [False, False, True]:
         found.shapes = found.shapes[..., :2].copy()  # a 3-D template, filled in with 2-D points
     _, n_landmarks, found_dims = found.shapes.shape
@@ -83,61 +117,27 @@ def _read_file(path: Path, n_dims: int | None, curves: bool) -> Landmarks:
         raise ValueError(f"{path} holds {found_dims}-D landmarks, but n_dims is {n_dims}.")
     if n_landmarks > MAX_LANDMARKS:
         raise ValueError(f"{path} has {n_landmarks:,} landmarks; the limit is {MAX_LANDMARKS:,}.")
-    if not found.ids:
-        raise ValueError(f"{path} has a header, but no coordinates.")
+    if not found.ids or not (n_landmarks or found.curves):
+        raise NoLandmarksError(f"{path} has a header, but no coordinates.")
     found.shapes[np.isnan(found.shapes).any(axis=2)] = np.nan  # half a point is no point
-    if np.isnan(found.shapes).all():
+    if n_landmarks and np.isnan(found.shapes).all():
         found.notes.append(f"{path}: every landmark is missing. Is one axis empty?")
     return found
 
 
-def _join(files: list[tuple[Path, Landmarks]]) -> Landmarks:
-    """One set from many files; each specimen's file and folder become groups."""
-    paths, sets = zip(*files, strict=True)
-    for axis, what in ((2, "dimensions"), (1, "landmarks")):
-        sizes = [found.shapes.shape[axis] for found in sets]
-        check_equal(sizes, lambda i: f"{paths[i]}: specimen {quote(sets[i].ids[0])}", what)
-    names, nested = sets[0].names, len({path.parent for path in paths}) > 1
-    for path, found in files:
-        if names and found.names and found.names != names and sorted(found.names) == sorted(names):
-            order = [found.names.index(name) for name in names]  # the same, in another order
-            found.shapes = found.shapes[:, order]
-            found.likelihood = None if found.likelihood is None else found.likelihood[:, order]
-        found.metadata.setdefault("file", [path.name] * len(found.ids))
-        if nested:
-            found.metadata.setdefault("folder", [path.parent.name] * len(found.ids))
-
-    def chain(attribute: str, absent: object = None) -> list:
-        lists = [(getattr(found, attribute), len(found.ids)) for found in sets]
-        return [item for items, n in lists for item in ([absent] * n if items is None else items)]
-
-    columns = dict.fromkeys(name for found in sets for name in found.metadata)
-    rated = all(found.likelihood is not None for found in sets)
-    return Landmarks(
-        np.concatenate([found.shapes for found in sets]),
-        chain("ids"),
-        chain("formats"),
-        {c: [v for f in sets for v in f.metadata.get(c, [""] * len(f.ids))] for c in columns},
-        sets[0].parts,
-        names,
-        chain("curves", []) if any(found.curves for found in sets) else None,
-        np.array(chain("scales", np.nan)),
-        np.array(chain("likelihood")) if rated else None,
-        chain("notes"),
-    )
-
-
-def _apply_scales(found: Landmarks, source: str) -> None:
+def _apply_scales(found: Landmarks) -> None:
     """Scale every specimen or none, since mixed units would pass for differences in size."""
     if found.scales is None:
         return
     absent = np.isnan(found.scales)
-    if absent.any():
-        if not absent.all():
-            found.notes.append(
-                f"{source}: {absent.sum()} of {len(absent)} specimens have no SCALE (the first is "
-                f"{quote(found.ids[absent.argmax()])}), so none is scaled."
-            )
+    if absent.any() and not absent.all():
+        first = absent.argmax()
+        found.notes.append(
+            f"{found.files[first]}: {absent.sum()} of {len(absent)} specimens have no SCALE "
+            f"(the first is {quote(found.ids[first])}), so none is scaled."
+        )
+    # StereoMorph's pixels are comparable as they are, unless the magnification differs.
+    if absent.any() or (set(found.formats) == {"stereomorph"} and np.ptp(found.scales) == 0):
         found.scales = None
         return
     found.shapes = found.shapes * found.scales[:, None, None]

@@ -1,15 +1,22 @@
 """What the formats share: limits, errors that say where, and rows of numbers."""
 
+import json
 import re
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
+from ..folders import natural_order
+
 MAX_BYTES = 500_000_000  # about 200,000 faces of 68 points at full precision
 MAX_LANDMARKS = 1_000_000  # a dense surface scan has a tenth of this
+MAX_POINTS = MAX_BYTES // 10  # in all specimens, counting those that a file leaves unlisted
 
+ENCODINGS = ["utf-8", "cp1252"]
 NUMBER = re.compile(r"[-+−]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?", re.ASCII)
 MISSING = frozenset(["", "na", "nan", "n/a", "#n/a", "<na>", "null", "none", ".", "?", "-"])
 
@@ -31,6 +38,13 @@ def quote(text: str) -> str:
     return f'"{shown}..."' if len(text.strip()) > 80 else f'"{shown}"'
 
 
+def listed(texts: Iterable[str], most: int = 8) -> str:
+    """Some of a user's texts for a message, with a count of the rest."""
+    texts = list(texts)
+    more = f" and {len(texts) - most:,} more" if len(texts) > most else ""
+    return ", ".join(map(quote, texts[:most])) + more
+
+
 def check_size(path: Path, n_bytes: int) -> None:
     """Refuse a file over the limit before reading it."""
     if n_bytes > MAX_BYTES:
@@ -44,15 +58,30 @@ def read_text(path: Path) -> str:
     """The text of a file in UTF-8, Windows-1252, or UTF-16 with its byte-order mark."""
     from bs4 import UnicodeDammit
 
-    text = UnicodeDammit(
-        path.read_bytes() or b" ", user_encodings=["utf-8", "cp1252"]
-    ).unicode_markup
+    text = UnicodeDammit(path.read_bytes() or b" ", user_encodings=ENCODINGS).unicode_markup
     if not text or text.isspace():
         raise NoLandmarksError(f"{path} is empty.")
     if "\0" in text:
         line = text.count("\n", 0, text.index("\0")) + 1
         raise ValueError(f"{place(path, line)} this is not text. Save the file as UTF-8 text.")
     return text
+
+
+@contextmanager
+def json_document(path: Path, text: str, kind: str) -> Iterator[Any]:
+    """Give a JSON file's content to a block, and blame the file if that is not as it expects."""
+    try:
+        document = json.loads(text, parse_int=float)
+    except json.JSONDecodeError as error:
+        raise ValueError(f"{place(path, error.lineno)} the JSON is damaged: {error.msg}.") from None
+    except RecursionError:
+        raise ValueError(f"{path} is nested too deeply to be {kind}.") from None
+    try:
+        yield document
+    except KeyError as error:
+        raise ValueError(f"{path} lacks the entry {quote(str(error.args[0]))} of {kind}.") from None
+    except (AttributeError, IndexError, OverflowError, TypeError):
+        raise ValueError(f"{path} has an entry of a type that {kind} does not have.") from None
 
 
 def split_lines(text: str) -> list[str]:
@@ -109,6 +138,34 @@ def to_points(rows: Sequence[str], locate: Locate) -> np.ndarray:
             raise ValueError(f"{locate(index)} {problem}.")
     flat = [cell for row in cells for cell in row]
     return to_numbers(flat, lambda index: locate(index // n_dims)).reshape(-1, n_dims)
+
+
+def missing_points(n_shapes: int, n_landmarks: int, n_dims: int, where: str) -> np.ndarray:
+    """Shapes full of NaN, to be filled in by name, unless the names are too many to be shared."""
+    if n_shapes * n_landmarks > MAX_POINTS:
+        raise ValueError(
+            f"{where} {n_shapes:,} specimens with {n_landmarks:,} landmark names among them "
+            f"exceed the limit of {MAX_POINTS:,} points. Give a landmark the same name in each."
+        )
+    return np.full((n_shapes, n_landmarks, n_dims), np.nan)
+
+
+def check_unique(names: Sequence[str], where: str) -> None:
+    """Refuse a specimen that names a landmark twice."""
+    for name, count in Counter(names).most_common(1):
+        if count > 1:
+            raise ValueError(f"{where} has the landmark {quote(name)} twice.")
+
+
+def in_number_order(names: Iterable[str]) -> list[str]:
+    """Names that differ only in a number, sorted by it; any others as they come."""
+    names = list(names)
+    return sorted(names, key=natural_order) if only_numbered(names) else names
+
+
+def only_numbered(names: Iterable[str]) -> bool:
+    """Whether names differ only in their numbers, as LM1 and LM2 do."""
+    return len({re.sub(r"\d+", "0", name) for name in names}) == 1
 
 
 def check_equal(counts: Sequence[int], locate: Locate, what: str = "landmarks") -> None:

@@ -1,18 +1,19 @@
 """TPS, the format of tpsDig: KEY=value lines, some of them followed by a point to a line."""
 
+import re
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
 from pathlib import Path, PureWindowsPath
 
 import numpy as np
 
-from ...shapes.parts import Part
 from .landmarks import Landmarks
 from .text import (
     NUMBER,
     NoLandmarksError,
     check_equal,
     format_points,
+    listed,
     place,
     quote,
     read_count,
@@ -22,6 +23,7 @@ from .text import (
 
 # A point at (-1, -1) means "missing", unless its specimen carries this comment.
 REAL_MINUS_ONE = "-1 is a real coordinate here"
+CHECK = re.compile(r"check: ([^;]*)")  # the comment by which `pdmlib predict` marks a specimen
 OTHER_BLOCKS = ("CHAIN", "RADII", "RADIIXY", "RADIX")  # outline codes, which are not landmarks
 
 
@@ -41,8 +43,8 @@ class Record:
         return self.fields.get("ID") or (PureWindowsPath(image).stem if image else self.name)
 
 
-def read_tps(path: Path, text: str, curves: bool) -> Landmarks:
-    """Read a TPS file, unscaled. Curves join the landmarks if asked, or if there are no others."""
+def read_tps(path: Path, text: str, n_dims: int | None) -> Landmarks:
+    """Read a TPS file, unscaled, without the specimens that have no points yet."""
     lines = split_lines(text)
     records = _records(path, lines)
 
@@ -51,9 +53,14 @@ def read_tps(path: Path, text: str, curves: bool) -> Landmarks:
 
     rows: list[str] = []
     sizes = [_take_rows(path, record, lines, rows) for record in records]
-    check_equal([size[0] for size in sizes], lambda index: at(records[index]))
     if not rows:
-        raise ValueError(f"{at(records[0])} has no landmarks, nor has any other.")
+        raise NoLandmarksError(f"{at(records[0])} has no landmarks, nor has any other.")
+    notes = []
+    if empty := [record.id for record, size in zip(records, sizes, strict=True) if not any(size)]:
+        notes.append(f"{path}: left out {len(empty)} with no points (LM=0): {listed(empty)}.")
+        records = [record for record, size in zip(records, sizes, strict=True) if any(size)]
+        sizes = list(filter(any, sizes))
+    check_equal([size[0] for size in sizes], lambda index: at(records[index]))
 
     def locate(row: int) -> str:
         blocks = ((r, range(start, stop)) for r in records for _, start, stop in r.blocks)
@@ -61,31 +68,24 @@ def read_tps(path: Path, text: str, curves: bool) -> Landmarks:
 
     points = to_points(rows, locate)
     totals = [sum(size) for size in sizes]
-    coded = np.repeat([r.fields.get("COMMENT") != REAL_MINUS_ONE for r in records], totals)
+    coded = np.repeat([REAL_MINUS_ONE not in r.fields.get("COMMENT", "") for r in records], totals)
     points[coded & (points == -1).all(axis=1)] = np.nan
     starts = [0, *accumulate(totals)][:-1]
 
-    n_points, parts, found_curves = sizes[0][0], None, None
+    curves = None
     if any(len(size) > 1 for size in sizes):
-        found_curves = [
+        curves = [
             [points[a:b] for a, b in pairwise(accumulate(size[1:], initial=start + size[0]))]
             for start, size in zip(starts, sizes, strict=True)
         ]
-        if curves or n_points == 0:
-            check_equal([len(size) - 1 for size in sizes], lambda i: at(records[i]), "curves")
-            for curve, counts in enumerate(zip(*sizes, strict=True)):
-                check_equal(counts, lambda i: at(records[i]), f"points in curve {curve}")
-            spans = enumerate(pairwise(accumulate(sizes[0])), start=1)
-            parts = tuple(Part(f"curve {n}", tuple(range(a, b))) for n, (a, b) in spans if b > a)
-            n_points = totals[0]
     return Landmarks(
-        points[np.add.outer(starts, np.arange(n_points))],
+        points[np.add.outer(starts, np.arange(sizes[0][0]))],
         [record.id for record in records],
         ["tps"] * len(records),
         _metadata(records),
-        parts,
-        curves=found_curves,
+        curves=curves,
         scales=np.array([_scale(path, record) for record in records]),
+        notes=notes,
     )
 
 
@@ -93,6 +93,7 @@ def _records(path: Path, lines: list[str]) -> list[Record]:
     """Cut the file into specimens at each LM= line."""
     keyed = [number for number, line in enumerate(lines) if "=" in line]
     records: list[Record] = []
+    before: dict[str, str] = {}  # the fields above the first LM= line
     for number, stop in pairwise([*keyed, len(lines)]):
         key, _, value = lines[number].partition("=")
         key, value = key.rstrip().upper(), value.lstrip()
@@ -102,7 +103,7 @@ def _records(path: Path, lines: list[str]) -> list[Record]:
             record = Record(label, {key: count}, ((count, number + 1, stop),))
             records.append(record)
         elif not records:
-            continue  # a title
+            before[key] = value
         elif key == "POINTS":  # the CURVES= count is often wrong, so the blocks decide
             record.blocks += ((value, number + 1, stop),)
         else:
@@ -112,6 +113,10 @@ def _records(path: Path, lines: list[str]) -> list[Record]:
                 record.stray = next(numeric, None)
     if not records:
         raise NoLandmarksError(f"{place(path, 1)} no LM= line follows, so this is not a TPS file.")
+    for key in before.keys() - records[-1].fields.keys():  # each such line heads its specimen
+        values = [before[key], *(record.fields.get(key, "") for record in records[:-1])]
+        for record, value in zip(records, values, strict=True):
+            record.fields[key] = value
     for number, line in enumerate(lines[: records[0].blocks[0][1]], start=1):
         if line and all(map(NUMBER.fullmatch, line.split())):
             raise ValueError(f"{place(path, number)} coordinates come before the first LM= line.")
@@ -157,18 +162,31 @@ def _metadata(records: list[Record]) -> dict[str, list[str]]:
     present = set().union(*(record.fields for record in records))
     keys = [key for key in ("IMAGE", "COMMENT", "COMMENTS", "VARIABLES") if key in present]
     columns = {key.lower(): [r.fields.get(key, "") for r in records] for key in keys}
-    return {name: cells for name, cells in columns.items() if set(cells) - {"", REAL_MINUS_ONE}}
+    if comments := columns.get("comment"):
+        columns["check"] = [mark[1] if (mark := CHECK.match(c)) else "" for c in comments]
+        ours = [CHECK.match(comment) or comment == REAL_MINUS_ONE for comment in comments]
+        columns["comment"] = ["" if our else c for c, our in zip(comments, ours, strict=True)]
+    return {name: cells for name, cells in columns.items() if any(cells)}
 
 
-def format_tps(shapes: np.ndarray, ids: list[str]) -> str:
-    """The text of a TPS file that geomorph and ktch read too."""
-    key = "LM" if shapes.shape[2] == 2 else "LM3"
-    records = []
-    for shape, name in zip(shapes, ids, strict=True):
-        if name != name.strip() or "\n" in name or "\r" in name or "\0" in name:
-            raise ValueError(
-                f"TPS cannot keep the line break or outer space in the id {name!r}. Use CSV."
-            )
-        comment = f"COMMENT={REAL_MINUS_ONE}\n" if (shape == -1).all(axis=1).any() else ""
-        records.append(f"{key}={len(shape)}\n{format_points(shape)}\n{comment}ID={name}\n")
-    return "".join(records)
+def format_tps(found: Landmarks) -> str:
+    """The text of a TPS file that tpsDig, geomorph and ktch read too."""
+    blank = [""] * len(found.ids)
+    images, marks = found.metadata.get("image", blank), found.metadata.get("check", blank)
+    for text in (*found.ids, *images, *marks):
+        if text != text.strip() or "\n" in text or "\r" in text or "\0" in text:
+            raise ValueError(f"TPS cannot keep the line break or outer space in {text!r}. Use CSV.")
+    key = "LM" if found.shapes.shape[2] == 2 else "LM3"
+    lines = []
+    for row, to_check in enumerate(found.to_check):
+        shape = found.shapes[row]
+        lines += [f"{key}={len(shape)}", format_points(shape)]
+        if images[row]:
+            lines.append(f"IMAGE={images[row]}")
+        comments = [f"check: {marks[row]}"] if to_check else []
+        if (shape == -1).all(axis=1).any():
+            comments.append(REAL_MINUS_ONE)
+        if comments:
+            lines.append(f"COMMENT={'; '.join(comments)}")
+        lines.append(f"ID={found.ids[row]}")
+    return "\n".join([*lines, ""])

@@ -3,15 +3,21 @@
 import io
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ..atomic import replacing
-from .pts import format_pts
+from ..images import image_sizes
+from .formats import FORMATS
+from .landmarks import Landmarks
+from .tables.columns import coordinate_columns
 from .tables.sheets import write_csv
-from .tps import format_tps
+from .text import listed
+
+WRITTEN = {".tps": FORMATS["tps"], ".pts": FORMATS["pts"], ".csv": FORMATS["table"]}
 
 
 def write_landmarks(
@@ -20,29 +26,44 @@ def write_landmarks(
     ids: Iterable[object] | None = None,
     *,
     metadata: Mapping[str, Sequence[str]] | None = None,
+    images: Sequence[Any] | np.ndarray | None = None,
+    image_names: Iterable[str] | None = None,
+    names: Sequence[str] | None = None,
 ) -> None:
     """Write shapes (n_shapes, n_landmarks, n_dims), or one shape, in the format of the suffix.
 
-    Coordinates are written as given, in full. `metadata` adds group columns to a CSV file.
+    With `images` (arrays, image files or (height, width) pairs) the shapes are pixels, and are put
+    in the format's own convention; otherwise they are written as given. A CSV file also takes
+    the group columns `metadata` and the landmarks' `names`.
     """
-    path, points = Path(path), _checked(shapes)
+    path, points = Path(path).expanduser(), _checked(shapes)
+    if not (kind := WRITTEN.get(path.suffix.lower())):
+        raise ValueError(f"Cannot write {path}: end its name with .tps, .pts or .csv.")
+    columns = {name: list(map(str, cells)) for name, cells in (metadata or {}).items()}
+    if kind.write and columns.keys() - {"image", "check"}:
+        raise ValueError(f"Cannot write groups to {path}: only a .csv file has columns for them.")
+    if images is not None:
+        if points.shape[2] != 2:
+            raise ValueError("These shapes are 3-D; only 2-D shapes lie on an image.")
+        for shape, size in zip(points, image_sizes(images, len(points)), strict=True):
+            shape[:] = kind.axes.from_pixels(shape, *size)
+        if image_names is None and all(isinstance(i, str | os.PathLike) for i in images):
+            image_names = [Path(os.path.relpath(i, path.parent)).as_posix() for i in images]
+    if image_names is not None:
+        columns["image"] = list(map(str, image_names))
+        ids = [PureWindowsPath(name).stem for name in columns["image"]] if ids is None else ids
     ids = range(1, len(points) + 1) if ids is None else [ids] if isinstance(ids, str) else ids
-    names = [str(name) for name in ids]
-    for column, cells in {"ids": names, **(metadata or {})}.items():
+    labels = [str(name) for name in ids]
+    for column, cells in {**columns, "ids": labels}.items():
         if len(cells) != len(points):
             raise ValueError(f"There are {len(points)} shapes but {len(cells)} {column}.")
-    if "" in names:
-        raise ValueError(f"The id of shape {names.index('')} is empty. Give each shape a name.")
-    suffix = path.suffix.lower()
-    if suffix == ".csv":
-        headings = coordinate_names(*points.shape[1:])
-        save_table(path, names, metadata or {}, headings, points.reshape(len(points), -1))
-    elif suffix not in (".tps", ".pts"):
-        raise ValueError(f"Cannot write {path}: end its name with .tps, .pts or .csv.")
-    elif metadata:
-        raise ValueError(f"Cannot write groups to {path}: only a .csv file has columns for them.")
+    if "" in labels:
+        raise ValueError(f"The id of shape {labels.index('')} is empty. Give each shape a name.")
+    if kind.write:
+        _save(path, kind.write(Landmarks(points, labels, [], columns)))
     else:
-        _save(path, format_tps(points, names) if suffix == ".tps" else format_pts(points))
+        headings = coordinate_names(points.shape[1], points.shape[2], names)
+        save_table(path, labels, columns, headings, points.reshape(len(points), -1))
 
 
 def save_table(
@@ -65,15 +86,28 @@ def _save(path: Path, text: str) -> None:
         draft.write_text(text, encoding="utf-8", newline="")
 
 
-def coordinate_names(n_landmarks: int, n_dims: int) -> list[str]:
-    """The headings x1, y1, x2, ... of a table with a specimen to a row."""
-    return [f"{axis}{n + 1}" for n in range(n_landmarks) for axis in "xyz"[:n_dims]]
+def coordinate_names(
+    n_landmarks: int, n_dims: int, names: Sequence[str] | None = None
+) -> list[str]:
+    """The headings x1, y1, x2, ... or nose_x, nose_y, ... of a table with a specimen to a row."""
+    if names is None:
+        return [f"{axis}{n + 1}" for n in range(n_landmarks) for axis in "xyz"[:n_dims]]
+    names = list(map(str, names))
+    if len(names) != n_landmarks:
+        raise ValueError(f"There are {n_landmarks} landmarks but {len(names)} names.")
+    headings = [f"{name}_{axis}" for name in names for axis in "xyz"[:n_dims]]
+    if coordinate_columns(headings, "As headings,")[1] != names or len(set(names)) < len(names):
+        raise ValueError(
+            f"The names {listed(names)} would not read back. Make them differ, begin and end "
+            "each with a letter or digit, and put numbered ones in order."
+        )
+    return headings
 
 
 def _checked(shapes: ArrayLike) -> np.ndarray:
     wanted = "shapes must be numbers in an array (n_shapes, n_landmarks, 2 or 3)"
     try:
-        points = np.array(shapes, dtype=float, ndmin=3)
+        points = np.array(np.ma.filled(np.ma.asarray(shapes, dtype=float), np.nan), ndmin=3)
     except (TypeError, ValueError):
         raise ValueError(f"{wanted}, with the same number of landmarks in each.") from None
     if points.ndim != 3 or points.shape[2] not in (2, 3) or points.size == 0:

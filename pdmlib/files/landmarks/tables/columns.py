@@ -4,67 +4,93 @@ import re
 from collections import Counter
 
 from ...folders import natural_order
-from ..text import quote
+from ..text import only_numbered, quote
 
 # Where the axis letter sits: last but for a number (x1, X.1, LM1_x, 1x), or first (x_nose).
-STYLES = (re.compile(r"(.*)([xyz])([\W_]*\d*)"), re.compile(r"()([xyz])(.*)"))
+STYLES = (re.compile(r"(.*)([xyz])([\W_]*\d*)", re.I), re.compile(r"()([xyz])(.*)", re.I))
 UNIT = re.compile(r"\s*[(\[][^()\[\]\d]*[)\]]$")
 # Columns that are numbered but name no axis: MorphoJ's first, then the defaults of R and others.
 FAMILIES = ("raw.?coord", "proc.?coord", r"\D*coord[a-z]*", "v|x|var|col|column|")
+LIKELIHOODS = ("likelihood", "confidence", "conf", "probability", "prob", "visibility", "score")
+NO_LANDMARK = re.compile(r"size|scale|resolution|offset|site|location|gps|utm|box|im(a?g|age)\b")
 
 # Best first, in lower case and without punctuation or a final "id", "name" or "number".
-SPECIMEN_NAMES = (
-    *("id", "specimen", "spec", "individual", "ind", "sample", "subject", "shape", "name"),
-    *("file", "image", "img", "photo", "frame", "label"),
-)
+ANIMAL_NAMES = ("specimen", "spec", "individual", "ind", "sample", "subject", "shape")
+FRAME_NAMES = ("frame", "fnum", "field")
+SURE_NAMES = (*ANIMAL_NAMES, "file", "image", "img", "photo", "frame", "track", "animal")
+SPECIMEN_NAMES = ("id", *ANIMAL_NAMES, "name", "file", "image", "img", "photo", "frame", "label")
+TRACK_NAMES = ("file", "video", "session", "trial", "track", "animal", *ANIMAL_NAMES, "id", "name")
 LANDMARK_NAMES = (
     *("landmark", "lm", "point", "pt", "coord", "bodypart", "keypoint", "node", "vertex"),
     *("marker", "joint"),
 )
 
-Points = dict[tuple[str, int], dict[str, int]]  # (landmark, its repeat) -> axis -> column
+# (the text before the axis, the text after it, its repeat) -> axis -> column
+Points = dict[tuple[str, str, int], dict[str, int]]
 
 
-def find_points(header: list[str]) -> Points:
-    """Group the columns that name an axis by landmark, in the style that pairs the most."""
+def find_points(header: list[str]) -> tuple[Points, dict[int, str]]:
+    """The columns that name an axis, by landmark, in the style that pairs the most; their names."""
     readings = []
     for style in STYLES:
         points: Points = {}
-        seen: Counter[tuple[str, str]] = Counter()
-        for column, name in enumerate(header):
-            if len(name) < 200 and (match := style.fullmatch(UNIT.sub("", name.strip().lower()))):
-                key, axis = match[1] + match[3], match[2]
-                points.setdefault((key, seen[key, axis]), {})[axis] = column
-                seen[key, axis] += 1
-        readings.append(points)
-    best = max(readings, key=lambda points: sum(map(_paired, points.values())))
-    return best if any(map(_paired, best.values())) else {}
+        names, seen = {}, Counter[tuple[str, ...]]()
+        for column, heading in enumerate(header):
+            if len(heading) < 200 and (match := style.fullmatch(UNIT.sub("", heading.strip()))):
+                before, axis, after = key = tuple(map(str.lower, match.groups()))
+                points.setdefault((before, after, seen[key]), {})[axis] = column
+                names[column] = (match[1] + match[3]).strip("_.: -")
+                seen[key] += 1
+        readings.append((points, names))
+    return max(readings, key=lambda reading: sum(map(_paired, reading[0].values())))
+
+
+def names_axes(header: list[str]) -> bool:
+    """Whether a row holds an x heading and its y."""
+    return any(map(_paired, find_points(header)[0].values()))
 
 
 def coordinate_columns(header: list[str], where: str) -> tuple[list[list[int]], list[str]]:
-    """The columns [n_landmarks][n_dims] of a header that names axes, and each landmark's name."""
-    points = find_points(header)
+    """Each landmark's columns (its likelihood or -1, then its axes), and each one's name."""
+    points, names = find_points(header)
     paired = {key: axes for key, axes in points.items() if _paired(axes)}
-    patterns = {_pattern(name) for name, _ in paired}
-    for (name, _), axes in points.items():
-        worded = re.fullmatch(r"\D*[_. ]|[_. ]\D*", name) and len(paired) > 1
-        if not _paired(axes) and (_pattern(name) in patterns or worded):
+    patterns = {_pattern(key) for key in paired}
+    for key, axes in points.items():
+        worded = re.fullmatch(r"\D*[_. ]|[_. ]\D*", _pattern(key)) and len(paired) > 1
+        if not _paired(axes) and (_pattern(key) in patterns or worded):
             lone = quote(header[min(axes.values())])
             raise ValueError(f"{where} the column {lone} lacks its partner for the other axis.")
-    # Beside x1 or LM1_x, a pair with no number is a site or a size. Beside plain x and y, any
-    # other pair is an extra. But R and pandas call a second x "x.1".
-    numbered = any(re.fullmatch(r"(lm|landmark)?[\W_]*0[\W_]*", p) for p in patterns)
-    if (numbered or "" in patterns) and patterns != {"", ".0"}:
-        wanted = r"\d" if any("0" in pattern for pattern in patterns) else "^$"
-        paired = {key: axes for key, axes in paired.items() if re.search(wanted, key[0])}
-    flat = [axes for axes in paired.values() if "z" not in axes]
-    if 0 < len(flat) < len(paired):
-        raise ValueError(f"{where} the column {quote(header[flat[0]['x']])} lacks its z column.")
-    keys = list(paired)
-    if len({_pattern(name) for name, _ in keys}) == 1:
-        keys.sort(key=lambda key: natural_order(key[0]))
-    columns = [[paired[key][axis] for axis in ("xy" if flat else "xyz")] for key in keys]
-    return columns, [name.strip("_. -") for name, _ in keys]
+    keys = [key for key in paired if _is_landmark(_pattern(key), patterns, len(paired))]
+    flat = [key for key in keys if "z" not in paired[key]]
+    if 0 < len(flat) < len(keys):
+        lone = quote(header[paired[flat[0]]["x"]])
+        raise ValueError(f"{where} the column {lone} lacks its z column.")
+    if only_numbered(map(_pattern, keys)):
+        keys.sort(key=lambda key: natural_order(key[0] + key[1]))
+    plain = {heading.strip().lower(): column for column, heading in enumerate(header)}
+    # On its own, "score" is a likelihood only in a tracker's table.
+    tracked = len(keys) > 1 or named_columns(header, [*plain.values()], FRAME_NAMES)
+    words = LIKELIHOODS if tracked else LIKELIHOODS[:-1]
+    columns = []
+    for key in keys:
+        rated = [plain[name] for word in words if (name := key[0] + word + key[1]) in plain]
+        columns.append(
+            [[*rated, -1][0], *(paired[key][axis] for axis in ("xy" if flat else "xyz"))]
+        )
+    return columns, [names[paired[key]["x"]] for key in keys]
+
+
+def _is_landmark(pattern: str, patterns: set[str], n_pairs: int) -> bool:
+    """Whether a pair of columns is a landmark, and no extra such as the size of the image."""
+    numbered = {other for other in patterns if "0" in other}
+    if patterns == {"", ".0"}:  # R and pandas call a second x "x.1"
+        return True
+    if pattern == "":  # plain x and y give way to a whole shape
+        return not numbered and n_pairs < 4
+    if "" in patterns and not numbered:
+        return n_pairs >= 4
+    bare = any(re.fullmatch(r"[\W_]*0", other) for other in numbered)  # x1, y1, x2, ...
+    return pattern in numbered or not (bare or (numbered and NO_LANDMARK.search(pattern)))
 
 
 def numbered_columns(header: list[str]) -> list[int]:
@@ -79,24 +105,16 @@ def numbered_columns(header: list[str]) -> list[int]:
     return []
 
 
-def named_column(header: list[str], columns: list[int], names: tuple[str, ...]) -> int | None:
-    """The one of `columns` that best answers to one of `names`."""
+def named_columns(header: list[str], columns: list[int], names: tuple[str, ...]) -> list[int]:
+    """Those of `columns` that answer to one of `names`, best first."""
     plain = {column: re.sub(r"[\W_]", "", header[column].lower()) for column in columns}
-    for name in names:
-        for column in columns:
-            if re.fullmatch(f"{name}s?(id|name|no|nr|num|number|index|idx|path)?", plain[column]):
-                return column
-    return None
-
-
-def in_number_order(names: list[str]) -> list[str]:
-    """Names that differ only in a number, sorted by it; any others as they come."""
-    return sorted(names, key=natural_order) if len(set(map(_pattern, names))) == 1 else names
+    ending = "s?(id|name|no|nr|num|number|index|idx|path)?"
+    return [c for name in names for c in columns if re.fullmatch(name + ending, plain[c])]
 
 
 def _paired(axes: dict[str, int]) -> bool:
     return "x" in axes and "y" in axes
 
 
-def _pattern(name: str) -> str:
-    return re.sub(r"\d+", "0", name)
+def _pattern(key: tuple[str, str, int]) -> str:
+    return re.sub(r"\d+", "0", key[0] + key[1])

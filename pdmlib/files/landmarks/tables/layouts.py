@@ -6,33 +6,41 @@ from pathlib import Path
 
 import numpy as np
 
-from ..dimensions import looks_stacked, split_points
+from ..dimensions import other_layout, split_points
 from ..landmarks import Landmarks
 from ..text import MISSING, NUMBER, NoLandmarksError, place, quote
 from .cells import Table
-from .columns import SPECIMEN_NAMES, coordinate_columns, find_points, named_column, numbered_columns
+from .columns import (
+    LANDMARK_NAMES,
+    SPECIMEN_NAMES,
+    coordinate_columns,
+    named_columns,
+    names_axes,
+    numbered_columns,
+)
 from .deeplabcut import read_deeplabcut
 from .long import read_long
-from .sheets import N_TOP_ROWS, Sheet
+from .sheets import N_TOP_ROWS, Sheet, read_sheets
 
-MISSING_CODES = (9999, -9999, -999)  # what people and programs put in every axis of a lost point
 HINT = "Name the coordinate columns x1, y1, x2, ..., or x and y with a row for each landmark."
 
 
-def read_sheets(path: Path, sheets: dict[str, Sheet], n_dims: int | None) -> Landmarks:
-    """Read the first sheet that has a header of coordinates, or else the fullest."""
-    headed = [name for name, sheet in sheets.items() if _header_row(sheet) is not None]
-    name = headed[0] if headed else max(sheets, key=lambda s: len(sheets[s].rows), default="")
+def read_table(path: Path, text: str, n_dims: int | None) -> Landmarks:
+    """Read delimited text or a workbook."""
+    sheets = read_sheets(path, text)
+    name = landmark_sheet(sheets)
     if name not in sheets or not sheets[name].rows:
         raise NoLandmarksError(f"{path} is empty.")
     found = _read_sheet(path, sheets[name], n_dims)
-    if len(headed) > 1:
-        found.notes.append(f"{path}: of {len(headed)} sheets, only {quote(name)} was read.")
-    for code in MISSING_CODES:
-        if (coded := (found.shapes == code).all(axis=2)).any():
-            found.shapes[coded] = np.nan
-            found.notes.append(f"{path}: {coded.sum()} landmarks at {code} are taken as missing.")
+    if (n_headed := sum(_header_row(sheet) is not None for sheet in sheets.values())) > 1:
+        found.notes.append(f"{path}: of {n_headed} sheets, only {quote(name)} was read.")
     return found
+
+
+def landmark_sheet(sheets: dict[str, Sheet]) -> str:
+    """The first sheet that has a header of coordinates, or else the fullest."""
+    headed = [name for name, sheet in sheets.items() if _header_row(sheet) is not None]
+    return headed[0] if headed else max(sheets, key=lambda s: len(sheets[s].rows), default="")
 
 
 def _header_row(sheet: Sheet) -> int | None:
@@ -41,10 +49,12 @@ def _header_row(sheet: Sheet) -> int | None:
     width = Counter(map(len, top[len(top) // 2 :])).most_common(1)[0][0] if top else 0
     for number, row in enumerate(top):
         cells = [cell.strip() for cell in row if cell.strip()]
+        if cells[0].lower() in ("scorer", "individuals", "bodyparts") and not names_axes(row):
+            continue  # DeepLabCut's, in which a name may be a number
         counting = cells == [str(n) for n in range(len(cells))]  # the header that pandas makes up
         worded = not any(map(NUMBER.fullmatch, cells)) or _names_specimens(cells)
         numbered = numbered_columns(row) and (counting or worded)
-        if 2 * len(row) > width and (find_points(row) or (numbered and number < len(top) - 1)):
+        if 2 * len(row) > width and (names_axes(row) or (numbered and number < len(top) - 1)):
             return number
         if len(row) == width and 2 * sum(bool(NUMBER.fullmatch(c)) for c in cells) > width + 2:
             break  # the data has begun
@@ -52,56 +62,60 @@ def _header_row(sheet: Sheet) -> int | None:
 
 
 def _names_specimens(header: list[str]) -> bool:
-    return named_column(header, [*range(len(header))], SPECIMEN_NAMES) is not None
+    return bool(named_columns(header, [*range(len(header))], SPECIMEN_NAMES))
 
 
 def _read_sheet(path: Path, sheet: Sheet, n_dims: int | None) -> Landmarks:
-    number = _header_row(sheet)
+    top = [row[0].strip().lower() for row in sheet.rows[:N_TOP_ROWS]]
+    deeplabcut = {"bodyparts", "coords"} <= set(top)
+    number = top.index("coords") if deeplabcut else _header_row(sheet)
     if number is None:
         return _read_unnamed(path, sheet, n_dims)
     table = Table.below(path, sheet, sheet.rows[number], number + 1)
     where = place(path, sheet.lines[number])
-    if not find_points(table.header):
-        return _read_axisless(table, numbered_columns(table.header), n_dims, where)
-    above = {row[0].strip().lower(): row for row in sheet.rows[:number]}
+    above = dict(zip(top[:number], sheet.rows, strict=False))
     if "bodyparts" in above:
-        return read_deeplabcut(table, above["bodyparts"], above.get("individuals"), where)
+        return read_deeplabcut(table, above["bodyparts"], above.get("individuals", []), where)
+    if not names_axes(table.header):
+        return _read_axisless(table, numbered_columns(table.header), n_dims, where)
     points, names = coordinate_columns(table.header, where)
     if len(points) == 1 and not names[0][-1:].isdigit():
-        return read_long(table, points[0])
-    ids, metadata, values = _read_wide(table, [column for point in points for column in point])
-    shapes = values.reshape(len(ids), len(points), -1)
-    distinct = names if len(set(names)) == len(names) else None
-    return Landmarks(shapes, ids, ["table"] * len(ids), metadata, names=distinct, notes=table.notes)
+        return read_long(table, points[0], n_dims)
+    found = _read_wide(table, np.array([[-1, *point] for point in points]), where)
+    found.names = names if len(set(names)) == len(names) else None
+    if "frame_idx" in table.header:
+        found.formats = ["sleap"] * len(found.ids)
+    return found
 
 
-def _read_wide(
-    table: Table, columns: list[int]
-) -> tuple[list[str], dict[str, list[str]], np.ndarray]:
-    """Ids, groups and values (n_rows, n_columns) from a table with a specimen to a row."""
-    others = table.others(columns)
-    n_rows = len(table.rows)
-    chosen = named_column(table.header, others, SPECIMEN_NAMES)
-    if chosen is None:  # then a column that tells all rows apart: words, or whole numbers
-        unique = [c for c in others if len(set(table.text(c))) == n_rows]
-        words = [c for c in unique if not all(map(NUMBER.fullmatch, table.text(c)))]
-        whole = [c for c in unique if c < min(columns) and "".join(table.text(c)).isdigit()]
-        chosen = next(iter(words + sorted(whole, key=table.counts_rows)), None)
+def _read_wide(table: Table, points: np.ndarray, where: str) -> Landmarks:
+    """A specimen to a row, with each landmark's columns as `Table.specimens` takes them."""
+    others, n_rows = table.others(points.ravel().tolist()), len(table.rows)
+    unique = [column for column in others if len(set(table.text(column))) == n_rows]
+    if n_rows > 2 and named_columns(table.header, unique, LANDMARK_NAMES):
+        raise ValueError(f"{where} each row seems to be a landmark, not a specimen. {HINT}")
+    # The id goes by its heading, or else tells all rows apart: by words, or by whole numbers.
+    words = [c for c in unique if not all(map(NUMBER.fullmatch, table.text(c)))]
+    whole = [c for c in unique if c < points[:, 2:].min() and "".join(table.text(c)).isdigit()]
+    named = named_columns(table.header, others, SPECIMEN_NAMES)
+    chosen = next(iter(named + words + sorted(whole, key=table.counts_rows)), None)
     given = [""] * n_rows if chosen is None else table.text(chosen)
     ids = [name or str(row + 1) for row, name in enumerate(given)]
-    metadata = table.metadata([c for c in others if c != chosen], range(n_rows))
-    return ids, metadata, table.numbers(columns, ids)
+    found = table.specimens(np.arange(n_rows)[:, None], points, ids, ids)
+    table.describe(found, others, range(n_rows), chosen)
+    return found
 
 
 def _read_axisless(table: Table, columns: list[int], n_dims: int | None, where: str) -> Landmarks:
     """Coordinates whose columns do not say which axis they are."""
     if len(columns) <= 3:
-        return read_long(table, columns)
-    ids, metadata, values = _read_wide(table, columns)
+        return read_long(table, [-1, *columns], n_dims)
+    values = _read_wide(table, np.array([[-1, -1, *columns]]), where).shapes[:, 0]
     shapes = split_points(values, n_dims, where)
-    if "coord" not in table.header[columns[0]].lower() and looks_stacked(shapes):
-        raise ValueError(f"{where} the columns seem to hold all x and then all y. {HINT}")
-    return Landmarks(shapes, ids, ["table"] * len(ids), metadata, notes=table.notes)
+    if "coord" not in table.header[columns[0]].lower() and (layout := other_layout(shapes)):
+        raise ValueError(f"{where} the columns seem to hold {layout}. {HINT}")
+    points = np.reshape(columns, shapes.shape[1:])
+    return _read_wide(table, np.pad(points, ((0, 0), (2, 0)), constant_values=-1), where)
 
 
 def _read_unnamed(path: Path, sheet: Sheet, n_dims: int | None) -> Landmarks:
@@ -109,10 +123,8 @@ def _read_unnamed(path: Path, sheet: Sheet, n_dims: int | None) -> Landmarks:
     counts = [
         sum(bool(NUMBER.fullmatch(c.strip())) for c in row) for row in sheet.rows[:N_TOP_ROWS]
     ]
-    if max(counts) < 2 or any(row[0].lower() == "[individuals]" for row in sheet.rows[:N_TOP_ROWS]):
-        raise NoLandmarksError(
-            f"{place(path, sheet.lines[0])} no table of landmarks is here. {HINT}"
-        )
+    if max(counts) < 2:
+        raise NoLandmarksError(f"{path}: no table of landmarks is here. {HINT}")
     fullest = sheet.rows[counts.index(max(counts))]
     numeric = [c for c, cell in enumerate(fullest) if NUMBER.fullmatch(cell.strip())]
 

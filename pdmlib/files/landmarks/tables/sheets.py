@@ -13,6 +13,7 @@ from typing import Any, NamedTuple, TextIO
 from ..text import NUMBER, check_size, place
 
 N_TOP_ROWS = 100  # the header, and enough rows to tell the separator, lie within these
+WORKBOOKS = (".xlsx", ".xlsm")
 
 
 class Sheet(NamedTuple):
@@ -23,7 +24,13 @@ class Sheet(NamedTuple):
     separator: str = ""
 
 
-def read_delimited(path: Path, text: str) -> Sheet:
+def read_sheets(path: Path, text: str, spaces: bool = True) -> dict[str, Sheet]:
+    """The visible sheets of a workbook by name, or the one of a text; `spaces` may separate."""
+    is_workbook = path.suffix.lower() in WORKBOOKS
+    return _read_workbook(path) if is_workbook else {"": read_delimited(path, text, spaces)}
+
+
+def read_delimited(path: Path, text: str, spaces: bool = True) -> Sheet:
     """Cut text into cells at the separator that turns most of it into numbers."""
     top = list(islice(filter(str.strip, io.StringIO(text[:1_000_000], newline="")), N_TOP_ROWS))
 
@@ -32,7 +39,7 @@ def read_delimited(path: Path, text: str) -> Sheet:
         cells = [cell.strip() for row in rows for cell in row if not cell.endswith(",")]
         return sum(len(cell) for cell in cells if NUMBER.fullmatch(cell)), len(cells)
 
-    separator = max("\t;|," if "\t" in "".join(top) else ";|, ", key=merit)
+    separator = max("\t;|," if "\t" in "".join(top) else ";|," + " " * spaces, key=merit)
     lines: Iterable[str] = io.StringIO(text, newline="")
     if separator == " ":
         lines = map(str.strip, lines)
@@ -44,8 +51,7 @@ def read_delimited(path: Path, text: str) -> Sheet:
         raise ValueError(f"{place(path, reader.line_num)} {problem}") from None
 
 
-def read_workbook(path: Path) -> dict[str, Sheet]:
-    """The visible sheets of an xlsx workbook, by name."""
+def _read_workbook(path: Path) -> dict[str, Sheet]:
     import openpyxl
 
     with path.open("rb") as file, warnings.catch_warnings(action="ignore"):

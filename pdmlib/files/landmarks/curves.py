@@ -1,0 +1,62 @@
+"""Curves as further landmarks."""
+
+from dataclasses import replace
+from itertools import accumulate, pairwise
+
+import numpy as np
+
+from ...shapes.parts import Part
+from ...shapes.paths import resample
+from .landmarks import Landmarks
+from .text import check_equal, quote
+
+
+def with_curves(found: Landmarks) -> Landmarks:
+    """A copy with the curves' points after the landmarks; unequal curves are resampled."""
+    if not found.curves:
+        return found
+
+    def at(row: int) -> str:
+        return f"{found.files[row]}: specimen {quote(found.ids[row])}"
+
+    check_equal([len(curves) for curves in found.curves], at, "curves")
+    landmarks, notes = found.shapes, [*found.notes]
+    if landmarks.shape[1] == 1 and len(landmarks) > 2 and (landmarks == landmarks[0]).all():
+        landmarks = landmarks[:, :0]
+        notes.append("The one landmark is the same in every specimen, and is left out.")
+    blocks, closed = [], []
+    for number, curves in enumerate(zip(*found.curves, strict=True), start=1):
+        counts = sorted(map(len, curves))
+        closed.append(np.mean([_is_closed(curve) for curve in curves]) > 0.5)
+        if counts[0] == counts[-1]:
+            blocks.append(np.array(curves))
+            continue
+        n_points = max(counts[len(counts) // 2], 2)
+        blocks.append(np.array([_resampled(curve, n_points, closed[-1]) for curve in curves]))
+        notes.append(
+            f"Curve {number} has {counts[0]} to {counts[-1]} points, "
+            f"and is resampled to {n_points} at equal steps."
+        )
+    spans = pairwise(accumulate((block.shape[1] for block in blocks), initial=landmarks.shape[1]))
+    parts = [
+        Part(f"curve {index + 1}", tuple(range(*span)), bool(closed[index]))
+        for index, span in enumerate(spans)
+        if span[0] < span[1]
+    ]
+    shapes = np.concatenate([landmarks, *blocks], axis=1)
+    shapes[np.isnan(shapes).any(axis=2)] = np.nan
+    added = [f"{part.name}.{n + 1}" for part in parts for n in range(len(part.indices))]
+    names = found.names and [*found.names[: landmarks.shape[1]], *added]
+    return replace(found, shapes=shapes, parts=tuple(parts), names=names, notes=notes)
+
+
+def _is_closed(curve: np.ndarray) -> bool:
+    """Whether the way back to the start is one more step, and no large part of the way round."""
+    steps = np.linalg.norm(np.diff(curve, axis=0, append=curve[:1]), axis=1)
+    return len(curve) > 3 and steps[-1] <= min(1.5 * steps[:-1].max(), 0.2 * steps.sum())
+
+
+def _resampled(curve: np.ndarray, n_points: int, closed: bool) -> np.ndarray:
+    if len(curve) < 2 or np.isnan(curve).any():
+        return np.full((n_points, curve.shape[1]), np.nan)
+    return resample(curve, n_points, closed)

@@ -1,0 +1,107 @@
+"""A copy of a user's table with some of its points changed, and all else as it was."""
+
+import io
+import os
+import re
+from collections import defaultdict
+from pathlib import Path
+
+import numpy as np
+from bs4 import UnicodeDammit
+
+from ..atomic import replacing
+from .landmarks import Landmarks
+from .tables.layouts import landmark_sheet
+from .tables.sheets import WORKBOOKS, read_delimited, read_sheets
+from .text import ENCODINGS, split_lines
+
+Edits = dict[int, float | str]  # a row's new values, by column
+# By line: the edits to its row, and then those that make each new row from a copy of it.
+Changes = dict[int, list[Edits]]
+
+
+def write_mended(
+    path: str | os.PathLike[str],
+    found: Landmarks,
+    shapes: np.ndarray,
+    likelihood: np.ndarray | None = None,
+) -> None:
+    """Copy the table that `found` came from, with the cells where `shapes` differ from its own.
+
+    `likelihood` (n_shapes, n_landmarks) replaces the table's in the same way.
+    """
+    if found.cells is None:
+        raise ValueError("Only landmarks from one table can be written in its layout.")
+    if np.shape(shapes) != found.shapes.shape:
+        raise ValueError(f"The table holds shapes {found.shapes.shape}, not {np.shape(shapes)}.")
+    unrated = np.full(found.shapes.shape[:2], np.nan)
+    rated = unrated if found.likelihood is None else found.likelihood
+    old = np.dstack([rated, found.shapes])
+    new = np.dstack([rated if likelihood is None else likelihood, shapes])
+    differs = (old != new) & ~(np.isnan(old) & np.isnan(new))
+    changes: Changes = defaultdict(lambda: [{}])
+    for row, landmark in np.argwhere(differs.any(axis=2)):
+        line, name_column, *columns = found.cells[row, landmark].tolist()
+        each = zip(columns, new[row, landmark].tolist(), differs[row, landmark], strict=False)
+        edits: Edits = {c: value for c, value, changed in each if c >= 0 and (changed or line < 0)}
+        if line >= 0:
+            changes[line][0] |= edits
+        elif found.names and not np.isnan(shapes[row, landmark]).any():  # a long table lacks it
+            edits[name_column] = found.names[landmark]
+            changes[int(found.cells[row, :, 0].max())].append(edits)
+    source = Path(found.files[0])
+    with replacing(path) as draft:
+        (_mend_workbook if source.suffix.lower() in WORKBOOKS else _mend_text)(
+            source, changes, draft
+        )
+
+
+def _mend_text(source: Path, changes: Changes, draft: Path) -> None:
+    data = source.read_bytes()
+    decoded = UnicodeDammit(data, user_encodings=ENCODINGS)
+    text, encoding = str(decoded.unicode_markup), str(decoded.original_encoding)
+    sheet = read_delimited(source, text)
+    lines, gap = list(io.StringIO(text, newline="")), re.escape(sheet.separator)
+    cell = re.compile(rf' *(?:"(?:[^"]|"")*")?[^{gap}\r\n]*{gap}?')
+    decimal_comma = sheet.separator != "," and text.count(",") > text.count(".")
+
+    def edited(record: str, edits: Edits) -> str:
+        body = record.rstrip("\r\n")
+        cells = cell.findall(body)
+        for column, value in edits.items():
+            if isinstance(value, str):
+                new = '"' + value.replace('"', '""') + '"' if re.search(r"\W", value) else value
+            elif np.isnan(value):
+                new = "NA" * (sheet.separator == " ")
+            else:
+                new = repr(value).replace(".", "," if decimal_comma else ".")
+            padding = " " * (len(cells[column]) - len(cells[column].lstrip(" ")))
+            cells[column] = (
+                padding + new + sheet.separator * cells[column].endswith(sheet.separator)
+            )
+        return "".join(cells) + record[len(body) :]
+
+    ending = lines[0][len(lines[0].rstrip("\r\n")) :] or "\n"
+    for row, line in zip(sheet.rows, sheet.lines, strict=True):
+        if line in changes:
+            first = line - len(split_lines("".join(row)))  # a quoted cell may hold line breaks
+            records = [edited("".join(lines[first:line]), edits) for edits in changes[line]]
+            whole = [record.rstrip("\r\n") + ending for record in records[:-1]]
+            lines[first:line] = ["".join(whole + records[-1:])] + [""] * (line - first - 1)
+    mark = "\N{BYTE ORDER MARK}".encode(encoding, "ignore")
+    draft.write_bytes(mark * data.startswith(mark) + "".join(lines).encode(encoding))
+
+
+def _mend_workbook(source: Path, changes: Changes, draft: Path) -> None:
+    import openpyxl
+
+    book = openpyxl.load_workbook(source, keep_vba=source.suffix.lower() == ".xlsm")
+    sheet = book[landmark_sheet(read_sheets(source, ""))]
+    for line in sorted(changes, reverse=True):
+        for offset, edits in enumerate(changes[line]):
+            if offset:
+                sheet.insert_rows(line + offset)
+                edits = dict(enumerate(cell.value for cell in sheet[line])) | edits
+            for column, value in edits.items():
+                sheet.cell(line + offset, column + 1).value = value if value == value else None
+    book.save(draft)
