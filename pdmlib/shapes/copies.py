@@ -14,7 +14,7 @@ from scipy.spatial import KDTree
 
 # The bounds below were chosen on wings, hands, faces, seeds and drawn shapes, alone and repeated.
 NEARER = 0.5  # a copy lies within this share of the usual link
-CERTAIN = 0.02  # within this share, it is a copy however few or large the sets are
+CERTAIN = 0.1  # within this share of that and of `widest`, it is one however few or large the sets
 ODDS = 15  # true copies to be found for each pair that may be joined by chance
 FEWEST_SETS = 8  # fewer tight sets are more likely species than specimens
 MOST_REPEATS = 6  # and so are larger ones, unless they are the exception among
@@ -41,12 +41,13 @@ def find_copies(rows: np.ndarray, widest: float, measure: Measure = distances) -
     """
     places = _places(rows)
     first, second, lengths = _tree(rows, places, measure)
-    short = lengths <= max(_cut(np.sort(lengths)[::-1], places), 1e-4 * widest)
+    short = lengths <= max(_cut(np.sort(lengths)[::-1], places, widest), 1e-4 * widest)
     sets = linked(first[short], second[short], len(rows))
     sizes = np.bincount(sets)
     offsets = np.nansum((rows - _centres(rows, sets)[sets]) ** 2, axis=1)
     scatter = np.sqrt(np.bincount(sets, offsets) / sizes)
-    link = np.bincount(sets[first[short]], lengths[short], len(sizes)) / sizes
+    inner_links = distances(rows[first[short]], rows[second[short]])
+    link = np.bincount(sets[first[short]], inner_links, len(sizes)) / sizes
     jitters = (sizes > CROWD) & (link > 0.9 * scatter)  # no member is much nearer than the others
     for wide in np.flatnonzero(scatter > np.where(jitters, JITTER, 1) * widest):
         members = np.flatnonzero(sets == wide)
@@ -67,7 +68,7 @@ def renumbered(keys: np.ndarray) -> np.ndarray:
     return firsts.argsort().argsort()[numbers]
 
 
-def _cut(lengths: np.ndarray, places: np.ndarray) -> float:
+def _cut(lengths: np.ndarray, places: np.ndarray, widest: float) -> float:
     """The longest link between copies, given all links, longest first; or 0."""
     n_rows = len(places)
     kept = np.arange(2, len(lengths))  # how many links lie above each possible cut
@@ -80,12 +81,13 @@ def _cut(lengths: np.ndarray, places: np.ndarray) -> float:
     variances = np.sort(places.var(axis=0))[::-1].cumsum()
     n_axes = 1 + np.searchsorted(variances, 0.95 * variances[-1])
     dimension = np.maximum(np.minimum(dimension, n_axes) - 1, 1)  # both overstate it
-    just_above = kept - np.searchsorted(-lengths, -1.3 * lengths[kept])  # few, if there is a gap
+    just_above = kept - np.searchsorted(-lengths, -1.2 * lengths[kept])  # few, if there is a gap
     by_chance = np.log(2) * n_sets * ratio**dimension + just_above / 3
     small_sets = (n_sets >= FEWEST_SETS) & (n_rows <= MOST_REPEATS * n_sets)
     n_clear = np.searchsorted(-lengths, -lengths[kept] / NEARER)  # links well above the cut
     believable = small_sets | (n_clear >= CROWD)
-    allowed = ratio < np.where(believable, NEARER, CERTAIN)
+    certain = (ratio < CERTAIN) & (lengths[kept] < CERTAIN * widest)
+    allowed = certain | (believable & (ratio < NEARER))
     gain = np.where(allowed, n_rows - n_sets - ODDS * by_chance, 0)
     return float(lengths[kept[gain.argmax()]]) if gain.max() > 0 else 0.0
 
@@ -104,7 +106,10 @@ def _tree(
         nearest = KDTree(places[among]).query(places[among], ranks, eps=1)[1]
         for partners in among[nearest.T]:
             ends.append(np.stack([among, partners]))
-            lengths.append(measure(rows[among], rows[partners]))
+            whole = measure(rows[among], rows[partners])
+            # Things differ most along the main axes, and noise in every direction alike.
+            main = np.linalg.norm(places[among] - places[partners], axis=1)
+            lengths.append(np.sqrt(whole * np.clip(main, 1e-50, whole)))
         among = among[: len(among) // 4]
         if len(among) < 2:
             break

@@ -15,6 +15,7 @@ from .procrustes import similarity
 from .sizes import centroid_size
 
 CLICK = 0.02  # of the radius: repeats scatter less round their mean, and a species mostly more
+CLICK_IN_SPREAD = 0.2  # the same, as a share of how much the shapes of a usual study vary
 MIN_FRAMES = 20  # fewer rows may fall into a smooth order by chance
 SMOOTH = 0.77  # share of frames that move on with time; specimens sorted by kind reach 0.75 at most
 APART = 0.8  # of the usual distance between rows: frames that far apart are no longer neighbours
@@ -103,6 +104,12 @@ def kinship(
     if ids is not None and _name_specimens(numbers := renumbered(np.asarray(ids)), rows):
         copies = merged(copies, numbers)
     return with_frames(rows, copies, order)
+
+
+def row_kinship(rows: np.ndarray) -> Kinship:
+    """The kinship of any rows (N, D), such as the parameters of shapes."""
+    spread = np.sqrt(rows.var(axis=0).sum())
+    return with_frames(rows, find_copies(rows, CLICK_IN_SPREAD * spread))
 
 
 def with_frames(rows: np.ndarray, copies: np.ndarray, order: np.ndarray | None = None) -> Kinship:
