@@ -14,8 +14,10 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (report.report, model.model, train.train, predict.predict, lab.lab):
+for command in (report.report, model.model, train.train, predict.predict):
     app.command()(command)
+for opener in (lab.lab,):  # what they do not know is for Jupyter
+    app.command(context_settings={"ignore_unknown_options": True})(opener)
 
 
 def main() -> None:

@@ -1,6 +1,5 @@
 """`pdmlib lab`."""
 
-import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -8,27 +7,30 @@ from typer import Argument
 
 from ...bundled import bundled
 
+HELP = (
+    "Where your copies of the chapters are kept; yours are never replaced. Default: notebooks. "
+    "Other options, such as --port 9000 or --no-browser, go to Jupyter."
+)
 
-def lab(
-    folder: Annotated[
-        Path, Argument(help="Where your copies of the chapters are kept. Yours are never replaced.")
-    ] = Path("notebooks"),
-) -> None:
+
+def lab(words: Annotated[list[str] | None, Argument(metavar="[FOLDER]", help=HELP)] = None) -> None:
     """Open the chapters in JupyterLab."""
-    from jupyterlab.labapp import LabApp
+    from ..jupyter import launch, split_arguments
 
-    first = copy_chapters(folder)[0]
-    sys.argv[1:] = []  # Jupyter's extensions would read our arguments as their own
-    LabApp.launch_instance([f"--ServerApp.root_dir={folder.resolve()}", str(first.resolve())])
+    folder, options = split_arguments(words or [])
+    launch(copy_chapters(folder or Path("notebooks"))[0], options)
 
 
 def copy_chapters(folder: Path) -> list[Path]:
-    """Copy in the chapters that `folder` lacks, and give the paths of them all."""
-    from ...files.atomic import replacing
+    """Copy in the chapters that `folder` lacks, name the outdated, and give the paths of all."""
+    from ..jupyter import is_outdated, marked_copy, say_outdated, write_notebook
 
-    sources = sorted(bundled("notebooks").glob("*.ipynb"))
-    for source in sources:
-        if not (folder / source.name).exists():
-            with replacing(folder / source.name) as draft:
-                draft.write_bytes(source.read_bytes())
-    return [folder / source.name for source in sources]
+    chapters = sorted(bundled("notebooks").glob("*.ipynb"))
+    copies, outdated = [folder / chapter.name for chapter in chapters], []
+    for chapter, copy in zip(chapters, copies, strict=True):
+        if not copy.exists():
+            write_notebook(marked_copy(chapter), copy)
+        elif is_outdated(copy, chapter):
+            outdated.append(copy)
+    say_outdated(outdated)
+    return copies
