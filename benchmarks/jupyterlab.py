@@ -64,6 +64,10 @@ class Lab:
         self.page.evaluate(_WATCH_KERNEL)
         self.command("notebook:run-all-cells")
 
+    def restart(self) -> None:
+        """Restart the notebook's kernel, and run nothing."""
+        self.page.evaluate(f"async () => {{ await {_PANEL}.sessionContext.restartKernel() }}")
+
     def python(self, expression: str = "None", *, after: str = "") -> Any:
         """The value of `expression` in the notebook's kernel, once the code `after` has run."""
         dumped = f"__import__('json').dumps(({expression}), default=lambda a: a.tolist()).encode()"
@@ -86,6 +90,7 @@ def jupyterlab(browser: Browser, folder: Path) -> Iterator[Lab]:
     places = ("JUPYTER_CONFIG", "JUPYTER_DATA", "JUPYTER_RUNTIME", "JUPYTERLAB_WORKSPACES")
     environment = os.environ | {f"{place}_DIR": str(home / place) for place in places}
     environment |= {"JUPYTER_TOKEN": token, "IPYTHONDIR": str(home / "ipython")}
+    environment["PYDEVD_DISABLE_FILE_VALIDATION"] = "1"  # or a restarted kernel warns on stderr
     environment.pop("MPLBACKEND", None)
     _write_settings(home / "JUPYTER_CONFIG" / "lab" / "user-settings" / "@jupyterlab")
     command = [

@@ -13,6 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 from ..vision.classifier import CostClassifier
 from ..vision.images import Images, check_images
 from ..vision.search import Fit
+from ..vision.strokes import Strokes
 from .base import Explorer, control, numbers, position_in
 from .frames import pack
 from .still import Panel
@@ -65,7 +66,7 @@ class ClassifierExplorer(Explorer):
         predicted = _one_each("predicted", predicted, images)
         self._pairs = [[str(a), str(b)] for a, b in zip(labels, predicted, strict=True)]
         if draw is None:
-            draw = type(getattr(classifier, "evidence", None)).__name__ == "Strokes"
+            draw = isinstance(getattr(classifier, "evidence", None), Strokes)
         scene = {"confusion": _confusion(self._pairs), "draw": bool(draw)}
         alt = alt or "The fits of the three best classes, each drawn over the same test image."
         self._order = _mixed(self._pairs)
@@ -138,6 +139,9 @@ class ClassifierExplorer(Explorer):
         }
 
     def _frame(self) -> dict[str, Any]:
+        return self._describe() | {"answers": [self.index, self.strokes]}
+
+    def _describe(self) -> dict[str, Any]:
         image, classifier = self.image, self._classifier
         self.fits: dict[Any, Fit] = {}
         try:
@@ -153,7 +157,7 @@ class ClassifierExplorer(Explorer):
         return {
             "view": image_view(image),
             "verdict": f"{subject}{known} is taken for {next(iter(self.fits))}. "
-            "The bars are the terms of each fit's cost; the least total wins.",
+            "The bars are the terms of each cost, negative to the left; the least total wins.",
             "fits": [
                 {
                     "label": str(label),

@@ -17,7 +17,7 @@ from .sliders import SliderExplorer
 from .still import Panel
 from .views import Models, figures_of, named_models, some
 
-REACH = (3.5, 6.5)  # the least and the most standard deviations that a scattergram spans each way
+SPAN = (3.5, 6.5)  # the least and the most standard deviations that a scattergram spans each way
 MAX_DOTS = 1000  # training shapes on a scattergram; more would only hide each other
 MAX_CLOUD = 1200  # training landmarks behind a shape
 
@@ -68,7 +68,7 @@ class ModeExplorer(SliderExplorer):
         scene = {
             "figures": figures,
             "sliders": _sliders(limits, self._models),
-            "reach": float(np.clip(1.1 * furthest, *REACH)),
+            "reach": float(np.clip(1.1 * furthest, *SPAN)),
             "legend": legend,
             "hint": "Move a slider, or drag the dot among the training shapes.",
         }

@@ -1,6 +1,7 @@
 """The search explorer: scrub through an image search, and move its start."""
 
 from dataclasses import replace
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -8,19 +9,18 @@ import traitlets
 from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
+from ..plots.canvas import colour_of
+from ..shapes.sizes import radius
 from ..vision.asm import ActiveShapeModel
 from ..vision.search import Fit
 from .base import Explorer, control, numbers, position_in
 from .frames import BUDGET, pack
 from .still import Panel
-from .views import colour_of, image_view, paths_of
+from .views import OWN_COLOUR, image_view, paths_of, plural
 
-REACH = 2  # how far the start can move, in RMS radii of the shape: enough to make it fail
+MAX_MOVE = 2  # how far the start can move, in RMS radii of the shape: enough to make it fail
 SAME = 0.1  # two fits agree if their points are this many RMS radii apart, on average
 TARGET_COLOUR = "#f0c020"
-# The starts of a page with no kernel, in thirds of the reach, the most telling first.
-_STARS = [(1, 0), (-1, 0), (0, 1), (0, -1)], [(1, 1), (-1, -1), (1, -1), (-1, 1)]
-STORED_STARTS = [(0, 0), *((r * x, r * y) for star in _STARS for r in (1, 3, 2) for x, y in star)]
 
 
 class SearchExplorer(Explorer):
@@ -54,14 +54,14 @@ class SearchExplorer(Explorer):
         self.fit = self._unmoved = asm.search(image, start)
         answer, first = self.fit.shape, self.fit.history[0].shape
         self._goal = answer if truth is None else _check_truth(truth, answer.shape)
-        self._radius = float(np.sqrt(answer.var(axis=0).sum()))
-        reach = min(REACH * self._radius, max(view["box"]) / 2)
+        self._radius = float(radius(answer))
+        reach = min(MAX_MOVE * self._radius, max(view["box"]) / 2)
         stride = max(1, round(reach / 30))  # pixels for one press of a key
-        self._reach = 3 * stride * max(1, round(reach / stride / 3))
+        self._reach = 2 * stride * max(1, round(reach / stride / 2))
         scene = {
             "view": view,
             "paths": paths_of(self.fit.parts),
-            "colour": colour_of(asm.evidence_.models_[0]),
+            "colour": colour_of(asm.model_, OWN_COLOUR),
             "centre": first.mean(axis=0).tolist(),
             "reach": self._reach,
             "stride": stride,
@@ -99,39 +99,40 @@ class SearchExplorer(Explorer):
         self.fit = self._search(self.offset)
         return self._describe(self.fit, self.offset)
 
-    def _describe(self, fit: Fit, offset: list[float]) -> dict[str, Any]:
+    def _describe(self, fit: Fit, offset: list[float], with_targets: bool = True) -> dict[str, Any]:
         shapes = np.array([step.shape for step in fit.history])
         targets = np.array([step.targets for step in fit.history[1:]]).reshape(shapes[1:].shape)
-        apart = _apart(fit.shape, self._unmoved.shape)
-        if not any(offset):
-            verdict = f"From this start the search ends at a cost of {fit.cost:.2f}."
-        elif not fit.terms:
-            verdict = "No search can begin here: the start is off the image."
-        else:
-            outcome = "Converges" if apart < SAME * self._radius else "Ends elsewhere"
-            verdict = (
-                f"{outcome}: {apart:.1f} px from the unmoved search's answer, "
-                f"at a cost of {fit.cost:.2f} against {self._unmoved.cost:.2f}."
-            )
         return {
             "offset": offset,
             "shapes": pack(shapes),
-            "targets": pack(targets),  # those of row i are proposed from shape i
+            "targets": pack(targets) if with_targets else [],  # row i is proposed from shape i
             "distances": _apart(shapes, self._goal).round(2).tolist(),
-            "verdict": verdict,
+            "verdict": self._verdict(fit, moved=any(offset)),
         }
 
+    def _verdict(self, fit: Fit, moved: bool) -> str:
+        """Where the search ended. A bare cost has no scale, so the model's check speaks for it."""
+        if not fit.terms:
+            return "No search can begin here: the start is off the image."
+        apart = _apart(fit.shape, self._unmoved.shape)
+        outcome = "Converges" if apart < SAME * self._radius else "Ends elsewhere"
+        ending = f"{outcome}: {apart:.1f} px from the unmoved search's answer."
+        if not moved:
+            ending = f"From this start the search takes {plural(len(fit.history) - 1, 'step')}."
+        if self._asm.cost_limit_ is None:
+            return ending
+        return f"{ending} The model {'doubts' if fit.doubtful else 'does not doubt'} this fit."
+
     def _stored(self) -> tuple[Any, dict[str, Any]]:
-        stride, frames = self._reach // 3, list[Any]()
+        """A whole grid of starts, so that every stop of the sliders has its own search."""
         room = BUDGET - len(self.scene["view"]["image"]) // 3
-        for place in STORED_STARTS:
-            offset = [float(stride * thirds) for thirds in place]
-            fit = self._search(offset)
-            room -= (2 * len(fit.history) - 1) * fit.shape.size
-            if frames and room < 0:
-                break
-            frames.append(self._describe(fit, offset))
-        return frames, {"stride": stride, "starts": [frame["offset"] for frame in frames]}
+        each = len(self._unmoved.history) * self._unmoved.shape.size
+        stops = 5 if 26 * each <= room else 3
+        with_targets = 2 * stops**2 * each <= room
+        along = np.linspace(-self._reach, self._reach, stops).tolist()
+        starts = [list(offset) for offset in product(along, along)]
+        frames = [self._describe(self._search(s), s, with_targets or not any(s)) for s in starts]
+        return frames, {"stride": along[1] - along[0], "starts": starts}
 
     def _panels(self) -> list[list[Panel]]:
         history, scene = self.fit.history, self.scene

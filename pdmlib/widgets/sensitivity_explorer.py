@@ -9,11 +9,12 @@ import traitlets
 from numpy.typing import ArrayLike
 
 from ..models.base import ShapeModel
+from ..plots.canvas import colour_of
 from ..shapes.parts import Part, as_parts
 from .base import Explorer, control, numbers, position_in
 from .frames import BUDGET, pack
 from .still import Panel
-from .views import colour_of, named_models, paths_of, plural, shape_views
+from .views import OWN_COLOUR, named_models, paths_of, plural, shape_views
 
 MAX_MODES = 3  # shown side by side
 STEPS = (41, 21, 11)  # along a mode: the most that the budget allows. The slider has 41 stops.
@@ -106,7 +107,7 @@ class SensitivityExplorer(Explorer):
     def _describe(self, key: tuple[Any, ...]) -> dict[str, Any]:
         if key not in self._models:
             return {"sweeps": [], "colour": "grey", "verdict": "No model has these settings."}
-        colour = colour_of(self._models[key])
+        colour = colour_of(self._models[key], OWN_COLOUR)
         return {"sweeps": pack(self._sweeps[key]), "colour": colour, "verdict": self._verdicts[key]}
 
     def _stored(self) -> tuple[Any, dict[str, Any]]:
@@ -118,7 +119,7 @@ class SensitivityExplorer(Explorer):
         row = []
         for key in dict.fromkeys([keys[0], keys[len(keys) // 2], keys[-1]]):
             title = "\n".join(f"{n}: {entry}" for n, entry in zip(self._names, key, strict=True))
-            sweep, colour = self._sweeps[key][0], colour_of(self._models[key])
+            sweep, colour = self._sweeps[key][0], colour_of(self._models[key], OWN_COLOUR)
             ghosts = sweep[:: len(sweep) // 10]
             row.append(Panel(view, title, colour, sweep[len(sweep) // 2], paths, ghosts))
         return [row]

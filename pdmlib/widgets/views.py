@@ -11,7 +11,7 @@ from PIL import Image
 from sklearn.utils.validation import check_is_fitted
 
 from ..models.base import ShapeModel
-from ..plots.canvas import KINDS
+from ..plots.canvas import colour_of, kind_of
 from ..plots.style import COLOURS
 from ..shapes.parts import Part, Parts, as_parts
 from ..vision.images import channels
@@ -20,7 +20,8 @@ from .still import Panel, View
 Models = ShapeModel | Sequence[ShapeModel] | Mapping[Any, ShapeModel]
 
 MARGIN = 1.12  # a box's side, as a multiple of what it must hold
-FRAMED = 2  # standard deviations that a box holds; beyond them a shape may spill over its edge
+FRAMED = 3  # standard deviations along each mode that a box holds
+OWN_COLOUR = COLOURS["linear"]  # of a model of the user's own kind
 PROJECTIONS = {"x, y": [0, 1], "x, z": [0, 2], "z, y": [2, 1]}
 
 
@@ -42,16 +43,6 @@ class Figure:
         ]
 
 
-def family(model: ShapeModel) -> str:
-    """The word for this kind of model."""
-    return KINDS.get(type(model).__name__, type(model).__name__)
-
-
-def colour_of(model: ShapeModel) -> str:
-    """The colour that this kind of model has throughout the book."""
-    return COLOURS.get(family(model), COLOURS["linear"])
-
-
 def plural(count: int, noun: str) -> str:
     """A count and its noun."""
     return f"{count} {noun}{'' if count == 1 else 's'}"
@@ -62,7 +53,8 @@ def named_models(models: Models) -> list[tuple[Any, ShapeModel]]:
     if isinstance(models, Mapping):
         named = list(models.items())
     else:
-        named = [(family(m), m) for m in (models if isinstance(models, Sequence) else [models])]
+        listed = models if isinstance(models, Sequence) else [models]
+        named = [(kind_of(model) or type(model).__name__, model) for model in listed]
     if not named:
         raise ValueError("There are no models to show: give at least one.")
     for _, model in named:
@@ -92,7 +84,7 @@ def figures_of(
         Figure(
             str(name),
             plural(model.n_modes_, "mode") + (_share(model) if len(named) == 1 else ""),
-            colour_of(model),
+            colour_of(model, OWN_COLOUR),
             shape_views(together if shared else extent, y_down),
             paths,
         )
@@ -139,19 +131,26 @@ def shape_views(points: np.ndarray, y_down: bool) -> list[View]:
 
 def image_view(image: np.ndarray, side: int = 480) -> View:
     """A view of a whole image, in its pixels, with a copy at most `side` pixels across."""
+    picture = stretched(image)
+    width, height = picture.size
+    picture.thumbnail((side, side))
+    box = [-0.5, width - 0.5, -0.5, height - 0.5]
+    return {"box": box, "ratio": width / height, "image": data_url(picture)}
+
+
+def stretched(image: np.ndarray) -> Image.Image:
+    """An image of any dtype in 8 bits, from its darkest level to its lightest."""
     try:
         pixels = channels(image)
     except ValueError as error:
         raise ValueError(f"The image {error}.") from None
-    height, width = pixels.shape[:2]
     low, high = pixels.min(), pixels.max()
     levels = np.rint((pixels - low) * (255 / (high - low or 1))).astype(np.uint8)
-    picture = Image.fromarray(levels[..., 0] if levels.shape[2] == 1 else levels)
-    picture.thumbnail((side, side))
+    return Image.fromarray(levels[..., 0] if levels.shape[2] == 1 else levels)
+
+
+def data_url(picture: Image.Image, quality: int = 75) -> str:
+    """A picture as text that a browser can show."""
     kind = "png" if max(picture.size) <= 128 else "jpeg"  # enlarged, a JPEG shows its blocks
-    picture.save(file := io.BytesIO(), kind)
-    return {
-        "box": [-0.5, width - 0.5, -0.5, height - 0.5],
-        "ratio": width / height,
-        "image": f"data:image/{kind};base64,{base64.b64encode(file.getvalue()).decode('ascii')}",
-    }
+    picture.save(file := io.BytesIO(), kind, quality=quality)
+    return f"data:image/{kind};base64,{base64.b64encode(file.getvalue()).decode('ascii')}"

@@ -206,7 +206,7 @@ def test_one_bank_of_sliders_moves_every_model_and_its_dot(place, world):
 
     explorer.get_by_role("slider", name="mode 1").press("End")
     assert_shows(stages(explorer).nth(1), at(world.network, 3, -0.5))
-    expect(explorer).to_contain_text("at the end of mode 1")
+    expect(explorer).to_contain_text("end of mode 1")
 
 
 def test_dragging_the_dot_moves_the_sliders_and_the_shape(place, world):
@@ -273,6 +273,19 @@ def test_a_search_can_be_scrubbed_and_its_start_moved(place, world):
     assert float(explorer.get_by_role("slider", name="start, down").input_value()) < 0
 
 
+@stored_only
+def test_every_stop_of_the_start_has_its_own_search(place, world):
+    explorer, first = find(place, "search"), world.asm.search(world.image).history[0].shape
+    click(explorer, "Reset")
+    across, down = (explorer.get_by_role("slider", name=f"start, {n}") for n in ("across", "down"))
+    reach, stride = (float(across.get_attribute(name)) for name in ("max", "step"))
+    for x in np.arange(-reach, reach + 1, stride):
+        across.fill(f"{x:g}")
+        for y in np.arange(-reach, reach + 1, stride):
+            down.fill(f"{y:g}")
+            assert_shows(stages(explorer), first + np.array([x, y]))
+
+
 def test_picking_settings_shows_that_models_modes(place, world):
     explorer = find(place, "sensitivity")
     explorer.get_by_role("radio", name="3", exact=True).check()
@@ -280,6 +293,9 @@ def test_picking_settings_shows_that_models_modes(place, world):
     explorer.get_by_role("slider").press("End")
     for mode in (0, 1):
         assert_shows(stages(explorer).nth(mode), world.study[3, 60].sweep(mode)[-1])
+    click(explorer, "Reset")
+    assert_shows(stages(explorer).first, world.study[2, 10].sweep(0, 3)[1])
+    expect(explorer.get_by_role("radio", name="2", exact=True)).to_be_checked()
 
 
 @live_only
@@ -345,6 +361,49 @@ def test_a_drawn_character_is_named(place, world):
     expect(explorer).to_contain_text("Your drawing is taken for 1")
 
 
+@live_only
+def test_a_negative_cost_is_a_bar_to_the_left_of_zero(place):
+    fits = "[fit | {'terms': [['gain', -1], ['loss', 3]]} for fit in classifier.frame['fits']]"
+    place.python(after=f"classifier.frame = classifier.frame | {{'fits': {fits}}}")
+    terms = find(place, "classifier").locator(".pdm-terms").first
+    expect(terms).to_contain_text("gain")
+    gain, loss = (terms.locator("i").nth(i).bounding_box() for i in (0, 1))
+    assert gain["x"] + gain["width"] == pytest.approx(loss["x"], abs=1)
+    assert loss["width"] == pytest.approx(3 * gain["width"], abs=1)
+
+
+@stored_only
+def test_tabbing_to_a_slider_keeps_the_shapes_in_sight(place):
+    place.page.set_viewport_size({"width": 1280, "height": 800})
+    explorer = find(place, "modes")
+    charts(explorer).last.focus()
+    place.page.evaluate("scrollTo(0, document.body.scrollHeight)")
+    place.page.keyboard.press("Tab")
+    expect(explorer.get_by_role("slider", name="mode 1")).to_be_focused()
+    expect(explorer.get_by_role("slider", name="mode 1")).to_be_in_viewport()
+    expect(stages(explorer).first).to_be_in_viewport(ratio=0.99)
+
+
+def test_on_a_phone_the_search_fits_with_its_sliders_and_a_swipe_scrolls(browser, paper):
+    screen = {"viewport": {"width": 360, "height": 640}, "has_touch": True, "is_mobile": True}
+    with browser.new_page(**screen) as page:
+        page.goto(paper.page.url)
+        explorer = page.locator('.pdm-explorer[data-kind="search"]')
+        picture, down = stages(explorer), explorer.get_by_role("slider", name="start, down")
+        picture.evaluate("element => element.scrollIntoView({behavior: 'instant'})")
+        expect(down).to_be_in_viewport(ratio=0.99)
+        touch, before = page.context.new_cdp_session(page), page.evaluate("scrollY")
+        for kind, ys in ("touchStart", [200]), ("touchMove", range(190, 100, -10)):
+            for y in ys:
+                points = [{"x": 180, "y": y}]
+                touch.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
+        touch.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
+        assert eventually(lambda: page.evaluate("scrollY") > before + 30)
+        assert down.input_value() == "0"
+        picture.tap(position={"x": 20, "y": 20})
+        assert float(down.input_value()) < 0
+
+
 def test_labels_stay_text(place):
     for name in ("modes", "solid", "sensitivity"):
         expect(find(place, name)).to_contain_text(LABEL)
@@ -388,3 +447,20 @@ def test_a_saved_notebook_shows_stills_with_no_kernel(place, chapter, trusted):
     expect(stills).to_have_count(len(EXPLORERS))
     assert all(width > 400 for width in stills.evaluate_all("all => all.map(i => i.naturalWidth)"))
     place.command("docmanager:open", path="explorers.ipynb")
+
+
+@live_only
+def test_after_a_restart_the_pad_does_not_answer_for_an_earlier_drawing(place):
+    """It ends the kernel that the others need, so it comes last."""
+    explorer = find(place, "classifier")
+    pad = explorer.locator(".pdm-pad .pdm-stage")
+    click(explorer, "Clear")
+    drag(pad, (0.2, 0.2), (0.8, 0.2), (0.45, 0.9))
+    expect(explorer).to_contain_text("Your drawing is taken for 7")
+    place.restart()
+    click(explorer, "Clear")
+    drag(pad, (0.5, 0.1), (0.5, 0.9))
+    expect(explorer).to_contain_text("The kernel has not answered")
+    expect(explorer).not_to_contain_text("Your drawing is taken")
+    expect(stages(explorer).first).to_be_hidden()
+    place.complaints.clear()  # the widgets' lost connections

@@ -154,7 +154,9 @@ def test_the_view_is_square_holds_the_training_shapes_and_is_the_right_way_up(y_
     left, right, top, bottom = view["box"]
     assert bottom - top == pytest.approx((right - left) * (1 if y_down else -1))
     shares = (TADPOLES.shapes - [left, top]) / [right - left, bottom - top]
-    assert shares.min() > 0 and shares.max() < 1 and np.ptp(shares) > 0.7
+    assert shares.min() > 0 and shares.max() < 1 and np.ptp(shares) > 0.6
+    ends = (LINEAR.sweep(0) - [left, top]) / [right - left, bottom - top]
+    assert ends.min() > 0 and ends.max() < 1
 
 
 def test_generators_show_the_true_shapes():
@@ -189,6 +191,13 @@ def test_a_search_starts_where_it_is_moved_to(asm, seeds):
     error = np.linalg.norm(explorer.shapes[0] - seeds.shapes[0], axis=1).mean()
     assert explorer.frame["distances"][-1] == pytest.approx(error, abs=0.01)
     assert explorer.frame["verdict"].startswith("Converges")
+
+
+def test_a_search_is_judged_by_the_models_check_and_not_by_a_bare_cost(asm, seeds, monkeypatch):
+    for limit, words in (np.inf, "does not doubt"), (-np.inf, "model doubts"), (None, "takes"):
+        monkeypatch.setattr(asm, "cost_limit_", limit)
+        verdict = widgets.search(asm, seeds.images[0]).frame["verdict"]
+        assert words in verdict and "cost" not in verdict
 
 
 def test_a_start_moved_off_the_image_is_explained_and_not_an_error(asm, seeds, monkeypatch):

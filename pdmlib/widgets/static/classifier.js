@@ -2,7 +2,7 @@
 
 import { button } from "./controls.js";
 import { confusionMatrix } from "./confusion.js";
-import { arrow, clamp, fixed, html, tinted } from "./dom.js";
+import { arrow, clamp, fixed, html, silenceAlarm, tinted } from "./dom.js";
 import { Stage, card, deck } from "./stage.js";
 
 const PEN_STEP = 0.05; // of the pad's side, for one press of an arrow key
@@ -12,9 +12,18 @@ export function classifierView(state) {
   const verdict = html("p", { class: "pdm-verdict", "aria-live": "polite" });
   const fits = deck([], true);
   state.watch(["frame"], (frame) => {
-    verdict.textContent = frame.verdict;
-    const most = Math.max(...frame.fits.flatMap(({ terms }) => terms.map(([, v]) => Math.abs(v))));
-    fits.replaceChildren(...frame.fits.map((fit) => fitCard(fit, frame.view, most)));
+    const values = frame.fits.flatMap(({ terms }) => terms.map(([, value]) => value));
+    const range = [Math.min(0, ...values), Math.max(0, ...values)];
+    fits.replaceChildren(...frame.fits.map((fit) => fitCard(fit, frame.view, range)));
+  });
+  // An answer is shown only beside its own question: the kernel may be busy, or gone.
+  const alarm = silenceAlarm(verdict);
+  state.watch(["frame", "index", "strokes"], (frame, ...question) => {
+    const answered = JSON.stringify(frame.answers) === JSON.stringify(question);
+    alarm.stop();
+    if (!answered) alarm.start();
+    verdict.textContent = answered ? frame.verdict : "Fitting…";
+    fits.classList.toggle("pdm-stale", !answered);
   });
   const pickers = [scene.draw ? drawingPad(state) : null, gallery(state)];
   return [
@@ -25,17 +34,20 @@ export function classifierView(state) {
   ];
 }
 
-/** One class's fit over the image, with a bar for each term of its cost. */
-function fitCard({ label, note, colour, shape, paths, terms }, view, most) {
+/** One class's fit over the image, with a bar from zero for each term of its cost. */
+function fitCard({ label, note, colour, shape, paths, terms }, view, [low, high]) {
   const stage = new Stage(view, `The fit of class ${label}`);
   stage.shape(shape, paths);
   const bars = terms.map(([name, value]) => {
     const bar = html("i");
-    bar.style.width = `${(100 * Math.abs(value)) / (most || 1)}%`;
+    const share = (length) => `${(100 * length) / (high - low || 1)}%`;
+    bar.style.width = share(Math.abs(value));
+    bar.style.marginLeft = share(Math.min(value, 0) - low);
     const digits = Math.abs(value) < 100 ? 2 : 0;
     return html("li", {}, html("span", {}, name), html("span", {}, fixed(value, digits)), bar);
   });
   const list = html("ul", { class: "pdm-terms", "aria-label": "Costs; less is better" }, bars);
+  list.style.setProperty("--pdm-zero", `${(100 * -low) / (high - low || 1)}%`);
   return tinted(card(label, note, stage.element, list), colour);
 }
 

@@ -35,6 +35,23 @@ export function fixed(value, digits) {
   return Number(value.toFixed(digits)).toFixed(digits).replace("-", "−");
 }
 
+const PATIENCE = 5000; // milliseconds
+const SILENT =
+  "The kernel has not answered. If it has stopped or restarted, choose Run > Run All Cells.";
+
+/** Say in `element` when the kernel has not answered for a while: from `start` until `stop`. */
+export function silenceAlarm(element) {
+  let timer = null;
+  return {
+    start: () => (timer ??= setTimeout(() => (element.textContent = SILENT), PATIENCE)),
+    stop() {
+      clearTimeout(timer);
+      timer = null;
+      if (element.textContent === SILENT) element.textContent = "";
+    },
+  };
+}
+
 /** The step (right, down) that an arrow key asks for, or undefined for any other key. */
 export function arrow(event) {
   const steps = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };

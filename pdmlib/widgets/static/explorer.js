@@ -2,6 +2,7 @@
 
 import { classifierView } from "./classifier.js";
 import { html } from "./dom.js";
+import { labelView } from "./label.js";
 import { pullView } from "./pull.js";
 import { searchView } from "./search.js";
 import { sensitivityView } from "./sensitivity.js";
@@ -11,6 +12,7 @@ import { bind } from "./traits.js";
 const VIEWS = {
   modes: slidersView,
   generators: slidersView,
+  label: labelView,
   pull: pullView,
   search: searchView,
   classifier: classifierView,
@@ -23,6 +25,11 @@ function keepFromHost(event) {
   if (!chord && event.key !== "Escape") event.stopPropagation();
 }
 
+/** A control that is reached by Tab brings its pictures into sight with it, if all will fit. */
+function keepInSight(explorer) {
+  if (explorer.offsetHeight <= innerHeight) explorer.scrollIntoView({ block: "nearest" });
+}
+
 /** Draw the explorer that `model` describes inside `el`. Returns the function that undoes it. */
 export function render({ model, el }) {
   const lifetime = new AbortController();
@@ -32,6 +39,7 @@ export function render({ model, el }) {
     role: "group",
     "aria-label": model.get("alt"),
     onkeydown: keepFromHost,
+    onkeyup: (event) => event.key === "Tab" && keepInSight(event.currentTarget),
   };
   el.append(html("div", attributes, VIEWS[model.get("kind")](bind(model, lifetime.signal))));
   return () => lifetime.abort();

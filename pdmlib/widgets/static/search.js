@@ -14,6 +14,7 @@ export function searchView(state) {
   const moveTo = (offset) => state.set({ offset: offset.map(snap) });
   const picture = new Stage(view, "The model's shape over the image");
   picture.interact("The image. The arrow keys move the start.", {
+    scrolls: true,
     press: (point) => moveTo(point.map((value, i) => value - centre[i])),
     key(event) {
       const step = arrow(event);

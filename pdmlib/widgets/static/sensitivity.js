@@ -55,7 +55,10 @@ export function sensitivityView(state) {
     toolbar(
       "Change a setting, and watch the paths.",
       play.element,
-      button("Reset", () => byHand(0.5)),
+      button("Reset", () => {
+        byHand(0.5);
+        state.set({ choice: settings.map(() => 0) });
+      }),
     ),
   ];
 }

@@ -78,7 +78,7 @@ function slidersFigure(figure, reach, onMove) {
       for (const stage of stages) stage.shape(shape, paths);
       const held = limits.map(([low, high], i) => clamp(values[i], low, high));
       const stopped = held.findIndex((value, i) => Math.abs(value - values[i]) > 0.05);
-      notice.textContent = stopped < 0 ? "" : `at the end of mode ${stopped + 1}`;
+      notice.textContent = stopped < 0 ? "" : `end of mode ${stopped + 1}`;
       scatter?.show(held);
     },
   };

@@ -63,6 +63,21 @@ export class Stage {
     this.layer(name).setAttribute("d", points.map((point) => `M${this.#text(point)}h.01`).join(""));
   }
 
+  /** Rings round points, with a speck at the very place, so that what they mark stays in sight. */
+  marks(name, points) {
+    const ring = "h.01m-9 0a9 9 0 1 0 18 0a9 9 0 1 0 -18 0";
+    this.layer(name).setAttribute("d", points.map((p) => `M${this.#text(p)}${ring}`).join(""));
+  }
+
+  /** Make an SVG image cover a box of the data. */
+  cover(image, [left, right, top, bottom]) {
+    const [[x, y], [farX, farY]] = [this.place([left, top]), this.place([right, bottom])];
+    image.setAttribute("x", WIDTH * x);
+    image.setAttribute("y", this.height * y);
+    image.setAttribute("width", WIDTH * (farX - x));
+    image.setAttribute("height", this.height * (farY - y));
+  }
+
   /** A shape's outline, along paths of landmark numbers. */
   outline(name, shape, paths) {
     this.lines(name, paths.map((path) => path.map((landmark) => shape[landmark])));
@@ -76,13 +91,13 @@ export class Stage {
     this.element.classList.toggle("pdm-dense", shape.length > 80);
   }
 
-  /** Text at a side or corner of the stage, or at a point's place along a side. */
+  /** Text at a side or corner of the stage, or at a point, or at its place along a side. */
   label(text, side, point) {
     const label = html("span", { class: `pdm-at-${side}` }, text);
     if (point) {
       const [across, down] = this.place(point);
-      if (side === "bottom") label.style.left = `${100 * across}%`;
-      else label.style.top = `${100 * down}%`;
+      if (side !== "left") label.style.left = `${100 * across}%`;
+      if (side !== "bottom") label.style.top = `${100 * down}%`;
     }
     this.labels.append(label);
   }
@@ -97,23 +112,31 @@ export class Stage {
     for (const y of ys) this.label(fixed(y, digits), "left", [left, y]);
   }
 
-  /** Take the pointer and the keyboard. `press` and `move` get the point under the pointer. */
-  interact(instructions, { press, move = press, release, key }) {
-    const under = (event) => {
-      const { left, top, width, height } = this.svg.getBoundingClientRect();
-      return this.pointAt([(event.clientX - left) / width, (event.clientY - top) / height]);
-    };
+  /** The point under the pointer. */
+  under(event) {
+    const { left, top, width, height } = this.svg.getBoundingClientRect();
+    return this.pointAt([(event.clientX - left) / width, (event.clientY - top) / height]);
+  }
+
+  /**
+   * Take the pointer and the keyboard. `press` and `move` get the point under the pointer.
+   * With `scrolls`, a finger's swipe is left to the page, and only its tap is a press.
+   */
+  interact(instructions, { press, move = press, release, key, scrolls = false }) {
     const { element } = this;
     element.tabIndex = 0;
     element.setAttribute("role", "application");
     element.setAttribute("aria-label", instructions);
+    element.classList.toggle("pdm-scrolls", scrolls);
+    const leftToPage = (event) => scrolls && event.pointerType === "touch";
+    element.onpointerup = (event) => leftToPage(event) && press(this.under(event));
     element.onpointerdown = (event) => {
-      if (event.button !== 0) return;
+      if (event.button !== 0 || leftToPage(event)) return;
       element.setPointerCapture(event.pointerId);
-      press(under(event));
+      press(this.under(event));
     };
     element.onpointermove = (event) => {
-      if (element.hasPointerCapture(event.pointerId)) move(under(event));
+      if (element.hasPointerCapture(event.pointerId) && !leftToPage(event)) move(this.under(event));
     };
     element.onlostpointercapture = () => release?.();
     element.onkeydown = key;

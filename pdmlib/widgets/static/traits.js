@@ -40,6 +40,12 @@ export function bind(model, signal) {
       for (const [name, value] of Object.entries(changes)) model.set(name, value);
       model.save_changes();
     },
+    /** A message for the kernel. Unlike changes of a trait, two are never merged into one. */
+    send: (message) => model.send(message),
+    listen(hear) {
+      model.on("msg:custom", hear);
+      signal.addEventListener("abort", () => model.off("msg:custom", hear));
+    },
     /** Call `draw` with the traits' values now, and whenever one of them changes. */
     watch(names, draw) {
       const redraw = () => draw(...names.map(get));
