@@ -11,8 +11,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ..shapes.kinship import row_kinship
+
 DEGREE = 3
-REACH = 2.0  # standard deviations at which values are clipped, so that an outlier is no relation
+CLIP = 2.0  # standard deviations at which values are clipped, so that an outlier is no relation
 LEVEL = 0.01  # the chance of a false alarm
 MAX_SHAPES = 1000  # enough to show any dependence that matters; larger sets are subsampled
 MIN_SHAPES = 6  # fewer cannot be put in enough orders to reach LEVEL
@@ -37,27 +39,46 @@ def dependence_test(
     Linear correlation is removed first, and does not count. The strongest relation among the
     first `max_modes` modes is compared with the strongest after shuffling each mode separately,
     so the p-value already allows for the number of pairs. One mode alone is never dependent.
+
+    Near-identical rows count once. If the rows are frames, whole blocks of time are shuffled.
     """
     if n_permutations + 1 < 1 / LEVEL or max_modes < 2:
         raise ValueError("The test needs n_permutations of at least 99, and max_modes at least 2.")
     rng = np.random.default_rng(random_state)
-    values = _check_params(params)[:, :max_modes]
-    if len(values) > MAX_SHAPES:
-        values = rng.choice(values, MAX_SHAPES, replace=False)
+    blocks = _blocks(_check_params(params), rng)[..., :max_modes]
+    values = np.concatenate(blocks)
     n_shapes, n_modes = values.shape
-    scores = np.clip(_orthonormal(values) * np.sqrt(n_shapes), -REACH, REACH)
+    scores = np.clip(_orthonormal(values) * np.sqrt(n_shapes), -CLIP, CLIP)
     powers = scores.T[..., None] ** np.arange(1, DEGREE + 1)
     features = np.concatenate([_orthonormal(mode) for mode in powers])
 
     rows = np.arange(n_modes * n_shapes).reshape(n_modes, n_shapes)
     strengths = _strengths(features, rows)
-    null = np.array(
-        [_strengths(features, rng.permuted(rows, axis=1)).max() for _ in range(n_permutations)]
-    )
+    length = blocks.shape[1]
+    null = np.empty(n_permutations)
+    for shuffle in range(n_permutations):
+        starts = rng.permuted(rows[:, ::length], axis=1)
+        shuffled = (starts[..., None] + np.arange(length)).reshape(rows.shape)
+        null[shuffle] = _strengths(features, shuffled).max()
     strength = float(strengths.max())
     p_value = float((1 + np.sum(null >= strength - 1e-9)) / (1 + n_permutations))
     first, second = sorted(divmod(int(strengths.argmax()), n_modes))
     return Dependence(p_value <= LEVEL, p_value, strength, (first, second), strengths, null)
+
+
+def _blocks(values: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """The distinct rows, as (n_blocks, length, n_modes). A block is one row, or a run of frames."""
+    kin = row_kinship(values)
+    values, n_blocks = values[kin.distinct], len(kin.independent)
+    if len(values) < MIN_SHAPES:
+        raise ValueError(
+            f"Too few different shapes to test: {MIN_SHAPES} are needed, not {len(values)}."
+        )
+    length = len(values) // n_blocks
+    blocks = values[: n_blocks * length].reshape(n_blocks, length, -1)
+    if n_blocks > MAX_SHAPES:
+        blocks = rng.choice(blocks, MAX_SHAPES, replace=False)
+    return blocks[:, :: -(-length * len(blocks) // MAX_SHAPES)]
 
 
 def _strengths(features: np.ndarray, rows: np.ndarray) -> np.ndarray:
@@ -91,6 +112,4 @@ def _check_params(params: ArrayLike) -> np.ndarray:
     if not np.isfinite(values).all():
         row = np.argwhere(~np.isfinite(values))[0, 0]
         raise ValueError(f"The parameters in row {row} are not all finite.")
-    if len(values) < MIN_SHAPES:
-        raise ValueError(f"Too few shapes to test: {MIN_SHAPES} are needed, not {len(values)}.")
     return values

@@ -11,6 +11,7 @@ from sklearn.base import clone
 
 from ..models.base import ShapeModel, fill_gaps
 from ..shapes.checks import check_training_shapes
+from ..shapes.kinship import kinship
 
 Counts = int | Iterable[int]
 Fold = tuple[np.ndarray, np.ndarray]
@@ -48,9 +49,10 @@ def generalisation(
 ) -> Curve:
     """The share of held-out shapes' variance that the model leaves unexplained. Lower is better.
 
-    `cv` is a number of shuffled folds, or a scikit-learn splitter. Shapes with the same value in
+    `cv` is a number of folds, in which copies count once and frames are held out in blocks of
+    time; or a scikit-learn splitter, which is followed as it is. Shapes with the same value in
     `groups` (one person's hands, say) are held out together. Variance is about the trained
-    model's mean, and the result is total error over total variance.
+    model's mean, and the result is total error over total variance, on the points that were seen.
     """
     return _curve(_unexplained, model, shapes, n_modes, cv, groups, n_jobs)
 
@@ -121,7 +123,7 @@ def _curve(
     counts = np.array(list(n_modes)) if isinstance(n_modes, Iterable) else np.arange(n_modes) + 1
     if counts.size == 0 or counts.dtype.kind not in "iu" or counts.min() < 1:
         raise ValueError(f"n_modes must be a count or a list of counts, from 1, not {n_modes!r}.")
-    folds = _folds(len(array), cv, groups)
+    folds = _folds(model, array, cv, groups)
 
     def trial(count: int, train: np.ndarray, test: np.ndarray) -> tuple[float, float]:
         return measure(clone(model).set_params(n_modes=count).fit(array[train]), array[test])
@@ -135,21 +137,22 @@ def _curve(
     return Curve(counts, means, np.sqrt(variances))
 
 
-def _folds(n_shapes: int, cv: Any, groups: ArrayLike | None) -> list[Fold]:
+def _folds(model: ShapeModel, shapes: np.ndarray, cv: Any, groups: ArrayLike | None) -> list[Fold]:
     """Training and test indices. Without `cv` or `groups`, both are all the shapes."""
-    from sklearn.model_selection import GroupKFold, check_cv
-
-    everything = np.arange(n_shapes)
+    everything = np.arange(len(shapes))
     if cv is None and groups is None:
         return [(everything, everything)]
+    if groups is not None and np.shape(groups) != (len(shapes),):
+        raise ValueError(f"groups needs one value for each of the {len(shapes)} shapes.")
     cv = FOLDS if cv is None else cv
-    labels = everything if groups is None else np.asarray(groups)
-    if labels.shape != (n_shapes,):
-        raise ValueError(f"groups needs one value for each of the {n_shapes} shapes.")
     if not isinstance(cv, int | np.integer):
+        from sklearn.model_selection import check_cv
+
         return list(check_cv(cv).split(everything, groups=groups))
-    n_groups = len(np.unique(labels))
-    if min(cv, n_groups) < 2:
+    kin = kinship(shapes, align=model.align)
+    kin = kin if groups is None else kin.joined(groups)
+    if min(int(cv), n_groups := len(kin.independent)) < 2:
         raise ValueError(f"Cross-validation needs 2 folds and 2 groups, not {cv} and {n_groups}.")
-    splitter = GroupKFold(min(cv, n_groups), shuffle=True, random_state=0)
-    return list(splitter.split(everything, groups=labels))
+    rows = kin.distinct  # a crowd of copies must not outweigh the rest
+    fold = kin.folds(int(cv))[rows]
+    return [(rows[fold != number], rows[fold == number]) for number in np.unique(fold)]

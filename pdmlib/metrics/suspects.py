@@ -8,7 +8,16 @@ from numpy.typing import ArrayLike
 
 from ..models.linear import LinearPDM
 from ..shapes.checks import check_training_shapes
-from ..shapes.procrustes import align, similarity
+from ..shapes.kinship import Kinship, kinship
+from .sides import (
+    find_mirrored,
+    gaps_to,
+    laid_on,
+    median_and_spread,
+    median_shape,
+    rms,
+    turned_over,
+)
 
 FAR = 3.5  # robust standard deviations of a log distance; the usual bound for an outlier
 AT_LEAST = 2.5  # times the median distance, so that a very even set does not accuse itself
@@ -27,42 +36,52 @@ class Suspect(NamedTuple):
     landmarks: tuple[int, ...]  # the pair that is swapped, or an outlier's worst landmark
 
 
-def find_suspects(shapes: ArrayLike) -> list[Suspect]:
+def find_suspects(shapes: ArrayLike, kin: Kinship | None = None) -> list[Suspect]:
     """The suspects among shapes (n_shapes, n_landmarks, n_dims), worst first.
 
     A shape is mirrored or swapped if undoing that makes it ordinary. It is an outlier if it is far
-    from the median shape, or from a linear model of the other shapes.
+    from the median shape, or from a linear model of shapes that are no `kin` of its own.
     """
     shapes = check_training_shapes(shapes)
-    median = np.nanmedian(align(shapes), axis=0)
-    mirrors = shapes * np.r_[-1, np.ones(shapes.shape[2] - 1)]
-    offsets = _gaps(shapes, median)
-    distance, mirror_distance = _rms(offsets), _rms(_gaps(mirrors, median))
-    nearer = np.minimum(distance, mirror_distance)  # nearly half may be mirrored
-    far = distance > _bound(nearer)
-    trusted = ~far & ~_other_side_up(mirror_distance / distance)
+    kin = kinship(shapes) if kin is None else kin
+    counted = kin.distinct  # copies have one voice in what is usual
+    other_side = find_mirrored(shapes)
+    one_sided = turned_over(shapes, other_side)
+    median = median_shape(one_sided[counted])
+    if np.isnan(median).any():
+        median = median_shape(one_sided)
+    offsets, mirror_offsets = (_gaps(side, median) for side in (shapes, turned_over(shapes)))
+    distance = rms(offsets)
+    nearer = np.minimum(distance, rms(mirror_offsets))
+    far = distance > _bound(nearer[counted])
 
     # Each shape meets a model of other shapes: its own would learn its fault as a mode.
-    fold = np.arange(len(shapes)) % N_FOLDS
-    whole = np.where(np.isnan(shapes), _placed(median, shapes), shapes)
-    models = [_model_of(whole[trusted & (fold != k)], median) for k in np.unique(fold)]
+    fold = kin.folds(N_FOLDS)
+    trusted = counted[(other_side | ~far)[counted]]
+    whole = np.where(np.isnan(shapes), laid_on(median, one_sided), one_sided)
+    models = [_model_of(whole[trusted[fold[trusted] != k]], median) for k in np.unique(fold)]
     gaps, mirror_gaps = np.empty_like(offsets), np.empty_like(offsets)
     for k, model in enumerate(models):
         gaps[fold == k] = _gaps(shapes[fold == k], model)
-        mirror_gaps[fold == k] = _gaps(mirrors[fold == k], model)
-    misfit, mirror_misfit = _rms(gaps), _rms(mirror_gaps)
-    best = np.maximum(np.minimum(misfit, mirror_misfit), 0.01 * np.median(nearer))
-    bound, typical = _bound(best), np.median(best)
-    sizes = np.maximum(misfit / typical, distance / np.median(nearer))
+        mirror_gaps[fold == k] = _gaps(turned_over(shapes[fold == k]), model)
+    misfit, mirror_misfit = rms(gaps), rms(mirror_gaps)
+    best = np.maximum(np.minimum(misfit, mirror_misfit), 0.1 * np.median(nearer[counted]))
+    bound, typical = _bound(best[counted]), np.median(best[counted])
+    sizes = np.maximum(misfit / typical, distance / np.median(nearer[counted]))
     mended = np.minimum(MENDS * misfit, bound)  # what a repair must leave at most
-    ratios = mirror_misfit / misfit
+
     # One slip among many landmarks hardly moves the misfit, so each is also judged alone.
-    worst = np.maximum(np.nanmax(gaps, axis=1), typical)
-    outlying = far | (misfit > bound) | (worst > _bound(worst))
-    middle, spread = _log_moments(ratios)  # if shapes bend both ways, some mirrors fit by chance
+    worst = np.maximum(np.nanmax(np.where(other_side[:, None], mirror_gaps, gaps), 1), typical)
+    outlying = far | (misfit > bound) | (worst > _bound(worst[counted]))
     odd = misfit > typical / MENDS
-    beyond_chance = outlying | (odd & (np.log(ratios) < middle - FAR * spread))
-    flipped = _other_side_up(ratios) | (beyond_chance & (mirror_misfit < mended))
+
+    # If shapes bend both ways, only the model can tell a mirror, and some fit it by chance.
+    preference = np.log(mirror_misfit / misfit)
+    middle, spread = median_and_spread(np.where(other_side, -preference, preference)[counted])
+    sided = middle > max(2 * spread, 0.2)
+    beyond_chance = outlying | (odd & (preference < middle - FAR * spread))
+    flipped = other_side | (sided & (preference < -middle / 2))
+    flipped |= beyond_chance & (mirror_misfit < mended)
 
     found = []
     doubtful = np.flatnonzero(outlying | flipped | odd)
@@ -80,12 +99,6 @@ def find_suspects(shapes: ArrayLike) -> list[Suspect]:
     return found
 
 
-def _other_side_up(ratios: np.ndarray) -> np.ndarray:
-    """Which shapes prefer their mirror, if the rest agree on a side. A flat one gains little."""
-    middle, spread = _log_moments(ratios)
-    return (np.log(ratios) < -middle / 2) & (middle > max(2 * spread, 0.2))
-
-
 def _model_of(shapes: np.ndarray, median: np.ndarray) -> LinearPDM | np.ndarray:
     try:
         return LinearPDM(0.9).fit(np.random.default_rng(0).permutation(shapes)[:MAX_EXAMPLES])
@@ -97,39 +110,22 @@ def _best_swap(
     shape: np.ndarray, gaps: np.ndarray, usual: LinearPDM | np.ndarray
 ) -> tuple[tuple[int, ...], float]:
     """Among the worst-placed landmarks, the pair to exchange, and the misfit that is left."""
-    pairs = list(combinations(sorted(np.argsort(-gaps)[:6].tolist()), 2))
+    worst = np.argsort(-gaps)[: min(6, np.count_nonzero(~np.isnan(gaps)))]
+    pairs = list(combinations(sorted(worst.tolist()), 2))
     trials = np.repeat(shape[None], len(pairs), axis=0)
     for trial, (a, b) in zip(trials, pairs, strict=True):
         trial[[a, b]] = trial[[b, a]]
-    left = _rms(_gaps(trials, usual))
+    left = rms(_gaps(trials, usual))
     return pairs[left.argmin()], float(left.min())
 
 
-def _placed(usual: LinearPDM | np.ndarray, shapes: np.ndarray) -> np.ndarray:
-    """A model's nearest legal shape, or one fixed shape, laid over each of `shapes`."""
-    if isinstance(usual, LinearPDM):
-        return usual.constrain(shapes)
-    return similarity(usual, np.nan_to_num(shapes), ~np.isnan(shapes[..., 0])).apply(usual)
-
-
 def _gaps(shapes: np.ndarray, usual: LinearPDM | np.ndarray) -> np.ndarray:
-    """How far each landmark is from its usual place (n_shapes, n_landmarks), in shape radii."""
-    radius = np.sqrt(np.nanvar(shapes, axis=1).sum(axis=1))
-    return np.linalg.norm(shapes - _placed(usual, shapes), axis=2) / radius[:, None]
-
-
-def _rms(gaps: np.ndarray) -> np.ndarray:
-    return np.maximum(np.sqrt(np.nanmean(gaps**2, axis=1)), 1e-6)  # any less is rounding
+    """From each landmark to a model's nearest legal shape, or to one fixed shape, in radii."""
+    placed = usual.constrain(shapes) if isinstance(usual, LinearPDM) else laid_on(usual, shapes)
+    return gaps_to(placed, shapes)
 
 
 def _bound(distances: np.ndarray) -> float:
     """The distance beyond which a shape is an outlier."""
-    middle, spread = _log_moments(distances)
+    middle, spread = median_and_spread(np.log(distances))
     return float(np.exp(middle + max(FAR * spread, np.log(AT_LEAST))))
-
-
-def _log_moments(values: np.ndarray) -> tuple[float, float]:
-    """The mean and s.d. of the logs, by medians, which the suspects cannot move."""
-    logs = np.log(values)
-    middle = np.median(logs)
-    return middle, np.median(np.abs(logs - middle)) / 0.6745

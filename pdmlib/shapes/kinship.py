@@ -108,7 +108,7 @@ def kinship(
 
 def row_kinship(rows: np.ndarray) -> Kinship:
     """The kinship of any rows (N, D), such as the parameters of shapes."""
-    spread = np.sqrt(rows.var(axis=0).sum())
+    spread = float(np.sqrt(rows.var(axis=0).sum()))
     return with_frames(rows, find_copies(rows, CLICK_IN_SPREAD * spread))
 
 

@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.ndimage import gaussian_filter1d
 from sklearn.decomposition import PCA
-from sklearn.model_selection import LeaveOneOut
+from sklearn.model_selection import KFold, LeaveOneOut
 
 from pdmlib import MLPPDM, LinearPDM, datasets, metrics
 
@@ -36,7 +37,10 @@ def test_leave_one_out_is_total_error_over_total_variance():
 def test_groups_keep_copies_out_of_training():
     copies = np.repeat(np.random.default_rng(0).normal(size=(8, 30, 2)), 5, axis=0)
     people = np.repeat(list("abcdefgh"), 5)
-    assert metrics.generalisation(LINEAR, copies, [5]).values[0] < 0.6
+    leaking = KFold(5, shuffle=True, random_state=0)
+    assert metrics.generalisation(LINEAR, copies, [5], cv=leaking).values[0] < 0.6
+    alone = metrics.generalisation(LINEAR, copies[::5], [5]).values
+    assert_allclose(metrics.generalisation(LINEAR, copies, [5]).values, alone)
     assert metrics.generalisation(LINEAR, copies, [5], groups=people).values[0] > 0.75
     seen, unseen = (metrics.specificity(LINEAR, copies, [5], groups=g) for g in (None, people))
     assert unseen.values[0] > seen.values[0]
@@ -83,6 +87,24 @@ def test_correlated_gaussians_are_not(n_shapes):
     rng = np.random.default_rng(0)
     sets = rng.normal(size=(50, n_shapes, 3)) @ rng.normal(size=(3, 3))
     assert sum(map(flagged, sets)) <= 3
+
+
+def test_repeats_and_frames_do_not_pass_for_dependence():
+    rng = np.random.default_rng(0)
+    repeats = np.repeat(rng.normal(size=(20, 30, 5)), 3, axis=1) + rng.normal(0, 0.01, (20, 90, 5))
+    drifts = gaussian_filter1d(rng.normal(size=(20, 600, 3)), 8, axis=1)
+    assert sum(map(flagged, repeats)) <= 1 and sum(map(flagged, drifts)) <= 2
+    drifts[0, :, 1] = drifts[0, :, 0] ** 2
+    assert flagged(drifts[0])
+
+
+def test_frames_are_held_out_in_blocks_of_time(field_data):
+    dance = datasets.dancer().shapes[:1100]
+    found, blocked, shuffled = (
+        metrics.generalisation(LinearPDM(), dance, [4], cv=cv).values[0]
+        for cv in (5, KFold(5), KFold(5, shuffle=True, random_state=0))
+    )
+    assert found == pytest.approx(blocked, rel=0.1) and found > 1.2 * shuffled
 
 
 def test_the_dependent_pair_is_named_in_any_units():

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from pdmlib import datasets
+from pdmlib.metrics.sides import find_mirrored
 from pdmlib.metrics.suspects import find_suspects
 
 
@@ -65,3 +66,25 @@ def test_a_nearly_flat_shape_is_found_the_other_side_up():
 
 def test_honest_worms_are_not_called_mirrored():
     assert find_suspects(datasets.make_worms(100).shapes) == []
+
+
+@pytest.mark.parametrize("n_dims", [2, 3])
+def test_exactly_half_may_be_mirrored(n_dims):
+    shapes = specimens(30, n_dims)
+    shapes[1::2, :, 1] *= -1
+    shapes[4, 2] = np.nan
+    assert find_mirrored(shapes).tolist() == [False, True] * 15
+    found = {(suspect.row, suspect.kind) for suspect in find_suspects(shapes)}
+    assert found == {(row, "mirrored") for row in range(1, 30, 2)}
+
+
+@pytest.mark.parametrize("n_frames", [100, 600])
+def test_a_crowd_of_near_identical_frames_accuses_nobody(n_frames):
+    tadpoles = datasets.draw_tadpoles(30).shapes
+    frames = tadpoles[0] + np.random.default_rng(0).normal(0, 0.1, (n_frames, 30, 2))
+    assert find_suspects(np.r_[tadpoles, frames]) == []
+
+
+def test_a_dancer_who_lacks_a_marker_is_not_accused(field_data):
+    dance = datasets.dancer().shapes
+    assert not [suspect for suspect in find_suspects(dance) if np.isnan(dance[suspect.row]).any()]
