@@ -8,7 +8,8 @@ from numpy.typing import ArrayLike
 
 from ..models.linear import LinearPDM
 from ..shapes.checks import check_training_shapes
-from ..shapes.kinship import Kinship, kinship
+from ..shapes.copies import MOST_REPEATS
+from ..shapes.kinship import CLICK, Kinship, kinship
 from .sides import (
     find_mirrored,
     gaps_to,
@@ -59,7 +60,9 @@ def find_suspects(shapes: ArrayLike, kin: Kinship | None = None) -> list[Suspect
     fold = kin.folds(N_FOLDS)
     trusted = counted[(other_side | ~far)[counted]]
     whole = np.where(np.isnan(shapes), laid_on(median, one_sided), one_sided)
-    models = [_model_of(whole[trusted[fold[trusted] != k]], median) for k in np.unique(fold)]
+    trusted = np.random.default_rng(0).permutation(trusted)[:MAX_EXAMPLES]
+    examples = [whole[trusted[fold[trusted] != k]] for k in np.unique(fold)]
+    models = [_model_of(others, median) for others in examples]
     gaps, mirror_gaps = np.empty_like(offsets), np.empty_like(offsets)
     for k, model in enumerate(models):
         gaps[fold == k] = _gaps(shapes[fold == k], model)
@@ -72,7 +75,13 @@ def find_suspects(shapes: ArrayLike, kin: Kinship | None = None) -> list[Suspect
 
     # One slip among many landmarks hardly moves the misfit, so each is also judged alone.
     worst = np.maximum(np.nanmax(np.where(other_side[:, None], mirror_gaps, gaps), 1), typical)
-    outlying = far | (misfit > bound) | (worst > _bound(worst[counted]))
+    worst_bound = _bound(worst[counted])
+    outlying = (misfit > bound) | (worst > worst_bound)
+    for k in np.unique(fold[outlying]):  # the end of a bend is no slip, and a few more modes fit it
+        rows = np.flatnonzero(outlying & (fold == k))
+        left_over = _gaps(shapes[rows], _model_of(examples[k], median, extra_modes=2))
+        outlying[rows] = (rms(left_over) > bound) | (np.nanmax(left_over, axis=1) > worst_bound)
+    outlying = (outlying | far) & (np.bincount(kin.copies)[kin.copies] <= MOST_REPEATS)
     odd = misfit > typical / MENDS
 
     # If shapes bend both ways, only the model can tell a mirror, and some fit it by chance.
@@ -99,9 +108,10 @@ def find_suspects(shapes: ArrayLike, kin: Kinship | None = None) -> list[Suspect
     return found
 
 
-def _model_of(shapes: np.ndarray, median: np.ndarray) -> LinearPDM | np.ndarray:
+def _model_of(shapes: np.ndarray, median: np.ndarray, extra_modes: int = 0) -> LinearPDM | np.ndarray:
     try:
-        return LinearPDM(0.9).fit(np.random.default_rng(0).permutation(shapes)[:MAX_EXAMPLES])
+        model = LinearPDM(0.9).fit(shapes)
+        return LinearPDM(model.n_modes_ + extra_modes).fit(shapes) if extra_modes else model
     except ValueError:  # too few shapes, or all alike: the median must do
         return median
 
@@ -126,6 +136,6 @@ def _gaps(shapes: np.ndarray, usual: LinearPDM | np.ndarray) -> np.ndarray:
 
 
 def _bound(distances: np.ndarray) -> float:
-    """The distance beyond which a shape is an outlier."""
+    """The distance beyond which a shape is an outlier. It is never less than a repeat's."""
     middle, spread = median_and_spread(np.log(distances))
-    return float(np.exp(middle + max(FAR * spread, np.log(AT_LEAST))))
+    return max(float(np.exp(middle + max(FAR * spread, np.log(AT_LEAST)))), CLICK)
