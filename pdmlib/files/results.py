@@ -13,6 +13,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
+from typing import Literal
 
 from .atomic import draft_folder, replacing
 
@@ -54,10 +55,15 @@ def check_free(out: str | os.PathLike[str], names: Iterable[str], kind: str = RU
     out = Path(out).expanduser()
     for name in sorted(names):
         if os.path.lexists(out / name) and not _is_ours(out, name, kind):
-            raise ValueError(
-                f"{out / name} would be replaced, and this command did not write it as it is now. "
-                "Move it, or send the results elsewhere."
-            )
+            raise in_the_way(out / name)
+
+
+def in_the_way(path: Path) -> ValueError:
+    """The error for a file that we must not replace."""
+    return ValueError(
+        f"{path} would be replaced, and this command did not write it as it is now. "
+        "Move it, or send the results elsewhere."
+    )
 
 
 def is_result(path: str | os.PathLike[str]) -> bool:
@@ -68,9 +74,12 @@ def is_result(path: str | os.PathLike[str]) -> bool:
     )
 
 
-def is_our_page(path: Path) -> bool:
-    """Whether a file is a report that pdmlib wrote."""
-    return path.is_file() and bool(PAGE_MARK.search(path.read_bytes()))
+def page_kind(path: Path) -> Literal["book", "result"] | None:
+    """Whether a file is our book, our report on a user's data, or neither."""
+    page = path.read_bytes() if path.is_file() else b""
+    if not PAGE_MARK.search(page):
+        return None
+    return "book" if b'<h2 id="references">' in page else "result"
 
 
 def _is_ours(out: Path, name: str, kind: str) -> bool:
@@ -104,7 +113,7 @@ def _read_record(mark: Path, version: tuple[int, ...]) -> Record:
 def _unrecorded(folder: Path) -> Iterator[Path]:
     """The results of a run that left no record."""
     report = folder / "report.html"
-    reported = is_our_page(report) and b'id="references"' not in report.read_bytes()  # not the book
+    reported = page_kind(report) == "result"
     if reported:
         yield report
     for prefix in "", "nonlinear_":

@@ -108,7 +108,9 @@ def find_suspects(shapes: ArrayLike, kin: Kinship | None = None) -> list[Suspect
     return found
 
 
-def _model_of(shapes: np.ndarray, median: np.ndarray, extra_modes: int = 0) -> LinearPDM | np.ndarray:
+def _model_of(
+    shapes: np.ndarray, median: np.ndarray, extra_modes: int = 0
+) -> LinearPDM | np.ndarray:
     try:
         model = LinearPDM(0.9).fit(shapes)
         return LinearPDM(model.n_modes_ + extra_modes).fit(shapes) if extra_modes else model

@@ -3,9 +3,10 @@
 Importing this module gives matplotlib the book's style.
 """
 
+import warnings
 from base64 import b64encode
 from html import escape
-from io import BytesIO
+from io import BytesIO, StringIO
 from typing import Any, NamedTuple
 
 import matplotlib.pyplot as plt
@@ -13,6 +14,7 @@ from IPython.display import display
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from PIL import Image
+from PIL.PngImagePlugin import PngInfo
 
 from ..plots.style import STYLE
 
@@ -21,28 +23,66 @@ DPI = 150  # drawn at this, and shown at two thirds of the size, to be sharp on 
 plt.rcParams.update(STYLE)
 
 
-def figure(drawing: Figure | Axes, name: str, caption: str, alt: str) -> None:
-    """Show a figure with its caption. The report numbers it and saves it as `NN-name.png`."""
+def figure(
+    drawing: Figure | Axes, name: str, caption: str, alt: str, svg: dict[str, str] | None = None
+) -> None:
+    """Show a figure with its caption. The report numbers it and saves it as `NN-name.png`.
+
+    Given a dictionary `svg`, the figure is also put there under its name, as SVG.
+    """
     whole: Any = drawing.figure
-    raw, png = BytesIO(), BytesIO()
-    whole.savefig(raw, format="tiff", dpi=DPI, bbox_inches="tight", facecolor="white")
+    with warnings.catch_warnings(record=True, action="always") as warned:
+        png, width = _as_png(whole)
+        # Matplotlib has no font for, say, Japanese. In SVG the browser sets the text.
+        foreign = any("missing from font" in str(warning.message) for warning in warned)
+        vector = _as_svg(whole) if foreign or svg is not None else ""
     plt.close(whole)
-    picture = Image.open(raw).convert("RGB")
-    picture.quantize(256, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE).save(png, "png")
+    if svg is not None:
+        svg[name] = vector
     about = {"name": name, "caption": caption, "alt": alt}
+    shown = {"image/png": b64encode(png).decode(), "text/plain": f"<Figure {name}>"}
     display(
-        {"image/png": b64encode(png.getvalue()).decode(), "text/plain": f"<Figure {name}>"},
-        metadata={"image/png": {"width": picture.width * 2 // 3}, "pdmlib": {"figure": about}},
+        shown | ({"image/svg+xml": vector} if foreign else {}),
+        metadata={"image/png": {"width": width * 2 // 3}, "pdmlib": {"figure": about}},
         raw=True,
     )
     words = f'<p class="tex2jax_ignore"><em>{escape(caption)}</em></p>'
     display({"text/html": words}, metadata={"pdmlib": {"caption": name}}, raw=True)
 
 
+def _as_png(whole: Figure) -> tuple[bytes, int]:
+    """The figure in 256 colours, which keeps the report small; and its width."""
+    raw, png, mark = BytesIO(), BytesIO(), PngInfo()
+    whole.savefig(raw, format="tiff", dpi=DPI, bbox_inches="tight", facecolor="white")
+    picture = Image.open(raw).convert("RGB")
+    picture = picture.quantize(256, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE)
+    mark.add_text("Software", "pdmlib")  # so that a later report knows the file for its own
+    picture.save(png, "png", pnginfo=mark)
+    return png.getvalue(), picture.width
+
+
+def _as_svg(whole: Figure) -> str:
+    """The figure with its text as text, the same on every run."""
+    text = StringIO()
+    with plt.rc_context({"svg.fonttype": "none", "svg.hashsalt": "pdmlib"}):
+        whole.savefig(text, format="svg", bbox_inches="tight", metadata={"Date": None})
+    return text.getvalue()
+
+
+def say(*sentences: str) -> None:
+    """Show a paragraph that depends on the data, as text, leaving out the empty sentences."""
+    _paragraph(" ".join(filter(None, sentences)), {})
+
+
 def announce(message: str) -> None:
-    """Show a finding in the chapter. A command that runs the chapter repeats it in the terminal."""
-    shown = {"text/html": f'<p class="tex2jax_ignore">{escape(message)}</p>', "text/plain": message}
-    display(shown, metadata={"pdmlib": {"announcement": message}}, raw=True)
+    """As `say`. A command that runs the chapter repeats it in the terminal."""
+    _paragraph(message, {"announcement": message})
+
+
+def _paragraph(text: str, marks: dict[str, str]) -> None:
+    if text:
+        shown = {"text/html": f'<p class="tex2jax_ignore">{escape(text)}</p>', "text/plain": text}
+        display(shown, metadata={"pdmlib": {"paragraph": text, **marks}}, raw=True)
 
 
 class Claim(NamedTuple):

@@ -1,5 +1,6 @@
 """The command line."""
 
+import signal
 import sys
 
 import typer
@@ -22,6 +23,7 @@ for opener in (lab.lab,):  # what they do not know is for Jupyter
 
 def main() -> None:
     """Run a command. Bad input ends it with one line and a non-zero exit."""
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # tidy up, as after Ctrl-C
     try:
         app()
     except (ValueError, OSError) as error:

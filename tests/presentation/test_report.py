@@ -72,9 +72,19 @@ def test_other_parameters_change_only_the_output_folder(book, report, tmp_path):
 
 
 def test_a_failing_cell_is_named_and_the_last_report_stays(book, report, tmp_path):
-    (tmp_path / "report.html").write_text("good")
+    report("01")
+    good = (tmp_path / "report.html").read_bytes()
     assert "Chapter 01_small, cell 3: ZeroDivisionError" in report("small", "-p", "n_train=0")
-    assert (tmp_path / "report.html").read_text() == "good"
+    assert (tmp_path / "report.html").read_bytes() == good
+
+
+@pytest.mark.parametrize("name", ["report.html", "figures/01-axes.png"])
+def test_a_file_of_the_users_is_never_replaced(book, report, tmp_path, name):
+    report("--refresh", "01")
+    (mine := tmp_path / "out" / name).parent.mkdir(parents=True)
+    mine.write_text("mine")
+    assert "would be replaced" in report("01", "--out", "out")
+    assert mine.read_text() == "mine"
 
 
 def test_refreshing_twice_changes_nothing(book, report, tmp_path):

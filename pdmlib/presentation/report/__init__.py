@@ -6,11 +6,12 @@ from ...files.atomic import replacing
 from .chapters import Chapter, choose
 from .page import render
 from .run import ChapterError, run, with_data
-from .store import store_figures, store_notebook
+from .store import check_ours, store_figures, store_notebook
 
 __all__ = [
     "Chapter",
     "ChapterError",
+    "check_ours",
     "choose",
     "run",
     "store_figures",

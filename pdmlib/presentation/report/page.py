@@ -9,7 +9,7 @@ from typing import Any
 from jinja2 import Environment, FileSystemLoader
 from latex2mathml.converter import convert
 from markdown_it import MarkdownIt
-from markupsafe import Markup
+from markupsafe import Markup, escape
 from mdit_py_plugins.dollarmath import dollarmath_plugin
 from pygments import highlight
 from pygments.formatters import HtmlFormatter
@@ -33,7 +33,7 @@ def render(chapters: list[Chapter], title: str | None = None) -> str:
     )
     templates.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     script, style = assets()
-    return templates.get_template("page.html").render(
+    html = templates.get_template("page.html").render(
         title=title,
         chapters=chapters,
         explorer_type=EXPLORER,
@@ -41,6 +41,20 @@ def render(chapters: list[Chapter], title: str | None = None) -> str:
         style=Markup(style),
         versions={"Python": platform.python_version()} | {n: version(n) for n in LIBRARIES},
     )
+    return html if title is None else _without_folders(html, chapters)
+
+
+def _without_folders(html: str, chapters: list[Chapter]) -> str:
+    """Shorten each absolute path that the user gave to its last part, since reports get shared."""
+    values = [value for chapter in chapters for value in chapter.changes.values()]
+    texts = [text for value in values for text in (value if isinstance(value, list) else [value])]
+    given = {Path(text).expanduser() for text in texts if isinstance(text, str)}
+    for path in sorted(given, key=lambda path: -len(str(path))):
+        if path.is_absolute() and path.name:
+            # Only a whole path: never the middle of an address, or of an encoded picture.
+            whole = rf"(?<![\w+/]){re.escape(escape(str(path)))}(?![\w+])"
+            html = re.sub(whole, escape(path.name).replace("\\", r"\\"), html)
+    return html
 
 
 def _prose(text: str, numbers: dict[str, str]) -> Markup:

@@ -8,21 +8,39 @@ from typing import Any
 import nbformat
 
 from ...files.atomic import replacing
+from ...files.results import in_the_way, page_kind
 from .chapters import EXPLORER, WIDGET, Chapter
 
+MARK = b"Software\0pdmlib"  # the text in a PNG file that `figure` drew
 KERNEL = {"display_name": "Python 3 (ipykernel)", "language": "python", "name": "python3"}
+
+
+def check_ours(chapters: list[Chapter], out: Path) -> None:
+    """Refuse to write the book over a page or a figure that is not an earlier book's."""
+    page = out / "report.html"
+    ours = page_kind(page) == "book"
+    strangers = [page] if page.exists() and not ours else []
+    if not ours:  # beside an earlier book, even figures with no mark are its own
+        figures = (path for chapter in chapters for path in _figures(chapter, out / "figures"))
+        strangers += [path for path in figures if path.exists() and MARK not in path.read_bytes()]
+    if strangers:
+        raise in_the_way(strangers[0])
 
 
 def store_figures(chapter: Chapter, folder: Path, prune: bool = False) -> None:
     """Write each figure as `NN-name.png`. With `prune`, delete those it no longer draws."""
-    stale = set(folder.glob(f"{chapter.number}-*.png")) if prune else set()
-    for output, about in chapter.marked("figure"):
-        path = folder / f"{chapter.number}-{about['name']}.png"
+    figures = _figures(chapter, folder)
+    for path, output in figures.items():
         with replacing(path) as draft:
             draft.write_bytes(b64decode(output.data["image/png"]))
-        stale.discard(path)
+    stale = set(folder.glob(f"{chapter.number}-*.png")) - figures.keys() if prune else ()
     for path in stale:
         path.unlink()
+
+
+def _figures(chapter: Chapter, folder: Path) -> dict[Path, Any]:
+    marked = chapter.marked("figure")
+    return {folder / f"{chapter.number}-{about['name']}.png": output for output, about in marked}
 
 
 def store_notebook(chapter: Chapter) -> None:
