@@ -75,7 +75,7 @@ def _ways(found: Landmarks, table: Table) -> list[tuple[tuple, Table, int, list[
     """Each way to join: its merit, the table, its key column, and the names on both sides."""
     columns = table.others([])
     headed = [column for column in columns if table.header[column]]
-    id_like = named_columns(table.header, columns, SPECIMEN_NAMES) or headed[:1]
+    id_like = named_columns(table.header, SPECIMEN_NAMES, columns) or headed[:1]
     sources = [found.image_names, found.ids, found.files]
     spellings: list[Callable[[str], str]] = [str, _with_folder, _bare]
     ways: list = []

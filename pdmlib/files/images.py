@@ -20,6 +20,7 @@ SUFFIXES = (
     *(".pbm", ".pgm", ".ppm", ".pnm"),
     *(".heic", ".heif", ".avif"),  # unreadable, but a user should hear that they were left out
 )
+DEEP_PNG = ("RGB;16B", "RGBA;16B", "LA;16B")  # of which Pillow keeps only the upper 8 bits
 TAG = 0x0112  # the rotation tag, in EXIF and in TIFF
 # For each of its values, the way from stored to upright: swap the axes, then flip x, and flip y.
 TURNS = {
@@ -43,9 +44,13 @@ def read_image(path: str | os.PathLike[str], if_large: Economy = None) -> np.nda
     """
     with _opened(path) as (image, size, tag):
         economy = if_large if max(size) > LARGE else None
-        if isinstance(image, Image.Image):
-            return _decode(image, economy)
-        return _decode_deep(image, tag, economy)
+        if not isinstance(image, Image.Image):
+            return _finish(_tiff_pixels(image), tag, economy)
+        if image.format == "PNG" and image.tile[0].args in DEEP_PNG:
+            from imagecodecs import png_decode
+
+            return _finish(png_decode(Path(path).read_bytes()), tag, economy)
+        return _decode(image, economy)
 
 
 def image_header(path: str | os.PathLike[str]) -> tuple[tuple[int, int], int]:
@@ -122,17 +127,20 @@ def _deep_tiff(file: Any) -> Any:
     return page if np.max(page.bitspersample) > 8 and page.photometric.value <= 2 else None
 
 
-def _decode_deep(page: Any, tag: int, economy: Economy) -> np.ndarray:
-    from ..vision.images import block_means
-
+def _tiff_pixels(page: Any) -> np.ndarray:
     array = page.asarray(maxworkers=1)
     if "S" in page.axes:
         array = np.moveaxis(array, page.axes.index("S"), -1)
         n_colours = 3 if page.photometric.name == "RGB" else 1
         has_alpha = page.extrasamples[:1] in ((1,), (2,))
         array = array[..., : n_colours + has_alpha]
-    if page.photometric.name == "MINISWHITE":
-        array = array.max() - array
+    return array.max() - array if page.photometric.name == "MINISWHITE" else array
+
+
+def _finish(array: np.ndarray, tag: int, economy: Economy) -> np.ndarray:
+    """Do for a deep image what Pillow does for the others."""
+    from ..vision.images import block_means
+
     if economy == "shrink":
         array = block_means(array, -(-max(array.shape[:2]) // LARGE))
     elif economy == "grey" and array.shape[2:] == (3,):

@@ -1,13 +1,12 @@
 """Landmarks on images that carry a rotation tag, which some labelling tools ignore.
 
-Such landmarks lie on the image as it is stored. Which reading is right shows in the picture: under
-the right landmarks, it looks like the other pictures do under theirs.
+Such landmarks lie on the image as it is stored. Which reading is right shows in the picture: the
+right landmarks lie on edges, and under them it looks like the other pictures do under theirs.
 """
 
 from pathlib import Path
 
 import numpy as np
-from scipy import ndimage
 
 from .images import TURNS, read_image
 from .landmarks import Landmarks
@@ -16,8 +15,10 @@ from .landmarks.text import listed
 Size = tuple[int, int]
 N_UNTAGGED = 30  # images without a tag that are looked at, to learn the look from
 N_SAMPLES = 600
-BLUR = 0.08  # radii of the shape
-MARGIN = 0.15  # of correlation, by which the stored reading must beat the upright one
+# These three were set on 16 pictures each of hands, fly wings and two sets of mice.
+BLUR = 0.04  # radii of the shape
+EDGE_RATIO = 1.2  # by which the edges under the stored reading must beat the upright one's
+MARGIN = 0.15  # of correlation, by which an image must disagree with that
 
 
 def lies_on(shape: np.ndarray, size: Size) -> bool:
@@ -39,7 +40,9 @@ def place_upright(
         turned = np.where(flips, np.subtract(size[::-1], 1) - stored, stored)
         readings[path] = np.array([specimen.in_pixels([size])[0], turned])
     tagged = [path for path, (_, tag) in headers.items() if tag in TURNS and tag != 1]
-    wrong = _labelled_as_stored(readings, tagged) if tagged else []
+    unlike = _labelled_as_stored(readings, tagged) if tagged else []
+    fits = {path: [lies_on(shape, headers[path][0]) for shape in readings[path]] for path in tagged}
+    wrong = [path for path in tagged if fits[path][1] and (path in unlike or not fits[path][0])]
     if wrong:
         names = listed(path.name for path in wrong)
         notes.append(f"Put right the landmarks that ignored their image's rotation tag: {names}.")
@@ -48,41 +51,46 @@ def place_upright(
 
 def _labelled_as_stored(readings: dict[Path, np.ndarray], tagged: list[Path]) -> list[Path]:
     untagged = [path for path in readings if path not in tagged][:N_UNTAGGED]
-    looks = np.array([_looks(path, readings[path]) for path in (*tagged, *untagged)])
-    rows = np.arange(len(looks))
-
-    def settle(stored: np.ndarray) -> tuple[float, np.ndarray]:
-        """Let each image take the reading that is more like the rest; and how alike they are."""
-        for _ in range(3):
-            chosen = looks[rows, stored.astype(int)]
-            rest = _unit(chosen.sum(axis=0) - chosen)
-            likeness = np.einsum("nrs,ns->nr", looks, rest) - (0, MARGIN)
-            stored = likeness[:, 1] > likeness[:, 0]
-        return likeness.max(axis=1).sum(), stored
-
-    starts = (np.zeros(len(looks), dtype=bool), rows < len(tagged))
-    _, stored = max(map(settle, starts), key=lambda result: result[0])
+    measured = [_looks(path, readings[path]) for path in (*tagged, *untagged)]
+    looks, edges = map(np.array, zip(*measured, strict=True))
+    upright_edges, stored_edges = edges[: len(tagged)].mean(axis=0)
+    upright_agree, stored_agree = (looks.mean(axis=0) ** 2).sum(axis=1)
+    sharper = stored_edges > EDGE_RATIO * upright_edges and len(untagged) < 3 <= len(tagged)
+    all_stored = stored_agree > upright_agree + (-MARGIN / 3 if sharper else MARGIN)
+    stored = np.full(len(looks), all_stored)
+    for _ in range(3 if len(looks) > 2 else 0):  # each takes the reading more like the others'
+        chosen = np.where(stored[:, None], looks[:, 1], looks[:, 0])
+        likeness = np.einsum("nrs,ns->nr", looks, _unit(chosen.sum(axis=0) - chosen))
+        gain = likeness[:, 1] - likeness[:, 0]
+        stored = np.where(np.abs(gain) > MARGIN, gain > 0, stored)
     return [path for path, wrong in zip(tagged, stored, strict=False) if wrong]
 
 
-def _looks(path: Path, shapes: np.ndarray) -> np.ndarray:
-    """The grey levels (2, N_SAMPLES) in and round two shapes, as unit vectors."""
+def _looks(path: Path, shapes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For two shapes: unit vectors of the grey levels in and round each, and its edge strength."""
+    from scipy import ndimage
+
     from ..shapes.sizes import radius
     from ..vision.images import grey
+
+    factor = max(BLUR * float(radius(shapes[0])), 1)
+    try:
+        image = grey(read_image(path, "grey"), factor)
+    except ValueError:  # it is named when it is read to learn from
+        return np.zeros((2, N_SAMPLES)), np.zeros(2)
+
+    def sample(array: np.ndarray, points: np.ndarray, mode: str) -> np.ma.MaskedArray:
+        places = np.moveaxis((np.nan_to_num(points) + 0.5) / factor - 0.5, 2, 0)[::-1]
+        values = ndimage.map_coordinates(array, places, order=1, mode=mode)
+        return np.ma.array(values, mask=np.isnan(points[..., 0]))
 
     rng = np.random.default_rng(0)
     corners = rng.integers(shapes.shape[1], size=(N_SAMPLES, 3))
     weights = 1.6 * rng.dirichlet([0.5] * 3, N_SAMPLES) - 0.2  # they sum to 1, and reach outside
     points = np.einsum("sc,rscd->rsd", weights, shapes[:, corners])
-    factor = max(BLUR * float(radius(shapes[0])), 1)
-    try:
-        image = ndimage.gaussian_filter(grey(read_image(path, "grey"), factor), 1)
-    except ValueError:  # it is named when it is read to learn from
-        return np.zeros((2, N_SAMPLES))
-    places = np.moveaxis((np.nan_to_num(points) + 0.5) / factor - 0.5, 2, 0)[::-1]
-    levels = np.ma.array(ndimage.map_coordinates(image, places, order=1, mode="nearest"))
-    levels[np.isnan(points[..., 0])] = np.ma.masked
-    return _unit((levels - levels.mean(axis=1, keepdims=True)).filled(0))
+    levels = sample(ndimage.gaussian_filter(image, 2), points, "nearest")
+    edges = sample(ndimage.gaussian_filter(np.hypot(*np.gradient(image)), 1), shapes, "constant")
+    return _unit((levels - levels.mean(axis=1, keepdims=True)).filled(0)), edges.mean(axis=1)
 
 
 def _unit(vectors: np.ndarray) -> np.ndarray:

@@ -2,15 +2,18 @@
 
 import unicodedata
 
+import imagecodecs
 import numpy as np
 import pytest
+import tifffile
 from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image
 
-from pdmlib import write_landmarks
+from pdmlib import datasets, write_landmarks
 from pdmlib.files import images as image_files
 from pdmlib.files.image_folders import read_folder
-from pdmlib.files.images import read_image
+from pdmlib.files.images import image_size, read_image
+from pdmlib.files.results import results_folder
 from pdmlib.vision.images import grey
 
 PICTURE = np.zeros((32, 48), np.uint8)
@@ -114,3 +117,74 @@ def test_a_readme_or_one_broken_landmark_file_does_not_cost_the_folder(tmp_path)
     found = read_folder(tmp_path, classes=False, landmarks=True)
     assert found.names == ["a.png"] and len(found.notes) == 2
     assert "b.pts, line 1" in found.notes[0] and "b.png has no landmarks" in found.notes[1]
+
+
+@pytest.mark.parametrize("compression", [None, "lzw", "zlib", "packbits"])
+@pytest.mark.parametrize("planar", [False, True])
+@pytest.mark.parametrize(("dtype", "top"), [("u1", 255), ("<u2", 255), (">u2", 1023), ("f8", 1)])
+def test_scanners_and_microscopes_tiffs(tmp_path, compression, planar, dtype, top):
+    colour = (np.random.default_rng(0).random((32, 48, 3)) * top).astype(dtype)
+    tifffile.imwrite(
+        tmp_path / "a.tif",
+        np.moveaxis(colour, 2, 0) if planar else colour,
+        photometric="rgb",
+        planarconfig="separate" if planar else "contig",
+        compression=compression,
+    )
+    assert_array_equal(read_image(tmp_path / "a.tif"), colour)
+
+
+def test_deep_colour_keeps_its_low_bits_in_png_and_when_shrunk(tmp_path, monkeypatch):
+    deep = np.dstack([PICTURE] * 3).astype(np.uint16) // 2
+    (tmp_path / "a.png").write_bytes(imagecodecs.png_encode(deep))
+    assert_array_equal(read_image(tmp_path / "a.png"), deep)
+    monkeypatch.setattr(image_files, "LARGE", 24)
+    assert_array_equal(read_image(tmp_path / "a.png", "shrink"), deep[::2, ::2])
+
+
+@pytest.mark.parametrize("tag", range(1, 9))
+@pytest.mark.parametrize("dtype", ["u1", "u2"])
+def test_every_rotation_tag_of_a_tiff_turns_it_as_pillow_turns_a_png(tmp_path, tag, dtype):
+    exif = Image.Exif()
+    exif[0x0112] = tag
+    upright = read_image(put(tmp_path / "a.png", exif=exif))
+    tifffile.imwrite(tmp_path / "a.tif", PICTURE.astype(dtype), extratags=[(274, "H", 1, tag)])
+    assert_array_equal(read_image(tmp_path / "a.tif"), upright)
+    assert image_size(tmp_path / "a.tif") == image_size(tmp_path / "a.png") == upright.shape
+
+
+@pytest.mark.parametrize("suffix", [".tps", ".csv"])
+@pytest.mark.parametrize("n_tagged", [4, 8])
+@pytest.mark.parametrize("ignored", [[], [0, 2], range(8)])
+def test_landmarks_that_ignored_a_rotation_tag_are_put_right(tmp_path, suffix, n_tagged, ignored):
+    drawn = datasets.draw_tadpoles(8)
+    for n, (image, shape) in enumerate(zip(drawn.images, drawn.shapes, strict=True)):
+        exif, stored, on_stored = Image.Exif(), image, shape
+        turns = [2, 1, 3, 2][n % 4] if n < n_tagged else 0
+        exif[0x0112] = [1, 6, 3, 8][turns]
+        for _ in range(turns):
+            on_stored = np.c_[on_stored[:, 1], stored.shape[1] - 1 - on_stored[:, 0]]
+            stored = np.rot90(stored)
+        path = put(tmp_path / f"{n}.png", stored, exif=exif).with_suffix(suffix)
+        points, under = (on_stored, stored) if n in ignored else (shape, image)
+        write_landmarks(path, points, images=[under])
+    found = read_folder(tmp_path, classes=False, landmarks=True)
+    assert_allclose(found.shapes, drawn.shapes, atol=1e-9)
+    assert len(found.notes) == bool(ignored)
+
+
+def test_training_matches_names_and_leaves_out_what_no_person_finished(tmp_path):
+    paths = [put(tmp_path / f"{n}.png") for n in range(6)]
+    write_landmarks(tmp_path / "a.csv", SHAPE, images=paths[:1], names=list("abc"))
+    write_landmarks(tmp_path / "b.csv", SHAPE[::-1], images=paths[1:2], names=list("cba"))
+    marks = {"check": ["", "yes", ""]}
+    write_landmarks(tmp_path / "c.tps", [SHAPE] * 3, images=paths[2:5], metadata=marks)
+    with (tmp_path / "c.tps").open("a") as file:
+        file.write("LM=3\n0 0\n0 0\n0 0\nIMAGE=5.png\n")
+    with results_folder(tmp_path / "fits", "predictions") as draft:
+        put(draft / "0-fit.png")
+    found = read_folder(tmp_path, classes=False, landmarks=True)
+    assert found.names == ["0.png", "1.png", "2.png", "4.png"]
+    assert_array_equal(found.shapes, [SHAPE] * 4)
+    assert found.landmark_names == list("abc") and "5.png has no landmarks" in found.notes[-1]
+    assert not any("fit" in note.replace(str(tmp_path), "") for note in found.notes)

@@ -9,6 +9,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from numpy.testing import assert_array_equal
+from PIL import Image
 
 from pdmlib import read_landmarks, write_landmarks
 
@@ -104,3 +105,35 @@ def test_damage_gives_only_our_own_errors(folder, name, edits):
     else:
         assert found.shapes.shape[2] in (2, 3) and len(found.shapes) == len(found.ids)
         assert found.shapes.size and not np.isinf(found.shapes).any()
+
+
+@pytest.mark.parametrize(
+    ("suffix", "first"), [(".tps", [3, 95]), (".pts", [4, 5]), (".csv", [3, 4])]
+)
+def test_pixels_are_written_in_the_formats_convention(tmp_path, suffix, first):
+    shape, image = np.array([[3.0, 4], [150, 60], [np.nan, np.nan]]), np.zeros((100, 200), np.uint8)
+    Image.fromarray(image).save(tmp_path / "wing.png")
+    for images in (image, [image], [(100, 200)], [tmp_path / "wing.png"]):
+        write_landmarks(tmp_path / f"a{suffix}", shape, images=images)
+        found = read_landmarks(tmp_path / f"a{suffix}")
+        assert found.shapes[0, 0].tolist() == first
+        assert_array_equal(found.in_pixels(images), [shape])
+    assert found.image_names == ["" if suffix == ".pts" else "wing.png"]
+
+
+@pytest.mark.parametrize("suffix", [".tps", ".csv"])
+def test_the_mark_to_check_comes_back(tmp_path, suffix):
+    shapes = np.arange(18.0).reshape(3, 3, 2)
+    shapes[1, 0] = -1
+    write_landmarks(tmp_path / f"a{suffix}", shapes, metadata={"check": ["no", "yes", ""]})
+    found = read_landmarks(tmp_path / f"a{suffix}")
+    assert found.to_check.tolist() == [False, True, False] and list(found.metadata) == ["check"]
+    assert_array_equal(found.shapes, shapes)
+
+
+def test_landmark_names_come_back_or_are_refused(tmp_path):
+    names = ["Tip", "1", "max", "翼", "p3", "p1", "x", "left eye (inner)"]
+    write_landmarks(tmp_path / "a.csv", np.arange(16).reshape(8, 2), names=names)
+    assert read_landmarks(tmp_path / "a.csv").names == names
+    with pytest.raises(ValueError, match="would not read back"):
+        write_landmarks(tmp_path / "a.csv", np.ones((2, 2)), names=["p3", "p1"])

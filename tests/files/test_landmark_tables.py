@@ -93,7 +93,7 @@ def test_missing_values_take_the_whole_landmark(read):
 
 
 def test_a_row_of_totals_is_left_out_aloud(read):
-    with pytest.warns(UserWarning, match='line 5: the row "Total" is left out'):
+    with pytest.warns(UserWarning, match='line 5: left out, as a summary: "Total"'):
         assert read(WIDE + "Total,,1,2,3,4").ids == IDS
 
 

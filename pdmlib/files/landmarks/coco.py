@@ -1,12 +1,20 @@
 """COCO keypoints: JSON lists of images, categories and annotations of x, y and visibility."""
 
 from collections import Counter
-from pathlib import Path, PureWindowsPath
+from pathlib import Path
 
 import numpy as np
 
 from .landmarks import Landmarks, joins
-from .text import NoLandmarksError, check_equal, json_document, listed, quote, to_numbers
+from .text import (
+    NoLandmarksError,
+    check_equal,
+    ids_from_images,
+    json_document,
+    listed,
+    quote,
+    to_numbers,
+)
 
 
 def read_coco(path: Path, text: str, n_dims: int | None) -> Landmarks:
@@ -30,7 +38,7 @@ def read_coco(path: Path, text: str, n_dims: int | None) -> Landmarks:
         rows = [[str(value) for value in animals[n]["keypoints"]] for n in kept]
         skeleton = kinds[schemes.index(names)].get("skeleton", [])
         pairs = [[int(end) for end in pair if np.isfinite(end)] for pair in skeleton]
-    ids = _ids(images)
+    ids = ids_from_images(images)
 
     def at(row: int) -> str:
         return f"{path}: specimen {quote(ids[row])}"
@@ -53,12 +61,3 @@ def read_coco(path: Path, text: str, n_dims: int | None) -> Landmarks:
     if others := sorted({str(kinds[n].get("name")) for n in set(range(len(kinds))) - set(kept)}):
         found.notes.append(f"{path}: left out, for their other keypoints: {listed(others)}.")
     return found
-
-
-def _ids(images: list[str]) -> list[str]:
-    """Each image's name, with a count where it shows several animals."""
-    totals, seen, ids = Counter(images), Counter[str](), []
-    for image in images:
-        seen[image] += 1
-        ids.append(PureWindowsPath(image).stem + (f" {seen[image]}" if totals[image] > 1 else ""))
-    return ids

@@ -1,12 +1,13 @@
 """The XML of dlib's imglab and ml-morph: images, each with boxes, each with named parts."""
 
-from pathlib import Path, PureWindowsPath
+from pathlib import Path
 from xml.etree import ElementTree
 
 from .landmarks import Landmarks
 from .text import (
     NoLandmarksError,
     check_unique,
+    ids_from_images,
     in_number_order,
     missing_points,
     quote,
@@ -24,27 +25,23 @@ def read_dlib(path: Path, text: str, n_dims: int | None) -> Landmarks:
         root = ElementTree.fromstring(text.lstrip())
     except (ElementTree.ParseError, ValueError) as error:
         raise ValueError(f"{path}: the XML is damaged: {error}.") from None
-    specimens = []
-    for image in root.iterfind("images/image"):
-        file = image.get("file", "")
-        boxes = [box for box in image.iterfind("box[part]") if box.get("ignore") != "1"]
-        for number, box in enumerate(boxes, start=1):
-            name = PureWindowsPath(file).stem + (f" {number}" if len(boxes) > 1 else "")
-            specimens.append((name, file, box))
-    if not specimens:
+    found = [(i, box) for i in root.iterfind("images/image") for box in i.iterfind("box[part]")]
+    boxes = {box: image.get("file", "") for image, box in found if box.get("ignore") != "1"}
+    if not boxes:
         raise NoLandmarksError(f"{path} has no box with parts.")
-    parts = [box.findall("part") for _, _, box in specimens]
-    names = in_number_order(dict.fromkeys(_name(part) for own in parts for part in own))
+    ids = ids_from_images(list(boxes.values()))
+    names = in_number_order(
+        dict.fromkeys(_name(part) for box in boxes for part in box.iter("part"))
+    )
     position = {name: index for index, name in enumerate(names)}
-    shapes = missing_points(len(specimens), len(names), 2, f"{path}:")
-    for shape, (name, _, _), own in zip(shapes, specimens, parts, strict=True):
-        where = f"{path}: specimen {quote(name)}"
-        check_unique([_name(part) for part in own], where)
-        cells = [part.get(axis, f"no {axis}") for part in own for axis in "xy"]
-        points = to_numbers(cells, lambda _, where=where: where)  # type: ignore[misc]
-        shape[[position[_name(part)] for part in own]] = points.reshape(-1, 2)
-    ids, files, boxes = map(list, zip(*specimens, strict=True))
-    metadata = {"image": files}
+    shapes = missing_points(len(boxes), len(names), 2, f"{path}:")
+    for shape, name, box in zip(shapes, ids, boxes, strict=True):
+        where, parts = f"{path}: specimen {quote(name)}", list(box.iter("part"))
+        check_unique(list(map(_name, parts)), where)
+        cells = [part.get(axis, f"no {axis}") for part in parts for axis in "xy"]
+        points = to_numbers(cells, ([where] * len(cells)).__getitem__)
+        shape[[position[_name(part)] for part in parts]] = points.reshape(-1, 2)
+    metadata = {"image": list(boxes.values())}
     if any(labels := [box.findtext("label", "").strip() for box in boxes]):
         metadata["label"] = labels
     return Landmarks(shapes, ids, ["dlib"] * len(ids), metadata, names=names)

@@ -94,10 +94,10 @@ class Landmarks:
     @property
     def y_down(self) -> bool:
         """Whether to draw y downwards: as the format says, or for a table of pixels."""
-        if self.axes[0].y_down is not None:
-            return self.axes[0].y_down
+        said = self.axes[0].y_down
         of_images = self.frames is not None or any(self.image_names)
-        return bool(of_images and self.shapes.shape[2] == 2 and (self.shapes > 2).any())
+        in_pixels = of_images and (self.shapes > 2).any()  # and not aligned
+        return bool(self.shapes.shape[2] == 2 and (in_pixels if said is None else said))
 
     @property
     def to_check(self) -> np.ndarray:

@@ -1,11 +1,12 @@
 """What the formats share: limits, errors that say where, and rows of numbers."""
 
+import itertools
 import json
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import Any
 
 import numpy as np
@@ -148,6 +149,21 @@ def missing_points(n_shapes: int, n_landmarks: int, n_dims: int, where: str) -> 
             f"exceed the limit of {MAX_POINTS:,} points. Give a landmark the same name in each."
         )
     return np.full((n_shapes, n_landmarks, n_dims), np.nan)
+
+
+def repeats(keys: Iterable[object]) -> list[int]:
+    """How many times each key has come before."""
+    counters: dict = defaultdict(itertools.count)
+    return [next(counters[key]) for key in keys]
+
+
+def ids_from_images(images: list[str]) -> list[str]:
+    """Each image's name, with a count where it shows several animals."""
+    totals = Counter(images)
+    counts = [
+        f" {n + 1}" * (totals[name] > 1) for name, n in zip(images, repeats(images), strict=True)
+    ]
+    return [PureWindowsPath(name).stem + count for name, count in zip(images, counts, strict=True)]
 
 
 def check_unique(names: Sequence[str], where: str) -> None:

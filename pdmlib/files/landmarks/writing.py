@@ -1,10 +1,12 @@
 """Writing landmarks as TPS, PTS or CSV, so that they read back the same."""
 
+import csv
 import io
 import os
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path, PureWindowsPath
-from typing import Any
+from typing import Any, TextIO
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,7 +16,7 @@ from ..images import image_sizes
 from .formats import FORMATS
 from .landmarks import Landmarks
 from .tables.columns import coordinate_columns
-from .tables.sheets import write_csv
+from .tables.sheets import needs_guard
 from .text import listed
 
 WRITTEN = {".tps": FORMATS["tps"], ".pts": FORMATS["pts"], ".csv": FORMATS["table"]}
@@ -79,6 +81,16 @@ def save_table(
     write_csv(buffer, ([*map(str, texts), *row.tolist()] for row, *texts in rows))
     text = buffer.getvalue()  # a spreadsheet garbles accents without the mark
     _save(path, text if text.isascii() else "\N{BYTE ORDER MARK}" + text)
+
+
+def write_csv(file: TextIO, rows: Iterable[Sequence[str | float]]) -> None:
+    """Write rows; an apostrophe goes before any text that a spreadsheet would run as a formula."""
+    for row in rows:
+        cells = ["'" + c if isinstance(c, str) and needs_guard(c) else c for c in row]
+        # A spreadsheet may split at any of these, and so start a new cell inside the text.
+        risky = any(isinstance(c, str) and re.search("[;\t\r]", c) for c in cells)
+        quoting: Any = csv.QUOTE_NONNUMERIC if risky else csv.QUOTE_MINIMAL
+        csv.writer(file, lineterminator="\n", quoting=quoting).writerow(cells)
 
 
 def _save(path: Path, text: str) -> None:

@@ -11,8 +11,7 @@ from tqdm import tqdm
 
 from ...files.atomic import replacing
 from ...files.images import Economy, image_files, read_image
-from ...files.landmarks.tables.sheets import write_csv
-from ...files.landmarks.writing import coordinate_names
+from ...files.landmarks.writing import coordinate_names, write_csv
 from ...files.saved import load
 from ...vision.images import BATCH, BadImage
 

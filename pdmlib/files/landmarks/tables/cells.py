@@ -1,24 +1,20 @@
 """A table under its header: its columns as text, and as specimens."""
 
 import re
-from collections import defaultdict
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from itertools import count
 from pathlib import Path
 
 import numpy as np
 
 from ..landmarks import Landmarks
 from ..text import NUMBER, listed, place, quote, to_numbers
-from .columns import FRAME_NAMES, TRACK_NAMES, named_columns
 from .sheets import Sheet, unguard
 
 UNIT = re.compile(r"\s*[(\[]?(-|units?|px|pixels?|[cmµun]?m|[km]?g|)[)\]]?\s*", re.IGNORECASE)
-SUMMARY = re.compile(
-    r"(grand )?(totals?|sum|mean|average|avg|median|variance|st(an)?d?(ard)?\W*dev\w*|std)\W*"
-)
-SHORT_SUMMARY = re.compile(r"(s\.?[de]|sem|var|cv|min(imum)?|max(imum)?|range|count|n|\d\d%)\W*")
+SUMMARY = re.compile(r"(?i)((grand )?totals?|sum|mean|average|avg|median|std|st\w*\W*dev\w*)\W*")
+SHORT_SUMMARY = re.compile(r"(?i)(s\.?[de]m?|var\w*|cv|(min|max)(imum)?|range|count|n|\d+%)\W*")
 
 
 @dataclass
@@ -59,21 +55,19 @@ class Table:
 
     def _drop_summaries(self) -> None:
         """Leave out last rows such as Mean and SD. Alone, Max or N may be a name."""
-        labels = []
+        labels: list[str] = []
         for row in reversed(self.rows[2:]):
-            words = [cell.strip() for cell in row if cell.strip() and not NUMBER.fullmatch(cell)]
-            label = "".join(words[:1])
-            if not (SUMMARY.fullmatch(label.lower()) or SHORT_SUMMARY.fullmatch(label.lower())):
+            label = next((c.strip() for c in row if c.strip() and not NUMBER.fullmatch(c)), "")
+            if not (SUMMARY.fullmatch(label) or SHORT_SUMMARY.fullmatch(label)):
                 break
-            labels.insert(0, label)
-        sure = [label for label in labels if SUMMARY.fullmatch(label.lower())]
-        while sure and labels[0] not in sure and labels.count(labels[0]) > labels.count(sure[0]):
-            labels = [label for label in labels if label != labels[0]]  # a group, such as SE
-        if sure or [label.lower() for label in labels] in (["sd"], ["min", "max"]):
-            rows = (
-                f"row {quote(labels[0])} is" if len(labels) == 1 else f"rows {listed(labels)} are"
-            )
-            self.notes.append(f"{place(self.path, self.lines[-len(labels)])} the {rows} left out.")
+            labels.append(label)
+        counts = Counter(labels)
+        while labels and counts[labels[-1]] > 1 and not SUMMARY.fullmatch(labels[-1]):
+            labels.pop()  # the last rows of a group, such as the site SE
+        labels.reverse()
+        if any(SUMMARY.fullmatch(label) or label.upper() == "SD" for label in labels):
+            where = place(self.path, self.lines[-len(labels)])
+            self.notes.append(f"{where} left out, as a summary: {listed(dict.fromkeys(labels))}.")
             del self.rows[-len(labels) :], self.lines[-len(labels) :]
 
     def text(self, column: int) -> list[str]:
@@ -110,28 +104,15 @@ class Table:
         found.cells = cells.reshape(size)
         return found
 
-    def describe(
-        self, found: Landmarks, columns: list[int], rows: Sequence[int], id_column: int | None
-    ) -> None:
-        """Give the specimens, which start at `rows`, their groups, frames and tracks."""
-        cells = {column: [*map(self.text(column).__getitem__, rows)] for column in columns}
-        frame = next(iter(named_columns(self.header, columns, FRAME_NAMES)), None)
-        if frame is not None and (frames := frame_numbers(cells[frame])) is not None:
-            keys = named_columns(self.header, columns, TRACK_NAMES)
-            keys = [column for column in keys if 1 < len(set(cells[column])) < len(rows)]
-            animals = [" ".join(cells[c][n] for c in keys) for n in range(len(rows))]
-            copies = repeats(zip(animals, frames, strict=True))  # animals that nobody told apart
-            animals = [f"{a} ({n + 1})" if n else a for a, n in zip(animals, copies, strict=True)]
-            found.frames = frames
-            found.tracks = [f"{self.path.name} {animal}".strip() for animal in animals]
-            if id_column in (frame, None) or len(set(found.ids)) < len(rows):
-                found.ids = [f"{n} {a}".strip() for n, a in zip(frames, animals, strict=True)]
-                id_column = frame
+    def metadata(self, columns: list[int], rows: Sequence[int]) -> dict[str, list[str]]:
+        """Group columns by name, for the chosen rows."""
+        found: dict[str, list[str]] = {}
         for column in columns:
-            name = self.header[column]
-            if column != id_column and (name or not self.counts_rows(column)):
-                name = name if name and name not in found.metadata else f"column {column + 1}"
-                found.metadata[name] = cells[column]
+            name, cells = self.header[column], self.text(column)
+            if name or not self.counts_rows(column):
+                name = name if name and name not in found else f"column {column + 1}"
+                found[name] = [cells[row] for row in rows]
+        return found
 
     def _numbers(self, columns: list[int], owners: list[str]) -> np.ndarray:
         cells = [row[column] for row in self.rows for column in columns]
@@ -154,15 +135,3 @@ class Table:
                     "or a fraction. Save the table without thousands separators."
                 )
         return values.reshape(len(self.rows), -1)
-
-
-def frame_numbers(cells: list[str]) -> np.ndarray | None:
-    """The cells as whole numbers, if they all are."""
-    matches = [re.fullmatch(r"(-?[0-9]{1,15})([.,]0*)?", cell) for cell in cells]
-    return np.array([int(match[1]) for match in matches if match]) if all(matches) else None
-
-
-def repeats(keys: Iterable[object]) -> list[int]:
-    """How many times each key has come before."""
-    counters: dict = defaultdict(count)
-    return [next(counters[key]) for key in keys]

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterable
 
 from ...folders import natural_order
 from ..text import only_numbered, quote
@@ -12,18 +13,14 @@ UNIT = re.compile(r"\s*[(\[][^()\[\]\d]*[)\]]$")
 # Columns that are numbered but name no axis: MorphoJ's first, then the defaults of R and others.
 FAMILIES = ("raw.?coord", "proc.?coord", r"\D*coord[a-z]*", "v|x|var|col|column|")
 LIKELIHOODS = ("likelihood", "confidence", "conf", "probability", "prob", "visibility", "score")
-NO_LANDMARK = re.compile(r"size|scale|resolution|offset|site|location|gps|utm|box|im(a?g|age)\b")
+EXTRA = re.compile(r"\W?_?((im(age|g).?)?size|site|resolution|offset|gps|utm|b?box)\W?_?")
 
 # Best first, in lower case and without punctuation or a final "id", "name" or "number".
 ANIMAL_NAMES = ("specimen", "spec", "individual", "ind", "sample", "subject", "shape")
 FRAME_NAMES = ("frame", "fnum", "field")
 SURE_NAMES = (*ANIMAL_NAMES, "file", "image", "img", "photo", "frame", "track", "animal")
 SPECIMEN_NAMES = ("id", *ANIMAL_NAMES, "name", "file", "image", "img", "photo", "frame", "label")
-TRACK_NAMES = ("file", "video", "session", "trial", "track", "animal", *ANIMAL_NAMES, "id", "name")
-LANDMARK_NAMES = (
-    *("landmark", "lm", "point", "pt", "coord", "bodypart", "keypoint", "node", "vertex"),
-    *("marker", "joint"),
-)
+LANDMARK_NAMES = ("landmark", "lm", "point|pt|coord", "bodypart|keypoint|node|vertex|marker|joint")
 
 # (the text before the axis, the text after it, its repeat) -> axis -> column
 Points = dict[tuple[str, str, int], dict[str, int]]
@@ -60,7 +57,11 @@ def coordinate_columns(header: list[str], where: str) -> tuple[list[list[int]], 
         if not _paired(axes) and (_pattern(key) in patterns or worded):
             lone = quote(header[min(axes.values())])
             raise ValueError(f"{where} the column {lone} lacks its partner for the other axis.")
-    keys = [key for key in paired if _is_landmark(_pattern(key), patterns, len(paired))]
+    keys = [key for key in paired if not EXTRA.fullmatch(_pattern(key))] or list(paired)
+    if any(re.fullmatch(r"[\W_]*0", pattern) for pattern in patterns) and patterns != {"", ".0"}:
+        keys = [key for key in keys if "0" in _pattern(key)]  # beside x1, a site or a size
+    elif "" in patterns and ".0" not in patterns:  # but R and pandas call a second x "x.1"
+        keys = [key for key in keys if (_pattern(key) == "") == (len(paired) < 4)]
     flat = [key for key in keys if "z" not in paired[key]]
     if 0 < len(flat) < len(keys):
         lone = quote(header[paired[flat[0]]["x"]])
@@ -68,29 +69,11 @@ def coordinate_columns(header: list[str], where: str) -> tuple[list[list[int]], 
     if only_numbered(map(_pattern, keys)):
         keys.sort(key=lambda key: natural_order(key[0] + key[1]))
     plain = {heading.strip().lower(): column for column, heading in enumerate(header)}
-    # On its own, "score" is a likelihood only in a tracker's table.
-    tracked = len(keys) > 1 or named_columns(header, [*plain.values()], FRAME_NAMES)
-    words = LIKELIHOODS if tracked else LIKELIHOODS[:-1]
-    columns = []
-    for key in keys:
-        rated = [plain[name] for word in words if (name := key[0] + word + key[1]) in plain]
-        columns.append(
-            [[*rated, -1][0], *(paired[key][axis] for axis in ("xy" if flat else "xyz"))]
-        )
+    is_tracked = len(keys) > 1 or named_columns(header, FRAME_NAMES)
+    words = LIKELIHOODS if is_tracked else LIKELIHOODS[:-1]  # a lone "score" may be anything
+    rated = {key: max(plain.get(key[0] + word + key[1], -1) for word in words) for key in keys}
+    columns = [[rated[key], *(paired[key][a] for a in ("xy" if flat else "xyz"))] for key in keys]
     return columns, [names[paired[key]["x"]] for key in keys]
-
-
-def _is_landmark(pattern: str, patterns: set[str], n_pairs: int) -> bool:
-    """Whether a pair of columns is a landmark, and no extra such as the size of the image."""
-    numbered = {other for other in patterns if "0" in other}
-    if patterns == {"", ".0"}:  # R and pandas call a second x "x.1"
-        return True
-    if pattern == "":  # plain x and y give way to a whole shape
-        return not numbered and n_pairs < 4
-    if "" in patterns and not numbered:
-        return n_pairs >= 4
-    bare = any(re.fullmatch(r"[\W_]*0", other) for other in numbered)  # x1, y1, x2, ...
-    return pattern in numbered or not (bare or (numbered and NO_LANDMARK.search(pattern)))
 
 
 def numbered_columns(header: list[str]) -> list[int]:
@@ -105,11 +88,12 @@ def numbered_columns(header: list[str]) -> list[int]:
     return []
 
 
-def named_columns(header: list[str], columns: list[int], names: tuple[str, ...]) -> list[int]:
-    """Those of `columns` that answer to one of `names`, best first."""
+def named_columns(header: list[str], names: tuple, among: Iterable[int] | None = None) -> list[int]:
+    """The columns that answer to one of `names`, best first."""
+    columns = range(len(header)) if among is None else among
     plain = {column: re.sub(r"[\W_]", "", header[column].lower()) for column in columns}
     ending = "s?(id|name|no|nr|num|number|index|idx|path)?"
-    return [c for name in names for c in columns if re.fullmatch(name + ending, plain[c])]
+    return [c for name in names for c in plain if re.fullmatch(f"({name}){ending}", plain[c])]
 
 
 def _paired(axes: dict[str, int]) -> bool:

@@ -6,7 +6,8 @@ import numpy as np
 
 from ..landmarks import Landmarks
 from ..text import quote
-from .cells import Table, frame_numbers
+from ..tracks import add_tracks
+from .cells import Table
 from .sheets import fill_blanks
 
 
@@ -21,8 +22,9 @@ def read_deeplabcut(
     wanted = ["likelihood", "x", "y", "z"][: 4 if "z" in coords else 3]
 
     animals: dict[str, dict[str, dict[str, int]]] = {}  # animal -> body part -> coord -> column
-    headings = zip(_spread(individuals, coords), _spread(bodyparts, coords), strict=True)
-    for column, (animal, part) in enumerate(headings):
+    padding = [""] * len(coords)  # in a workbook, one merged cell spans several columns
+    rows = (["", *map(str.strip, row[1:]), *padding] for row in (individuals, bodyparts))
+    for column, animal, part in zip(range(len(coords)), *map(fill_blanks, rows), strict=False):
         if coords[column] in wanted:
             point = animals.setdefault(animal, {}).setdefault(part, {"likelihood": -1})
             if point.get(coords[column], -1) != -1:
@@ -38,22 +40,14 @@ def read_deeplabcut(
         table.notes.append(f"{where} {quote(animal)} has other body parts, and is left out.")
 
     columns = [[[-1, *map(body[name].get, wanted)] for name in names] for body in animals.values()]
-    row_frames = [frame for frame in frames for _ in animals]
-    row_animals = [animal * (len(animals) > 1) for animal in animals] * len(frames)
-    ids = [" ".join(pair).strip() for pair in zip(row_frames, row_animals, strict=True)]
+    ids = [frame for frame in frames for _ in animals]
     found = table.specimens(np.arange(len(frames))[:, None, None], np.array(columns), frames, ids)
     found.formats, found.names = ["deeplabcut"] * len(ids), names
-    found.frames = frame_numbers(row_frames)
-    if found.frames is not None:
-        found.tracks = [f"{table.path.name} {animal}".strip() for animal in row_animals]
-    if len(animals) == 1:
-        return found
-    found.metadata = {"image": row_frames} if found.frames is None else {}
-    found.metadata["individual"] = row_animals
-    return found.take(np.flatnonzero(~np.isnan(found.shapes).all(axis=(1, 2))))  # those in view
-
-
-def _spread(row: list[str], coords: list[str]) -> list[str]:
-    """A heading for each column; in a workbook, one merged cell spans several."""
-    cells = ["", *(cell.strip() for cell in row[1:]), *[""] * len(coords)][: len(coords)]
-    return fill_blanks(cells)
+    if len(animals) > 1:
+        found.metadata["individual"] = list(animals) * len(frames)
+        found = found.take(np.flatnonzero(~np.isnan(found.shapes).all(axis=(1, 2))))  # in view
+    add_tracks(found, table.path, "frame")
+    if len(animals) > 1 and found.frames is None:
+        found.metadata["image"] = found.ids
+        found.ids = list(map(" ".join, zip(found.ids, found.metadata["individual"], strict=True)))
+    return found

@@ -1,14 +1,14 @@
-"""Rows of text cells, from delimited text or a workbook, and back into CSV."""
+"""Rows of text cells, from delimited text or a workbook."""
 
 import csv
 import io
 import re
 import warnings
 import zipfile
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
-from typing import Any, NamedTuple, TextIO
+from typing import Any, NamedTuple
 
 from ..text import NUMBER, check_size, place
 
@@ -26,8 +26,19 @@ class Sheet(NamedTuple):
 
 def read_sheets(path: Path, text: str, spaces: bool = True) -> dict[str, Sheet]:
     """The visible sheets of a workbook by name, or the one of a text; `spaces` may separate."""
-    is_workbook = path.suffix.lower() in WORKBOOKS
-    return _read_workbook(path) if is_workbook else {"": read_delimited(path, text, spaces)}
+    if path.suffix.lower() not in WORKBOOKS:
+        return {"": read_delimited(path, text, spaces)}
+    import openpyxl
+
+    with path.open("rb") as file, warnings.catch_warnings(action="ignore"):
+        try:
+            n_bytes = sum(member.file_size for member in zipfile.ZipFile(file).infolist())
+            check_size(path, n_bytes)
+            book = openpyxl.load_workbook(file, read_only=True, data_only=True)
+            visible = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
+            return {sheet.title: _sheet(_rows(sheet)) for sheet in visible}
+        except Exception as error:  # a damaged workbook raises anything, from zlib to XML errors
+            raise ValueError(f"{path} cannot be read as an xlsx workbook: {error}") from None
 
 
 def read_delimited(path: Path, text: str, spaces: bool = True) -> Sheet:
@@ -49,21 +60,6 @@ def read_delimited(path: Path, text: str, spaces: bool = True) -> Sheet:
     except csv.Error as error:
         problem = f"the cells cannot be told apart ({error}). Look for an unclosed quote above."
         raise ValueError(f"{place(path, reader.line_num)} {problem}") from None
-
-
-def _read_workbook(path: Path) -> dict[str, Sheet]:
-    import openpyxl
-
-    with path.open("rb") as file, warnings.catch_warnings(action="ignore"):
-        try:
-            n_bytes = sum(member.file_size for member in zipfile.ZipFile(file).infolist())
-            check_size(path, n_bytes)
-            book = openpyxl.load_workbook(file, read_only=True, data_only=True)
-            return {
-                s.title: _sheet(_rows(s)) for s in book.worksheets if s.sheet_state == "visible"
-            }
-        except Exception as error:  # a damaged workbook raises anything, from zlib to XML errors
-            raise ValueError(f"{path} cannot be read as an xlsx workbook: {error}") from None
 
 
 def _rows(sheet: Any) -> Iterator[tuple[int, list[str]]]:
@@ -96,21 +92,12 @@ def fill_blanks(cells: list[str]) -> list[str]:
     return [last := cell or last for cell in cells]
 
 
-def _needs_guard(text: str) -> bool:
+def needs_guard(text: str) -> bool:
+    """Whether a spreadsheet would run this text as a formula, or trim it."""
     bare = text.lstrip("'")
     return bare.startswith(("=", "+", "-", "@")) or bare != bare.strip()
 
 
 def unguard(cell: str) -> str:
     """The text that a cell stands for: without stray space, or the mark that `write_csv` adds."""
-    return cell[1:] if cell.startswith("'") and _needs_guard(cell[1:]) else cell.strip()
-
-
-def write_csv(file: TextIO, rows: Iterable[Sequence[str | float]]) -> None:
-    """Write rows; an apostrophe goes before any text that a spreadsheet would run as a formula."""
-    for row in rows:
-        cells = ["'" + c if isinstance(c, str) and _needs_guard(c) else c for c in row]
-        # A spreadsheet may split at any of these, and so start a new cell inside the text.
-        risky = any(isinstance(c, str) and re.search("[;\t\r]", c) for c in cells)
-        quoting: Any = csv.QUOTE_NONNUMERIC if risky else csv.QUOTE_MINIMAL
-        csv.writer(file, lineterminator="\n", quoting=quoting).writerow(cells)
+    return cell[1:] if cell.startswith("'") and needs_guard(cell[1:]) else cell.strip()

@@ -1,0 +1,247 @@
+"""Files that invite a wrong reading: each is read rightly, or refused."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+from pdmlib import read_landmarks, write_landmarks
+from pdmlib.files.results import results_folder
+
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
+
+MEAN = np.array([[100, 100], [220, 90], [300, 160], [250, 260], [140, 240], [90, 180]])
+RNG = np.random.default_rng(0)
+SHAPES = (MEAN + RNG.normal(0, 4, (8, 6, 2)) + RNG.normal(0, 15, (8, 1, 2))).round(1)
+NAMES = ["Nose", "earL", "earR", "hip", "tail", "paw"]
+POINTS = [
+    (f"w{i}", name, *p) for i, s in enumerate(SHAPES) for name, p in zip(NAMES, s, strict=True)
+]
+BY_LANDMARK = sorted(POINTS, key=lambda point: NAMES.index(point[1]))
+
+
+def lines(*rows):
+    return "".join(
+        row + "\n" if isinstance(row, str) else ",".join(map(str, row)) + "\n" for row in rows
+    )
+
+
+def deeplabcut(shapes, names=NAMES, index=range(99)):
+    coords = ["x", "y", "likelihood"][: shapes.shape[2]]
+    return lines(
+        ["scorer", *["me"] * shapes[0].size],
+        ["bodyparts", *np.repeat(names, len(coords))],
+        ["coords", *coords * len(names)],
+        *([n, *shape.ravel()] for n, shape in zip(index, shapes, strict=False)),
+    )
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(text, name="a.csv", **options):
+        (tmp_path / name).write_text(text, encoding="utf-8")
+        return read_landmarks(tmp_path / name, **options)
+
+    return read
+
+
+@pytest.mark.parametrize("suffix", [".tps", ".csv"])
+@pytest.mark.parametrize("code", [9999, -9999, -9999.99, -999, 999, 0, -99])
+def test_codes_for_missing_in_every_format(tmp_path, suffix, code):
+    coded, right = SHAPES.copy(), SHAPES.copy()
+    for place in ((1, 0), (2, 3), (2, 4), 5):
+        coded[place], right[place] = code, np.nan
+    write_landmarks(tmp_path / f"a{suffix}", coded)
+    found = read_landmarks(tmp_path / f"a{suffix}")
+    assert_array_equal(found.shapes, right)
+    assert f"9 landmarks at {code} are taken as missing" in found.notes[0]
+
+
+def test_a_stray_zero_is_known_by_the_other_files_of_its_folder(tmp_path):
+    for n, shape in enumerate(SHAPES):
+        write_landmarks(tmp_path / f"{n}.pts", shape * (np.arange(6) != n + 4)[:, None])
+    assert np.argwhere(np.isnan(read_landmarks(tmp_path).shapes[..., 0])).tolist() == [
+        [0, 4],
+        [1, 5],
+    ]
+
+
+@pytest.mark.parametrize("moved", [slice(None), slice(1), slice(0, 8, 2)])
+@pytest.mark.parametrize("n_shapes", [1, 2, 8])
+def test_a_true_origin_stays(tmp_path, moved, n_shapes):
+    shapes = SHAPES.copy()
+    shapes[moved] -= shapes[moved, :1]
+    write_landmarks(tmp_path / "a.csv", shapes[:n_shapes])
+    assert_array_equal(read_landmarks(tmp_path / "a.csv").shapes, shapes[:n_shapes])
+
+
+def test_unlikely_points_are_kept_until_asked_but_padding_is_not(read):
+    rated = np.dstack([SHAPES, np.full((8, 6), 0.97)])
+    rated[0, 0], rated[1, 1], rated[2, 2, 2] = 0, -1, 0.3
+    found = read(deeplabcut(rated))
+    assert np.argwhere(np.isnan(found.shapes[..., 0])).tolist() == [[0, 0], [1, 1]]
+    sure = found.confident()
+    assert np.isnan(sure.shapes[2, 2]).all() and not np.isnan(found.shapes[2, 2]).any()
+    assert sure.notes[-1].endswith("are taken as missing: 1 of 46.") and sure.notes != found.notes
+    assert_array_equal(sure.likelihood, rated[..., 2])
+
+
+def test_sleap_keeps_names_scores_frames_and_tracks(read):
+    names = ["Head", "lm1", "lm2", "Thorax", "lm3", "scale"]
+    header = ["track", "frame_idx", "instance.score"]
+    header += [f"{name}.{part}" for name in names for part in ("x", "y", "score")]
+    rated = np.dstack([SHAPES, np.full((8, 6), 0.55)])
+    found = read(
+        lines(header, *(["ab"[n % 2], n // 2 * 3, 5, *s.ravel()] for n, s in enumerate(rated)))
+    )
+    assert_array_equal(found.confident().shapes, SHAPES)  # 0.55 is usual here
+    assert (found.names, found.formats[0], found.y_down) == (names, "sleap", True)
+    assert found.frames.tolist() == [0, 0, 3, 3, 6, 6, 9, 9]
+    assert (found.tracks[:2], found.ids[:2]) == (["a.csv a", "a.csv b"], ["0 a", "0 b"])
+    assert list(found.metadata) == ["track", "instance.score"]
+
+
+def test_a_long_table_of_frames_and_animals(read):
+    rows = [(int(w[1]) // 2, "ab"[int(w[1]) % 2], name, x, y, 0.9) for w, name, x, y in POINTS]
+    found = read(lines("frame,individual,bodypart,x,y,likelihood", *rows))
+    assert_array_equal(found.shapes, SHAPES)
+    assert found.frames.tolist() == [0, 0, 1, 1, 2, 2, 3, 3] and len(set(found.tracks)) == 2
+    assert len(set(found.ids)) == 8 and (found.likelihood == 0.9).all()
+
+
+def test_body_parts_may_be_numbers(read):
+    found = read(deeplabcut(SHAPES, list("123456")))
+    assert_array_equal(found.shapes, SHAPES)
+
+
+@pytest.mark.parametrize("heading", ["name", "label", "landmark", ""])
+def test_names_that_label_rows_are_matched_or_refused(read, tmp_path, heading):
+    read(lines([heading, "x", "y"], *(point[1:] for point in POINTS[:6])))
+    read(lines([heading, "x", "y"], *(point[1:] for point in POINTS[11:5:-1])), "b.csv")
+    found = read_landmarks(tmp_path)
+    assert_array_equal(found.shapes, SHAPES[:2])
+    assert found.names == NAMES
+    read(deeplabcut(SHAPES, ["snout", *NAMES[:0:-1]]), "c.csv")
+    with pytest.raises(ValueError, match=r'c\.csv has the landmarks "snout", where .* has "Nose"'):
+        read_landmarks(tmp_path)
+
+
+def test_a_folder_gives_only_a_persons_labels(read, tmp_path):
+    images = [f"labeled-data/day/{n}.png" for n in range(8)]
+    read(deeplabcut(SHAPES[:4], index=images), "CollectedData_me.csv")
+    read(deeplabcut(SHAPES, index=images), "machinelabels-iter0.csv")
+    read(deeplabcut(SHAPES), "dayDLC_resnet50.csv")
+    (tmp_path / "CollectedData_me.h5").write_bytes(b"\x89HDF")
+    with results_folder(tmp_path / "results") as draft:
+        write_landmarks(draft / "aligned.csv", SHAPES)
+    found = read_landmarks(tmp_path)
+    assert found.image_names == images[:4] and len(found.notes) == 2
+    assert len(read_landmarks(tmp_path / "results/aligned.csv").ids) == 8
+    write_landmarks(tmp_path / "pdmlib-labels.csv", SHAPES[:3])
+    assert len(read_landmarks(tmp_path).ids) == 3
+
+
+@pytest.mark.parametrize("means", [[77, 90, 33, 201, 7, 77], [255] * 3 + [0] * 3, [1, 2, 3] * 2])
+def test_imagej_measurements_name_nothing(read, means):
+    rows = [(n + 1, 0, mean, mean, *SHAPES[0, n]) for n, mean in enumerate(means)]
+    found = read(lines(" ,Area,Mean,Max,X,Y", *rows))
+    assert_array_equal(found.shapes, SHAPES[:1])
+    assert found.y_down and not found.metadata
+
+
+@pytest.mark.parametrize("label", ["{}.jpg", "{}.jpg:0120-0044", "{}.jpg:{}"])
+def test_imagej_labels_name_the_image(read, label):
+    rows = [(n + 1, label.format(w, n), 0, x, y, 1) for n, (w, _, x, y) in enumerate(POINTS)]
+    summary = [(49 + n, name, 0, 1, 2, 1) for n, name in enumerate(["Mean", "SD", "Min", "Max"])]
+    found = read(lines(" ,Label,Area,X,Y,Slice", *rows, *summary))
+    assert_array_equal(found.shapes, SHAPES)
+    assert found.image_names == [f"w{n}.jpg" for n in range(8)]
+
+
+def test_imagej_slices_are_z_or_specimens_as_the_user_says(read):
+    text = lines(" ,X,Y,Slice", *((n + 1, x, y, n // 6 + 1) for n, (*_, x, y) in enumerate(POINTS)))
+    with pytest.raises(ValueError, match="Slice may be z, or tell the specimens apart"):
+        read(text)
+    assert_array_equal(read(text, n_dims=2).shapes, SHAPES)
+    assert read(text, n_dims=3).shapes[0, :, 2].tolist() == np.repeat(range(1, 9), 6).tolist()
+
+
+@pytest.mark.parametrize("header", ["wing,name", "wing,id", "id,name", "name,label", "a,b"])
+def test_a_long_table_whose_headings_do_not_say_is_never_transposed(read, header):
+    assert_array_equal(read(lines(f"{header},x,y", *POINTS)).shapes, SHAPES)
+    with pytest.raises(ValueError, match='Head them "specimen" and "landmark"'):
+        read(lines(f"{header},x,y", *BY_LANDMARK))
+
+
+@pytest.mark.parametrize("header", ["specimen,name", "wing,landmark", "image,label", "name,point"])
+def test_one_heading_that_says_is_enough(read, header):
+    found = read(lines(f"{header},x,y", *BY_LANDMARK))
+    assert_array_equal(found.shapes, SHAPES)
+    assert found.names == NAMES
+
+
+@pytest.mark.parametrize("labels", [["Mean"], ["SD"], ["mean", "s.d.", "N"], ["Min", "Average:"]])
+def test_last_rows_of_summaries_are_no_specimens(read, labels):
+    header = ["id", "state", *(f"{axis}{n}" for n in range(6) for axis in "xy")]
+    rows = [[f"w{n}", "SD", *shape.ravel()] for n, shape in enumerate(SHAPES)]
+    summaries = [[label, "", *MEAN.ravel()] for label in labels]
+    assert_array_equal(read(lines(header, *rows, *summaries)).shapes, SHAPES)
+    numbered = [[n, *row[1:]] for n, row in enumerate(rows)]
+    assert len(read(lines(header, *numbered)).ids) == 8
+    assert len(read(lines(header, *rows, ["Max", *rows[0][1:]])).ids) == 9
+
+
+@pytest.mark.parametrize("n_shapes", [1, 2, 4, 8])
+def test_all_x_then_all_y_is_refused_however_few_the_rows(read, n_shapes):
+    shapes = SHAPES[:n_shapes, :5] + (500, 0)
+    assert_array_equal(read(lines(*shapes.reshape(-1, 10))).shapes, shapes)
+    with pytest.raises(ValueError, match="all x and then all y"):
+        read(lines(*shapes.transpose(0, 2, 1).reshape(-1, 10)))
+
+
+def test_a_specimen_to_a_pair_of_columns_is_refused(read):
+    rows = SHAPES.transpose(1, 0, 2).reshape(6, -1)
+    with pytest.raises(ValueError, match="a landmark to a row"):
+        read(lines([f"X{n + 1}" for n in range(16)], *rows))
+    header = ["landmark", *(f"w{n}_{axis}" for n in range(8) for axis in "xy")]
+    with pytest.raises(ValueError, match="each row seems to be a landmark"):
+        read(lines(header, *([name, *row] for name, row in zip(NAMES, rows, strict=True))))
+
+
+def test_tps_fields_may_head_their_specimen(read):
+    found = read(
+        "".join(f"ID=s{n}\nSCALE={n + 1}\nLM=1\n1 2\nIMAGE={n}.jpg\n" for n in range(3)), "a.tps"
+    )
+    assert (found.ids, found.image_names) == (["s0", "s1", "s2"], ["0.jpg", "1.jpg", "2.jpg"])
+    assert found.scales.tolist() == [1, 2, 3]
+
+
+@pytest.mark.parametrize("header", ["1 2L 4 0\na b", "1 2 4 0 DIM=2", '" wings\n1 2 4 0'])
+def test_nts_is_known_by_its_content(read, header):
+    found = read(f"{header}\n1.5 2 3 4\n5 6 7 8\n", "a.txt")
+    assert (found.formats, found.shapes.shape) == (["nts"] * 2, (2, 2, 2))
+
+
+def test_unfinished_specimens_are_left_out_however_many(read):
+    found = read("LM=0\nID=a\nLM=1\n1 2\nID=b\nLM=0\nID=c\n", "a.tps")
+    assert found.ids == ["b"] and 'left out 2 with no points (LM=0): "a", "c"' in found.notes[0]
+
+
+@pytest.mark.parametrize("closed", [True, False])
+@pytest.mark.parametrize("landmarks", ["LM=0", "LM=1\n5 5"])
+def test_curves_of_unequal_length_are_resampled(read, closed, landmarks):
+    def circle(n):
+        angles = np.linspace(0, 2 * np.pi if closed else 3, n, endpoint=not closed)
+        return 100 * np.c_[np.cos(angles), np.sin(angles)] + 200
+
+    records = (lines(landmarks, "CURVES=1", f"POINTS={n}", *circle(n)) for n in (40, 45, 61))
+    found = read("".join(records), "a.tps", curves=True)
+    assert_allclose(found.shapes, [circle(45)] * 3, atol=0.4)
+    assert found.parts[0].closed == closed
+
+
+def test_the_real_trackers_files(shared):
+    fish, mouse = sorted((shared / "data/tracks").glob("*.csv"), reverse=True)
+    found = read_landmarks(fish)
+    assert found.shapes.shape == (711, 8, 2) and found.names[0] == "Snout"
+    assert found.likelihood.shape == (711, 8) and len(set(found.tracks)) == 1
+    assert read_landmarks(mouse).frames.tolist() == list(range(2000))
