@@ -12,10 +12,9 @@ from sklearn.metrics import roc_auc_score
 import pdmlib
 from pdmlib import ActiveShapeModel, FitClassifier, Part, Strokes, datasets
 from pdmlib.shapes.parts import edges
-from pdmlib.vision.evidence import Fits
 from pdmlib.vision.strokes import matching
 from pdmlib.vision.strokes.ink import find_ink
-from pdmlib.vision.strokes.templates import smooth_model, trace
+from pdmlib.vision.strokes.templates import stroke_model, trace
 
 RING = [(np.cos(t), np.sin(t)) for t in np.linspace(0, 2 * np.pi, 17)]
 ALPHABET = {  # strokes within [-1, 1], y down; a stroke of one point is a dot
@@ -253,7 +252,7 @@ def test_tracing_finds_a_loop_a_stroke_and_a_dot():
 
 def test_one_example_gives_a_model_that_bends_smoothly():
     line = np.c_[np.zeros(12), np.linspace(-11, 11, 12)]
-    model = smooth_model(line[None], smoothness=1, n_modes=12)
+    model = stroke_model(line[None], smoothness=1, n_modes=12)
     bow, zigzag = line.copy(), line.copy()
     bow[:, 0], zigzag[:, 0] = np.cos(line[:, 1] / 7), (-1) ** np.arange(12)
     errors = np.abs(model.constrain([bow, zigzag]) - [bow, zigzag]).mean(axis=(1, 2))
@@ -266,7 +265,7 @@ def test_gaps_and_targets_between_parallel_strokes():
     probes = matching.probes_on(shape, np.c_[np.arange(10), np.arange(1, 11)])
     x = np.r_[np.arange(1.0, 20, 2), 29]  # the last point is ink that the model misses
     points = np.array([[x, 0 * x + 1, 0 * x + 1, 0 * x]], np.float32)
-    problem = Fits(0, np.arange(1), shape[None]), probes, points, np.array([11])
+    problem = shape[None], np.arange(1), *probes, points, np.array([11])
     assert matching.gaps(*problem)[:, 0] == pytest.approx([1, 1, (10 + np.sqrt(101)) / 11])
     targets, weights = matching.soft_targets(*problem, 1.0)
     assert targets[0, :, 1] == pytest.approx(1, abs=1e-4)

@@ -1,7 +1,8 @@
 """How a character looks: edge directions, read on a grid that bends with the fitted shape.
 
 A skeleton forgets a filled loop or a stubby serif, and the edges of the ink do not. Each class
-keeps the mean and the principal directions of its examples' descriptions.
+keeps the mean and the principal directions of its examples' descriptions. The constants were tuned
+on validation characters of MNIST and EMNIST.
 """
 
 from typing import NamedTuple
@@ -9,21 +10,18 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
-from ...models.pca import principal_axes
+from ...models.pca import pca
+from ..pixels import DIRECTIONS, between, split_gradient
+from ..pooling import class_means
 from .frame import CENTRE, SIDE
-from .templates import bell
 
-DIRECTIONS = 8
 EDGE_BLUR = 1.4
 MAP_SIDE, MAP_STEP = 20, 1.5  # blurred maps need fewer pixels than the canvas
-GRID_SIDE, GRID_REACH = 10, 10.5
-BEND_REACH = 4.0  # how far from a stroke its movement carries the grid
 MOST_AXES = 32  # kept for each class, and for what all classes share
 SHARED = 200.0  # how strongly variation that every class shows is discounted
 RIDGE = 0.05  # a class's own direction is discounted once its examples' scatter passes this
-UNUSUAL = 2.0  # the weight of going far along a class's own directions
 
-_line = np.linspace(-GRID_REACH, GRID_REACH, GRID_SIDE)
+_line = np.linspace(-10.5, 10.5, 10)
 GRID = np.stack(np.meshgrid(_line, _line), axis=-1).reshape(-1, 2)
 _offsets = (np.arange(MAP_SIDE)[:, None] - (MAP_SIDE - 1) / 2) * MAP_STEP + CENTRE - np.arange(SIDE)
 _BLUR = np.maximum(np.exp(-0.5 * (_offsets / EDGE_BLUR) ** 2) - 1e-3, 0).astype(np.float32)
@@ -40,7 +38,7 @@ def edge_maps(canvases: np.ndarray) -> np.ndarray:
 @njit(cache=True, fastmath=True)
 def _edge_maps(canvases: np.ndarray, down: np.ndarray, across: np.ndarray) -> np.ndarray:
     maps = np.empty((len(canvases), MAP_SIDE, MAP_SIDE, DIRECTIONS), single)
-    edges, zero, root = np.zeros((SIDE, DIRECTIONS, SIDE), single), single(0), single(2**0.5)
+    edges = np.zeros((SIDE, DIRECTIONS, SIDE), single)
     for b in range(len(canvases)):
         for j in range(1, SIDE - 1):
             up, row, low, out = canvases[b, j - 1], canvases[b, j], canvases[b, j + 1], edges[j]
@@ -48,13 +46,10 @@ def _edge_maps(canvases: np.ndarray, down: np.ndarray, across: np.ndarray) -> np
                 falling, rising = low[i + 2] - up[i], up[i + 2] - low[i]
                 x = falling + rising + single(2) * (row[i + 2] - row[i])  # Sobel
                 y = falling - rising + single(2) * (low[i + 1] - up[i + 1])
-                # Each gradient is shared between the two compass directions beside it.
-                out[0, i + 1], out[1, i + 1] = max(x - abs(y), zero), max(-x - abs(y), zero)
-                out[2, i + 1], out[3, i + 1] = max(y - abs(x), zero), max(-y - abs(x), zero)
-                out[4, i + 1] = root * max(min(x, y), zero)
-                out[5, i + 1] = root * max(min(x, -y), zero)
-                out[6, i + 1] = root * max(min(-x, y), zero)
-                out[7, i + 1] = root * max(min(-x, -y), zero)
+                out[0, i + 1], out[4, i + 1] = split_gradient(x, y)
+                out[1, i + 1], out[7, i + 1] = split_gradient(-x, -y)
+                out[2, i + 1], out[6, i + 1] = split_gradient(y, -x)
+                out[3, i + 1], out[5, i + 1] = split_gradient(-y, x)
         blurred = np.sqrt((down @ edges.reshape(SIDE, -1)).reshape(-1, SIDE) @ across)
         blurred = np.sqrt(blurred * np.sqrt(blurred))  # in all, the power 3/8
         for j in range(MAP_SIDE):
@@ -62,12 +57,6 @@ def _edge_maps(canvases: np.ndarray, down: np.ndarray, across: np.ndarray) -> np
                 for d in range(DIRECTIONS):
                     maps[b, j, i, d] = blurred[j * DIRECTIONS + d, i]
     return maps
-
-
-def bending(shape: np.ndarray) -> np.ndarray:
-    """Weights (n_grid, n) that spread the moves of a shape's landmarks (n, 2) over the grid."""
-    among = bell(shape, shape, BEND_REACH) + 0.5 + 0.3 * np.eye(len(shape))
-    return np.linalg.solve(among, bell(shape, GRID, BEND_REACH) + 0.5).T
 
 
 def describe(maps: np.ndarray, scene: np.ndarray, moves: np.ndarray | None = None) -> np.ndarray:
@@ -82,14 +71,12 @@ def _describe(maps: np.ndarray, scene: np.ndarray, grids: np.ndarray) -> np.ndar
     for b in range(len(scene)):
         cells, grid, look = maps[scene[b]], grids[b % len(grids)], looks[b]
         for g in range(len(grid)):
-            x = min(max(grid[g, 0] / MAP_STEP + middle, 0.0), last)
-            y = min(max(grid[g, 1] / MAP_STEP + middle, 0.0), last)
-            i, j = np.uint32(x), np.uint32(y)
-            u, v = single(x - i), single(y - j)
+            left, right, across = between(min(grid[g, 0] / MAP_STEP + middle, last), MAP_SIDE)
+            top, low, down = between(min(grid[g, 1] / MAP_STEP + middle, last), MAP_SIDE)
             for d in range(DIRECTIONS):
-                upper = cells[j, i, d] + u * (cells[j, i + 1, d] - cells[j, i, d])
-                lower = cells[j + 1, i, d] + u * (cells[j + 1, i + 1, d] - cells[j + 1, i, d])
-                look[g * DIRECTIONS + d] = upper + v * (lower - upper)
+                upper = cells[top, left, d] + across * (cells[top, right, d] - cells[top, left, d])
+                lower = cells[low, left, d] + across * (cells[low, right, d] - cells[low, left, d])
+                look[g * DIRECTIONS + d] = upper + down * (lower - upper)
         look *= single(1 / np.sqrt(np.dot(look, look) + 1e-30))
     return looks
 
@@ -109,10 +96,11 @@ class Looks(NamedTuple):
         apart = np.vecdot(x, x)[:, None] - 2 * x @ self.means.T + np.vecdot(self.means, self.means)
         return _cost(apart - np.vecdot(along, along))
 
-    def misfit(self, descriptions: np.ndarray, label: int) -> np.ndarray:
+    def misfit(self, descriptions: np.ndarray, label: int, unusual: float) -> np.ndarray:
         """The logarithm of what one class cannot account for, (B,).
 
         A large error in one place, like the tail that makes a Q, outweighs small ones everywhere.
+        `unusual` is the weight of going far along the class's own directions.
         """
         x, axes = _discounted(descriptions, self.shared), self.axes[label]
         x -= self.means[label]
@@ -120,22 +108,20 @@ class Looks(NamedTuple):
         x -= along @ axes
         cells = (np.square(x, out=x).reshape(-1, DIRECTIONS) @ _ONES).reshape(len(x), -1)
         left_over = len(GRID) * (np.vecdot(cells, np.sqrt(cells)) / len(GRID)) ** (2 / 3)
-        unusual = np.square(along) @ (1 - np.vecdot(axes, axes))  # the rest of the distance
-        return _cost(left_over + UNUSUAL * unusual)
+        travelled = np.square(along) @ (1 - np.vecdot(axes, axes))  # the rest of the distance
+        return _cost(left_over + unusual * travelled)
 
 
-def learn_looks(examples: list[np.ndarray]) -> Looks:
-    """Learn from the descriptions (n_examples, D) of each class."""
-    scatter = np.concatenate([x - x.mean(axis=0) for x in examples])
-    variances, axes = _axes(scatter / np.sqrt(len(scatter), dtype=single))
-    shared = axes * np.sqrt(1 - (1 + SHARED * variances) ** -0.5)
-    examples = [_discounted(x, shared) for x in examples]
-    means = np.array([x.mean(axis=0) for x in examples])
-    own = [_axes(x - mean) for x, mean in zip(examples, means, strict=True)]
+def learn_looks(descriptions: np.ndarray, labels: np.ndarray) -> Looks:
+    """Learn from descriptions (N, D) and their classes."""
+    means, within = class_means(descriptions, labels)
+    sums, axes = _scatter(within)
+    shared = axes * np.sqrt(1 - (1 + SHARED * sums / len(labels)) ** -0.5)
+    own = [_scatter(_discounted(within[labels == k], shared)) for k in range(len(means))]
     padded = np.zeros((len(own), max(len(axes) for _, axes in own), means.shape[1]), single)
     for rows, (sums, axes) in zip(padded, own, strict=True):
         rows[: len(axes)] = axes * np.sqrt(sums / (sums + RIDGE))
-    return Looks(shared, means, padded)
+    return Looks(shared, _discounted(means, shared), padded)
 
 
 def _cost(squares: np.ndarray) -> np.ndarray:
@@ -147,10 +133,9 @@ def _discounted(x: np.ndarray, axes: np.ndarray) -> np.ndarray:
     return x - (x @ axes.T) @ axes
 
 
-def _axes(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The largest sums of squares (m, 1) of rows (N, D), and their directions (m, D)."""
-    few = len(rows) < rows.shape[1]
-    sums, axes = principal_axes((rows @ rows.T if few else rows.T @ rows).astype(float))
-    count = min(MOST_AXES, np.count_nonzero(sums > 1e-5))  # the rest is rounding error
-    sums, axes = sums[:count, None].astype(single), axes[:count].astype(single)
-    return sums, axes @ rows / np.sqrt(sums) if few else axes
+def _scatter(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The largest sums of squares (m, 1) of centred rows (N, D), and their directions (m, D)."""
+    _, axes, scores = pca(np.vstack([rows, np.zeros(rows.shape[1])]), MOST_AXES)  # N may be 1
+    sums = np.square(scores).sum(axis=0)
+    real = sums > 1e-5  # the rest is rounding error
+    return sums[real, None].astype(single), axes[real].astype(single)

@@ -12,40 +12,55 @@ from sklearn.base import clone
 from ...models.base import ShapeModel
 from ...models.linear import LinearPDM
 from ...shapes.parts import Parts, edges
-from ..evidence import Evidence, Fits, Proposal
-from ..images import Images, each
+from ..bending import warp_weights
+from ..evidence import Fits, Proposal, to_scene
+from ..images import Batching, Images, each
+from ..objects import Cutout, ObjectEvidence
 from ..overlap import explained, support
 from ..search import search, steps
 from . import frame, matching
-from .appearance import bending, describe, edge_maps, learn_looks
-from .ink import DOUBT, Ink, find_ink
-from .templates import smooth_model, trace
+from .appearance import GRID, Looks, describe, edge_maps, learn_looks
+from .ink import Ink, find_characters, find_ink, halves
+from .marks import BROKEN
+from .paper import TIE
+from .templates import stroke_model, trace
 
-FINE_BLUR = 0.85  # of the soft matches at the last step; at the first it is twice this
-STIFFNESS = 1 / 15  # the variance of a whole skeleton's pull, per squared blur
-START_SHIFT, START_GROWTH = 0.8, 0.1  # the reach of the coarse search over starts
-DILATIONS = (0.6, 1.1, 2.2)  # Xs and Xe are means over these: with one, classes tie at 100%
+# These were tuned on validation characters of MNIST and EMNIST, as was all of `Tuning`.
 SEEDS = 3  # examples tried as a class's template
-SHORTLIST = (3, 0.5)  # always fit this many classes; others if their log distance is this close
-# Weights of the mean and the worst gap from model to ink, the mean gap from ink to model, and the
-# squared shape parameters: from logistic regressions on validation images, kept above zero.
-SHAPE_ALONE, SHAPE_WITH_APPEARANCE = (1.8, 0.9, 3.0, 0.24), (1.0, 0.3, 0.1, 0.01)
-FITTED_LOOK, UNFITTED_LOOK = 6.4, 2.2
 FEW = 5  # beyond this many examples a class, appearance says ever more of what the gaps would
+# Weights of the mean and the worst gap from model to ink, the mean gap from ink to model, and the
+# squared shape parameters: from logistic regressions, kept above zero.
+SHAPE_ALONE, SHAPE_WITH_APPEARANCE = (1.8, 0.9, 3.0, 0.24), (1.0, 0.3, 0.1, 0.01)
 
 
-class Pages(NamedTuple):
+class Tuning(NamedTuple):
+    """How a trained model searches and scores. It is saved with the model."""
+
+    blur: float = 0.85  # of the soft matches at the last step; at the first it is twice this
+    stiffness: float = 1 / 15  # the variance of a whole skeleton's pull, per squared blur
+    start_shift: float = 0.8  # of the farthest start
+    start_growth: float = 0.1
+    dilations: tuple[float, ...] = (0.6, 1.1, 2.2)  # of Xs and Xe: with only one, classes tie
+    always_fitted: int = 3  # classes
+    close_call: float = 0.5  # other classes are fitted if their log distance is this close
+    fitted_look: float = 6.4  # the weights of the terms of appearance
+    unfitted_look: float = 2.2
+    unusual_look: float = 2.0
+
+
+class Scenes(NamedTuple):
     """A batch of B characters, each in its own frame."""
 
     frames: np.ndarray  # (B, 3, 2): pixels = [x, y, 1] @ frame
     points: np.ndarray  # (B, 4, most), the skeletons with their directions
     counts: np.ndarray  # (B,), of skeleton points
     maps: np.ndarray  # (B, side, side, 8), the edges
+    flawed: np.ndarray  # (B,), as for `Ink`
     distances: np.ndarray | None = None  # (B, n_classes), in appearance before any fit
 
 
-class Strokes(Evidence):
-    """Evidence for handwritten characters of any alphabet, one to an image. Needs no landmarks.
+class Strokes(ObjectEvidence):
+    """Evidence for handwritten characters of any alphabet. Needs no landmarks.
 
     normalise: remove slant and widen narrow characters, as well as fixing position and size.
     matching: "soft" matches model and skeleton in both directions; "nearest" moves each landmark
@@ -61,7 +76,18 @@ class Strokes(Evidence):
     max_classes: fit at most this many classes, those that look most alike; None fits them all.
     """
 
-    batch_pixels = 2**23  # only the ink is kept
+    batching = Batching(pixels=2**23)  # only the ink is kept
+    tuning_: Tuning
+    lightness_: float  # from -1 if all the examples' ink is dark, to 1 if it is light
+    pen_: float  # their usual width of stroke
+    gap_: float  # how far apart the marks of one character may be, as a share of its size
+    means_: list[np.ndarray]  # for each class: its mean shape,
+    probes_: list[matching.Probes]
+    biases_: list[Any]  # how far the targets lie from true shapes,
+    bending_: list[np.ndarray]  # and how the landmarks carry the grid of appearance
+    weights_: np.ndarray  # of the gaps and the shape parameters
+    unfitted_: Looks | None
+    fitted_: Looks | None
 
     def __init__(
         self,
@@ -105,11 +131,6 @@ class Strokes(Evidence):
         """The control: the default's frame and appearance, with no shape fitted or scored."""
         return cls(measure=None, n_steps=0)
 
-    @property
-    def posed(self) -> bool:  # type: ignore[override]
-        """A model that aligns its shapes needs a pose; the others live in the frame."""
-        return self.models_[0].align
-
     def fit(
         self,
         images: Images,
@@ -122,103 +143,130 @@ class Strokes(Evidence):
         self._check_settings()
         inks = each(find_ink, images)
         self.lightness_ = float(np.mean([np.sign(ink.lightness) for ink in inks]))
-        for i in np.flatnonzero([abs(ink.lightness) < DOUBT for ink in inks]).tolist():
+        for i in np.flatnonzero([abs(ink.lightness) < TIE for ink in inks]).tolist():
             inks[i] = find_ink(images[i], self.lightness_)
-        pages, self.pen_ = self._read(inks, None)
+        gaps = [ink.gap for ink in inks]
+        self.gap_ = float(np.clip(1.5 * np.quantile(gaps, 0.97), BROKEN, 0.6))
+        scenes, self.pen_ = self._read(inks, None)
         members = [np.flatnonzero(labels == label) for label in range(labels.max() + 1)]
-        looks = [describe(pages.maps, rows) for rows in members]
-        self.unfitted_ = learn_looks(looks) if self.appearance or self.max_classes else None
+        looks = describe(scenes.maps, np.arange(len(inks)))
+        needs_looks = self.appearance or self.max_classes
+        self.unfitted_ = learn_looks(looks, labels) if needs_looks else None
 
         if shapes is None or parts is None:
-            found = [_landmarks(pages, *pair) for pair in zip(members, looks, strict=True)]
+            found = [_landmarks(scenes, rows, looks[rows]) for rows in members]
         else:
-            found = [(self.to_scene(pages, rows, shapes[rows]), parts) for rows in members]
+            found = [(to_scene(self, scenes, rows, shapes[rows]), parts) for rows in members]
         self._learn_shapes(found, model)
         for label, (rows, (true, _)) in enumerate(zip(members, found, strict=True)):
             # Thinning and soft matching both shorten strokes. See by how much, at the true shapes.
             true = np.where(np.isnan(true), self.means_[label], true)
-            targets = self.propose(pages, Fits(label, rows, true), FINE_BLUR).targets
+            targets = self.propose(scenes, Fits(label, rows, true), self.tuning_.blur).targets
             self.biases_[label] = np.mean(targets - true, axis=0)
+        self.bending_ = [warp_weights(m, GRID, 4.0, slack=0.3, shift=0.5) for m in self.means_]
         if self.appearance:
             self.weights_ = min(1, FEW * len(members) / len(inks)) * np.array(SHAPE_WITH_APPEARANCE)
-            self.bending_ = [bending(mean) for mean in self.means_]
             for label, rows in enumerate(members):
-                *_, fits = steps(self, pages, self.starts(pages, label, rows))
-                looks[label] = self._describe(pages, fits)
-            self.fitted_ = learn_looks(looks)
+                *_, fits = steps(self, scenes, self.starts(scenes, label, rows))
+                looks[rows] = self._describe(scenes, fits)
+            self.fitted_ = learn_looks(looks, labels)
         return self
 
-    def prepare(self, images: Images) -> Pages:
-        """Find, redraw and thin the ink."""
-        pages, _ = self._read(each(partial(find_ink, usual=self.lightness_), images), self.pen_)
-        if self.unfitted_ is None:
-            return pages
-        looks = describe(pages.maps, np.arange(len(pages.maps)))
-        return pages._replace(distances=self.unfitted_.distances(looks))
+    def objects(self, image: Any) -> list[Cutout]:
+        """Each character on a page, in reading order."""
+        if not hasattr(self, "gap_"):
+            return find_characters(image)
+        return find_characters(image, self.lightness_, self.gap_)
 
-    def shortlist(self, scenes: Pages) -> np.ndarray | None:
+    def halves(self, cutout: Cutout) -> list[tuple[Cutout, Cutout]]:
+        """Ways to cut two characters apart."""
+        return halves(cutout)
+
+    def flawed(self, scenes: Scenes) -> np.ndarray:
+        """Which images (B,) show blank paper, several characters, or part of one."""
+        return scenes.flawed
+
+    def prepare(self, images: Images) -> Scenes:
+        """Find, redraw and thin the ink."""
+        inks = each(partial(find_ink, usual=self.lightness_, gap=self.gap_), images)
+        scenes, _ = self._read(inks, self.pen_)
+        if self.unfitted_ is None:
+            return scenes
+        looks = describe(scenes.maps, np.arange(len(scenes.maps)))
+        return scenes._replace(distances=self.unfitted_.distances(looks))
+
+    def shortlist(self, scenes: Scenes) -> np.ndarray | None:
         """The classes that look most like each image as it stands."""
         if self.max_classes is None or scenes.distances is None:
             return None
         rank = scenes.distances.argsort(axis=1).argsort(axis=1)
         behind = scenes.distances - scenes.distances.min(axis=1, keepdims=True)
-        return ((rank < SHORTLIST[0]) | (behind < SHORTLIST[1])) & (rank < self.max_classes)
+        is_rival = (rank < self.tuning_.always_fitted) | (behind < self.tuning_.close_call)
+        return is_rival & (rank < self.max_classes)
 
-    def starts(self, scenes: Pages, label: int, which: np.ndarray) -> Fits:
+    def starts(self, scenes: Scenes, label: int, which: np.ndarray) -> Fits:
         """The class's mean shape, on a grid of positions and sizes round the ink's own."""
         line = (2 * np.arange(self.n_starts) + 1 - self.n_starts) / max(self.n_starts - 1, 1)
         grid = np.array(list(product(line, repeat=3)))[:, None]
-        sizes, shifts = 1 + START_GROWTH * grid[..., 2:], START_SHIFT * grid[..., :2]
-        shapes = self.means_[label] * sizes + shifts
+        sizes = 1 + self.tuning_.start_growth * grid[..., 2:]
+        shapes = self.means_[label] * sizes + self.tuning_.start_shift * grid[..., :2]
         return Fits(label, np.repeat(which, len(shapes)), np.tile(shapes, (len(which), 1, 1)))
 
     def schedule(self) -> Iterable[float]:
         """The blur of the matches at each step."""
-        return FINE_BLUR * 2 ** np.linspace(0, 1, self.n_steps)[::-1]
+        return self.tuning_.blur * 2 ** np.linspace(0, 1, self.n_steps)[::-1]
 
-    def propose(self, scenes: Pages, fits: Fits, stage: float) -> Proposal:
+    def propose(self, scenes: Scenes, fits: Fits, stage: float) -> Proposal:
         """Targets on the skeleton."""
         skeletons = scenes.points, scenes.counts
+        posed = self.models_[fits.label].align  # the other models live in the frame
         if self.matching == "nearest":
-            return Proposal(matching.nearest_targets(fits.shape, fits.scene, *skeletons))
-        targets, weights = matching.soft_targets(fits, self.probes_[fits.label], *skeletons, stage)
-        return Proposal(targets - self.biases_[fits.label], weights, STIFFNESS * stage**2)
+            targets = matching.nearest_targets(fits.shape, fits.scene, *skeletons)
+            return Proposal(targets, posed=posed)
+        probes = self.probes_[fits.label]
+        targets, weights = matching.soft_targets(fits.shape, fits.scene, *probes, *skeletons, stage)
+        noise = self.tuning_.stiffness * stage**2
+        return Proposal(targets - self.biases_[fits.label], weights, noise, posed=posed)
 
-    def terms(self, scenes: Pages, fits: Fits) -> dict[str, np.ndarray]:
+    def terms(self, scenes: Scenes, fits: Fits) -> dict[str, np.ndarray]:
         """The costs of model off the ink, of ink off the model, of bending, and of appearance."""
-        label, terms = fits.label, {}
+        label, tuning, terms = fits.label, self.tuning_, {}
         if self.measure == "overlap":
             pair = fits.shape, self.parts_[label], scenes.points[:, :2].mT[fits.scene]
-            xs, xe = support(*pair, DILATIONS), explained(*pair, DILATIONS)
+            xs, xe = support(*pair, tuning.dilations), explained(*pair, tuning.dilations)
             terms = {"unsupported": 1 - xs, "unexplained": xs * (1 - xe)}  # in all, 1 - Xs Xe
         elif self.measure == "distance":
-            a, b, c, d = self.weights_ if self.appearance else SHAPE_ALONE
-            skeletons = scenes.points, scenes.counts
-            mean, worst, ink = matching.gaps(fits, self.probes_[label], *skeletons)
+            a, b, c, d = self.weights_
+            probes, skeletons = self.probes_[label], (scenes.points, scenes.counts)
+            mean, worst, ink = matching.gaps(fits.shape, fits.scene, *probes, *skeletons)
             terms = {"unsupported": a * mean + b * worst, "unexplained": c * ink}
             if fits.params is not None:
                 terms["shape"] = fits.params**2 @ (d / self.models_[label].explained_variance_)
-        if self.appearance and scenes.distances is not None:
-            fitted = self.fitted_.misfit(self._describe(scenes, fits), label)
-            terms["appearance"] = FITTED_LOOK * fitted
-            terms["appearance before the fit"] = UNFITTED_LOOK * scenes.distances[fits.scene, label]
+        if self.fitted_ is not None and scenes.distances is not None:
+            fitted = self.fitted_.misfit(self._describe(scenes, fits), label, tuning.unusual_look)
+            unfitted = scenes.distances[fits.scene, label]
+            terms["appearance"] = tuning.fitted_look * fitted
+            terms["appearance before the fit"] = tuning.unfitted_look * unfitted
         return terms
 
-    def to_image(self, scenes: Pages, which: np.ndarray, points: np.ndarray) -> np.ndarray:
+    def to_image(self, scenes: Scenes, which: np.ndarray, points: np.ndarray) -> np.ndarray:
         """Take points (B, n, 2) in the frames of `which` (B,) to pixels."""
         return points @ scenes.frames[which, :2] + scenes.frames[which, 2:]
 
-    def _read(self, inks: list[Ink], usual_pen: float | None) -> tuple[Pages, float]:
+    def _read(self, inks: list[Ink], usual_pen: float | None) -> tuple[Scenes, float]:
         canvases = np.zeros((len(inks), frame.SIDE, frame.SIDE), np.float32)
         frames = np.zeros((len(inks), 3, 2))
-        blanks = zip(inks, canvases, frames, strict=True)
-        pens = np.array([frame.draw(ink, self.normalise, c, f) for ink, c, f in blanks])
+        pens = np.zeros(len(inks))
+        for i, ink in enumerate(inks):
+            place = *ink.origin, ink.step
+            pens[i] = frame.draw(ink.amount, *place, self.normalise, canvases[i], frames[i])
         usual_pen = usual_pen or float(np.median(pens))
         skeletons = frame.thin(canvases)
         frame.use_pen(usual_pen, pens, canvases, skeletons)
         counts = np.count_nonzero(skeletons, axis=(1, 2))
         points = frame.skeleton_points(skeletons, counts)
-        return Pages(frames, points, counts, edge_maps(canvases)), usual_pen
+        flawed = np.array([ink.flawed for ink in inks])
+        return Scenes(frames, points, counts, edge_maps(canvases), flawed), usual_pen
 
     def _learn_shapes(
         self, classes: list[tuple[np.ndarray, Parts]], model: ShapeModel | None = None
@@ -227,12 +275,13 @@ class Strokes(Evidence):
         if model is None and not self.smoothness:
             model = LinearPDM(self.n_modes)
         self.models_, self.parts_, self.means_, self.probes_ = [], [], [], []
-        self.biases_: list[Any] = [0.0] * len(classes)
+        self.biases_ = [0.0] * len(classes)
+        self.tuning_, self.weights_, self.fitted_ = Tuning(), np.array(SHAPE_ALONE), None
         for shapes, parts in classes:
             mean = np.nanmean(shapes, axis=0)
             if model is None:
                 filled = np.where(np.isnan(shapes), mean, shapes)
-                self.models_.append(smooth_model(filled, self.smoothness, self.n_modes))
+                self.models_.append(stroke_model(filled, self.smoothness, self.n_modes))
             else:
                 self.models_.append(_fitted(model, shapes, len(self.models_)))
             dots = [indices * 2 for _, indices, closed in parts if len(indices) == 1 and not closed]
@@ -241,9 +290,9 @@ class Strokes(Evidence):
             self.means_.append(mean)
         return self
 
-    def _describe(self, pages: Pages, fits: Fits) -> np.ndarray:
+    def _describe(self, scenes: Scenes, fits: Fits) -> np.ndarray:
         moves = self.bending_[fits.label] @ (fits.shape - self.means_[fits.label])
-        return describe(pages.maps, fits.scene, moves)
+        return describe(scenes.maps, fits.scene, moves)
 
     def _check_settings(self) -> None:
         if self.matching not in ("soft", "nearest"):
@@ -272,16 +321,16 @@ def _fitted(model: ShapeModel, shapes: np.ndarray, label: int) -> ShapeModel:
         ) from None
 
 
-def _landmarks(pages: Pages, rows: np.ndarray, looks: np.ndarray) -> tuple[np.ndarray, Parts]:
+def _landmarks(scenes: Scenes, rows: np.ndarray, looks: np.ndarray) -> tuple[np.ndarray, Parts]:
     """Landmarks (N, n, 2) for one class: its best template, fitted to each of its examples."""
 
     def register(shapes: np.ndarray, parts: Parts, **settings: Any) -> tuple[Any, ...]:
         finder = Strokes(appearance=False, **settings)._learn_shapes([(shapes, parts)])
-        fits, costs = search(finder, pages, finder.starts(pages, 0, rows))
+        fits, costs = search(finder, scenes, finder.starts(scenes, 0, rows))
         return costs.mean(), fits.shape, parts
 
     oddness = np.square(looks - looks.mean(axis=0)).sum(axis=1).round(4)  # two examples tie
     seeds = rows[oddness.argsort(kind="stable")[:SEEDS]]
-    templates = [trace(pages.points[i, :2, : pages.counts[i]].T) for i in seeds]
+    templates = [trace(scenes.points[i, :2, : scenes.counts[i]].T) for i in seeds]
     _, shapes, parts = min((register(t[None], p) for t, p in templates), key=lambda r: r[0])
     return register(shapes, parts, n_modes=24, n_steps=6)[1:]  # closer than a search needs to be

@@ -2,14 +2,15 @@
 
 The frame's origin is the ink's centre of gravity, and its unit is a sixth of the ink's standard
 deviation along its longer axis. Every length in this package is in those units, so none depends on
-the size of an image. A canvas has one pixel per unit.
+the size of an image. A canvas has one pixel per unit. The constants were tuned on validation
+characters of MNIST and EMNIST, written with various pens.
 """
 
 import numpy as np
 from numba import njit
 from skimage.morphology import skeletonize
 
-from .ink import Ink
+from ..pixels import bilinear
 
 SIDE = 36  # of a canvas: three standard deviations each way
 CENTRE = (SIDE - 1) / 2
@@ -18,14 +19,6 @@ NARROWEST = 0.3  # of the longer axis, added to both: a bare "1" is not stretche
 THINNEST = 1.6  # a canvas shows a finer line at this width
 PEN_TOLERANCE = 1.35  # a pen this many times wider or finer than usual is ordinary handwriting
 SOLID = 0.55  # of full ink: what is thinned
-
-
-def draw(ink: Ink, upright: bool, canvas: np.ndarray, frame: np.ndarray) -> float:
-    """Fill a blank canvas (SIDE, SIDE), and the frame (3, 2): pixels = [x, y, 1] @ frame.
-
-    With `upright`, slant is removed and a narrow character is widened. Returns the pen's width.
-    """
-    return _draw(ink.amount, *ink.origin, ink.step, upright, canvas, frame)
 
 
 @njit(cache=True, fastmath=True, error_model="numpy", forceinline=True)
@@ -46,7 +39,7 @@ def _moments(ink: np.ndarray) -> tuple[float, ...]:
 
 
 @njit(cache=True, fastmath=True, error_model="numpy")
-def _draw(
+def draw(
     ink: np.ndarray,
     left: float,
     top: float,
@@ -55,6 +48,10 @@ def _draw(
     canvas: np.ndarray,
     frame: np.ndarray,
 ) -> float:
+    """Fill a blank canvas (SIDE, SIDE), and the frame (3, 2): pixels = [x, y, 1] @ frame.
+
+    With `upright`, slant is removed and a narrow character is widened. Returns the pen's width.
+    """
     x0, y0, xx, xy, yy, pen = _moments(ink)
     slant = min(max(xy / yy, -1.0), 1.0) if upright else 0.0
     xx = max(xx - 2 * slant * xy + slant**2 * yy, NARROWEST**2 * yy)
@@ -71,14 +68,12 @@ def _draw(
         y = y0 + ((j + 0.5) / fine - SIDE / 2) * tall
         if not 0 <= y < height - 1:
             continue
-        above, below, v, row = ink[int(y)], ink[int(y) + 1], y - int(y), canvas[j // fine]
+        row = canvas[j // fine]
         for column in range(1, SIDE - 1):
             for part in range(fine):
                 x = x0 + (column + (part + 0.5) / fine - SIDE / 2) * wide + slant * (y - y0)
                 if 0 <= x < width - 1:
-                    i, u = int(x), x - int(x)
-                    upper = above[i] + u * (above[i + 1] - above[i])
-                    row[column] += upper + v * (below[i] + u * (below[i + 1] - below[i]) - upper)
+                    row[column] += bilinear(ink, x, y)
             darkest = max(darkest, row[column])
     gain = 1 / (darkest * min(1.0, pen / unit / THINNEST) ** 0.5 + 1e-30)
     for j in range(SIDE):

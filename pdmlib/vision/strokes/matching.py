@@ -1,7 +1,7 @@
 """Match a model's strokes with a skeleton: where its points should go, and how well it fits.
 
 `points` (n_scenes, 4, most) and `counts` come from `skeleton_points`, and `scene` (B,) says which
-skeleton each of the shapes (B, n, 2) lies on.
+skeleton each of the shapes (B, n, 2) lies on. `ends` and `along` are the shapes' `Probes`.
 """
 
 from typing import NamedTuple
@@ -9,8 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
-from ..evidence import Fits
-
+# Tuned on validation characters of MNIST and EMNIST.
 TURN = 10.0  # crossing a stroke at a right angle counts as this much squared distance
 PROBE_SPACING = 2.5  # a longer edge is probed in several places
 
@@ -30,25 +29,6 @@ def probes_on(shape: np.ndarray, edges: np.ndarray) -> Probes:
     counts = np.maximum(np.rint(lengths / PROBE_SPACING), 1).astype(int)
     along = np.concatenate([(np.arange(count) + 0.5) / count for count in counts])
     return Probes(np.repeat(edges, counts, axis=0), along)
-
-
-def soft_targets(
-    fits: Fits, probes: Probes, points: np.ndarray, counts: np.ndarray, blur: float
-) -> tuple[np.ndarray, np.ndarray]:
-    """Targets (B, n, 2) and weights (B, n) from matches made in both directions.
-
-    Each probe shares one vote among the skeleton points within about `blur` of it, and each
-    skeleton point shares one among the probes, so that ink left uncovered pulls on the model.
-    """
-    return _soft_targets(fits.shape, fits.scene, *probes, points, counts, blur)
-
-
-def gaps(fits: Fits, probes: Probes, points: np.ndarray, counts: np.ndarray) -> np.ndarray:
-    """Rows (3, B): the mean and the greatest gap from model to ink, and the mean from ink to model.
-
-    A gap is the distance to the nearest match, with the difference in direction included.
-    """
-    return _gaps(fits.shape, fits.scene, *probes, points, counts)
 
 
 @njit(cache=True, fastmath=True, error_model="numpy", forceinline=True)
@@ -75,7 +55,7 @@ def _compare(
 
 
 @njit(cache=True, fastmath=True, error_model="numpy")
-def _soft_targets(
+def soft_targets(
     shapes: np.ndarray,
     scene: np.ndarray,
     ends: np.ndarray,
@@ -84,6 +64,11 @@ def _soft_targets(
     counts: np.ndarray,
     blur: float,
 ) -> tuple[np.ndarray, np.ndarray]:
+    """Targets (B, n, 2) and weights (B, n) from matches made in both directions.
+
+    Each probe shares one vote among the skeleton points within about `blur` of it, and each
+    skeleton point shares one among the probes, so that ink left uncovered pulls on the model.
+    """
     targets, weights = np.zeros(shapes.shape), np.full(shapes.shape[:2], 1e-9)
     n_probes, most, sharpness = len(ends), points.shape[2], single(1 / (8 * blur**2))
     places, affinity = np.empty((n_probes, 2)), np.empty((n_probes, most), single)
@@ -117,7 +102,7 @@ def _soft_targets(
 
 
 @njit(cache=True, fastmath=True, error_model="numpy")
-def _gaps(
+def gaps(
     shapes: np.ndarray,
     scene: np.ndarray,
     ends: np.ndarray,
@@ -125,6 +110,10 @@ def _gaps(
     points: np.ndarray,
     counts: np.ndarray,
 ) -> np.ndarray:
+    """Rows (3, B): the mean and the greatest gap from model to ink, and the mean from ink to model.
+
+    A gap is the distance to the nearest match, with the difference in direction included.
+    """
     result, most = np.zeros((3, len(shapes))), points.shape[2]
     places, squares = np.empty((len(ends), 2)), np.empty((len(ends), most), single)
     of_ink = np.empty(most, single)

@@ -4,6 +4,7 @@ import numpy as np
 
 from ...models.linear import LinearPDM
 from ...shapes.parts import Part, Parts
+from ..bending import bell, smooth_model
 
 SPACING = 1.7  # the least distance between landmarks, which gives about 20 to a capital
 TOUCHING = 1.9  # skeleton points this close are neighbours along a stroke
@@ -44,20 +45,11 @@ def _strokes(neighbours: list[set[int]]) -> Parts:
     )
 
 
-def bell(first: np.ndarray, second: np.ndarray, width: float) -> np.ndarray:
-    """A Gaussian of the distance between each of the points (n, 2) and each of (m, 2): (n, m)."""
-    return np.exp(-np.square(first[:, None] - second).sum(axis=2) / (2 * width**2))
-
-
-def smooth_model(shapes: np.ndarray, smoothness: float, n_modes: float) -> LinearPDM:
-    """A model of shapes (N, n, 2) that also allows smooth bends which they happen not to show.
-
-    Their covariance gains `smoothness` times that of a random shift, linear map, broad bend and
-    local bend. One example is then enough.
-    """
+def stroke_model(shapes: np.ndarray, smoothness: float, n_modes: float) -> LinearPDM:
+    """A model of shapes (N, n, 2), and of `smoothness` times some bends that they do not show."""
     mean = shapes.mean(axis=0)
     offsets = (shapes - mean).reshape(len(shapes), -1)
-    prior = 0.5 + 0.01 * mean @ mean.T + bell(mean, mean, 6.0) + 0.25 * bell(mean, mean, 2.5)
-    # Slightly unequal axes: two modes of equal variance would be chosen by rounding error.
-    covariance = offsets.T @ offsets / len(shapes) + smoothness * np.kron(prior, np.diag([1, 0.99]))
-    return LinearPDM.from_moments(mean, covariance, n_modes, align=False)
+    shift, linear_map = 0.5, 0.01 * mean @ mean.T
+    bends = shift + linear_map + bell(mean, mean, 6.0) + 0.25 * bell(mean, mean, 2.5)
+    covariance = offsets.T @ offsets / len(shapes)
+    return smooth_model(mean, covariance, smoothness * bends, n_modes, align=False)
