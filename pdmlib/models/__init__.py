@@ -1,1 +1,1 @@
-"""Shape models, their trainers, the closest-shape solve and quality measures."""
+"""Shape models, their trainers, the closest-shape solve, and repair."""

@@ -10,12 +10,20 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from ..shapes.checks import check_shapes, check_training_shapes
+from ..shapes.fitting import all_or_nothing
 from ..shapes.procrustes import Procrustes
-from .closest import Placement, closest
+from ..shapes.sizes import check_size
+from .closest import Placement, Task, closest
 from .descent import Quadratic
+from .family import Family, tangent_coordinates
+from .gaps import fill
 from .neighbours import fill_from_neighbours
+from .residual import NOTHING_UNSEEN, Residual, Unseen
 
-FILL_SETTLED = 1e-4  # of the shapes' spread: filled-in landmarks that move less have converged
+FILL_SETTLED = 1e-3  # of the shapes' spread: filled-in landmarks that move less have converged
+OPTIMISM = 2.0  # per direction and shape; tuned on the shares of wings, hands and trilobites
+AXES_JOIN = 0.2  # each round of filling takes in axes this much smaller than the last
+MOST_HIDDEN = 0.9  # of the residual: what is seen of less says too little to be scaled up
 
 
 class ShapeModel(TransformerMixin, BaseEstimator, ABC):
@@ -38,17 +46,21 @@ class ShapeModel(TransformerMixin, BaseEstimator, ABC):
     explained_variance_ratio_: np.ndarray
     noise_variance_: float  # what the modes leave, per coordinate
     residual_variance_: float  # the same, per direction in which the training shapes leave them
+    residual_: Residual  # and those directions
 
     @abstractmethod
-    def _fit(self, centred: np.ndarray) -> None:
-        """Learn the modes from aligned shapes less their mean, as flat rows."""
+    def _learn(self, centred: np.ndarray, unseen: Unseen) -> None:
+        """Learn the modes and the residual from aligned shapes less their mean, as flat rows."""
 
     @abstractmethod
+    def _surface(self, params: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The scores (B, t) for parameters (B, m), and their derivatives (B, m, t)."""
+
     def _scores(self, params: np.ndarray) -> np.ndarray:
-        """The scores (B, t) for parameters (B, m)."""
+        return self._surface(params)[0]
 
     @abstractmethod
-    def _solve(self, problem: Quadratic, start: np.ndarray | None, legal: bool) -> np.ndarray:
+    def _minimise(self, problem: Quadratic, start: np.ndarray | None, legal: bool) -> np.ndarray:
         """The parameters (B, m) of least cost."""
 
     @abstractmethod
@@ -63,22 +75,39 @@ class ShapeModel(TransformerMixin, BaseEstimator, ABC):
     def _draw(self, n: int, rng: np.random.Generator) -> np.ndarray:
         """Random legal parameters (n, m)."""
 
+    @all_or_nothing
     def fit(self, shapes: ArrayLike, y: object = None) -> Self:
         """Learn from shapes (n_shapes, n_landmarks, n_dims). NaN marks a missing landmark."""
         shapes = check_training_shapes(shapes)
-        missing = np.isnan(shapes)
-        if self.align and missing.any():
-            _check_size(shapes)
-        filled = fill_from_neighbours(shapes, self.align) if missing.any() else shapes
-        self._fit_aligned(filled)
-        for _ in range(self.fill_rounds if missing.any() else 0):
-            filled, before = fill_gaps(self, shapes), filled
-            if np.abs(filled - before).max() < FILL_SETTLED * filled.std(axis=1).mean():
-                break
-            self._fit_aligned(filled)
+        if np.isnan(shapes).any():
+            self._fit_whole(*self._fill_by_turns(shapes))
+        else:
+            self._fit_whole(shapes)
         return self
 
-    def _fit_aligned(self, shapes: np.ndarray) -> None:
+    def _fill_by_turns(self, shapes: np.ndarray) -> tuple[np.ndarray, Unseen]:
+        """Fit and fill in turn (the EM algorithm), starting from borrowed landmarks."""
+        if self.align:
+            check_size(shapes)
+        filled, unseen = fill_from_neighbours(shapes, self.align), NOTHING_UNSEEN
+        if self.is_linear:  # their noise is slow to fade, and only a curve needs more than the mean
+            self._fit_whole(filled)
+            vague = Residual.even(self.mean_.size, self.explained_variance_.max(initial=1))
+            filled = fill(self._family(), vague, shapes, filled)[0]
+        for round_ in range(self.fill_rounds):
+            self._fit_whole(filled, unseen)
+            before = filled
+            # Small axes join late: at first they are the fillings' own errors, and would keep them.
+            least = self.explained_variance_.max(initial=0) * AXES_JOIN ** (round_ + 1)
+            filled, unseen = fill(self._family(), self.residual_.above(least), shapes, before)
+            if np.abs(filled - before).max() < FILL_SETTLED * filled.std(axis=1).mean():
+                break
+        # A regression errs by more than it expects on the shapes that it was learned from.
+        optimism = min(OPTIMISM * (self.n_modes_ + len(self.residual_.axes)) / len(shapes), 1)
+        expected = sum(unseen.split(self.n_modes_, self._n_directions)) / self._n_directions
+        return filled, unseen._replace(even=unseen.even + optimism * expected)
+
+    def _fit_whole(self, shapes: np.ndarray, unseen: Unseen = NOTHING_UNSEEN) -> None:
         self.procrustes_ = Procrustes() if self.align else None
         centred = self.procrustes_.fit_transform(shapes) if self.align else shapes.copy()
         self.mean_ = centred.mean(axis=0)
@@ -88,11 +117,29 @@ class ShapeModel(TransformerMixin, BaseEstimator, ABC):
                 f"All {len(shapes)} shapes are identical{' once aligned' if self.align else ''}, "
                 "so there is no variation to model."
             )
-        self._fit(centred.reshape(len(shapes), -1))
+        self._learn(centred.reshape(len(shapes), -1), unseen)
 
     def _keep_noise(self, unexplained: float, rank: int) -> None:
         self.noise_variance_ = float(unexplained / self.mean_.size)
         self.residual_variance_ = float(unexplained / max(rank - self.n_modes_, 1))
+
+    @property
+    def _n_directions(self) -> int:
+        """How many ways an aligned shape has to vary."""
+        pose = {2: 4, 3: 7}[self.mean_.shape[1]] if self.align else 0
+        return max(self.mean_.size - pose, 1)
+
+    def _family(self) -> Family:
+        return Family(
+            self.mean_,
+            self.components_,
+            self.explained_variance_,
+            self.procrustes_,
+            self._anchors(),
+            self._scores,
+            self._surface,
+            self._minimise,
+        )
 
     def closest(
         self,
@@ -112,12 +159,29 @@ class ShapeModel(TransformerMixin, BaseEstimator, ABC):
         everywhere. With `posed` (by default, if the model aligns) position, rotation and size are
         free. This is the inner loop of image search, so it does not check its input.
         """
+        misfit = np.zeros(len(targets))
+        if np.isnan(targets).any():  # what the modes leave unexplained must not be read as shape
+            seen = ~np.isnan(targets).any(axis=2)
+            targets, weights = np.nan_to_num(targets), seen * (1.0 if weights is None else weights)
+            typical_weight = weights.sum(axis=1) / seen.sum(axis=1)
+            misfit = self.residual_variance_ * typical_weight * ~seen.all(axis=1)
+        noise = np.zeros(len(targets)) + noise
         posed = self.align if posed is None else posed
-        return closest(self, targets, weights, noise, start, posed, legal)
+        return closest(self._family(), Task(targets, weights, noise, misfit, start, posed, legal))
+
+    def fill(self, shapes: ArrayLike) -> np.ndarray:
+        """Shapes with each missing landmark at its likeliest place, and the others as they are."""
+        shapes = self._check(shapes)
+        return fill(self._family(), self.residual_, shapes)[0]
 
     def transform(self, shapes: ArrayLike) -> np.ndarray:
         """The parameters (n_shapes, n_modes_) of shapes."""
-        return self.closest(self._check(shapes), legal=False).params
+        return self.closest(self.fill(shapes), legal=False).params
+
+    def get_feature_names_out(self, input_features: object = None) -> np.ndarray:
+        """A name for each column of `transform`."""
+        check_is_fitted(self)
+        return np.array([f"mode{k}" for k in range(self.n_modes_)], dtype=object)
 
     def inverse_transform(self, params: ArrayLike) -> np.ndarray:
         """The shapes, in the model's frame, for parameters (n_shapes, n_modes_), legal or not."""
@@ -128,22 +192,27 @@ class ShapeModel(TransformerMixin, BaseEstimator, ABC):
         if not np.isfinite(params).all():
             row = np.argwhere(~np.isfinite(params))[0, 0]
             raise ValueError(f"The parameters in row {row} are not all finite.")
-        return self._shapes(params)
+        return self._family().shapes(params)
 
     def reconstruct(self, shapes: ArrayLike) -> np.ndarray:
         """The model's version of each shape, in that shape's pose, missing landmarks filled in."""
-        return self.closest(self._check(shapes), legal=False).shape
+        shapes = self._check(shapes)
+        filled = self.fill(shapes)
+        return np.where(np.isnan(shapes), filled, self.closest(filled, legal=False).shape)
 
     def constrain(self, shapes: ArrayLike, weights: ArrayLike | None = None) -> np.ndarray:
         """The closest legal shapes, in the same pose.
 
         `weights` is (n_landmarks,) or (n_shapes, n_landmarks). Weight 0 is the same as NaN.
         """
-        shapes = self._check(shapes)
         if weights is None:
-            return self.closest(shapes).shape
+            return self.closest(self.fill(shapes)).shape
+        shapes = self._check(shapes)
         weights = _check_weights(weights, shapes)
         shapes = self._check(np.where(weights[..., None] > 0, shapes, np.nan))
+        even = np.isin(weights, (0, 1)).all(axis=1)  # a point of little weight must not fill others
+        if even.any():
+            shapes[even], weights[even] = self.fill(shapes[even]), 1
         return self.closest(shapes, weights).shape
 
     def sweep(self, mode: int = 0, n: int = 9) -> np.ndarray:
@@ -151,52 +220,58 @@ class ShapeModel(TransformerMixin, BaseEstimator, ABC):
         check_is_fitted(self)
         if not isinstance(mode, Integral) or not 0 <= mode < self.n_modes_:
             raise ValueError(f"There is no mode {mode}: modes run from 0 to {self.n_modes_ - 1}.")
-        return self._shapes(self._sweep(mode, check_count("n", n)))
+        return self._family().shapes(self._sweep(mode, check_count("n", n)))
 
     def sample(self, n: int = 1, random_state: int | None = 0) -> np.ndarray:
         """`n` random legal shapes."""
         check_is_fitted(self)
-        return self._shapes(self._draw(check_count("n", n), np.random.default_rng(random_state)))
+        return self._family().shapes(
+            self._draw(check_count("n", n), np.random.default_rng(random_state))
+        )
 
     def score(self, shapes: ArrayLike, y: object = None) -> float:
         """The share of the shapes' variance that the model explains, at most 1.
 
         A lone shape has no variance, so its distance from the model's mean takes that place.
         """
-        shapes = self._check(shapes)
-        if self.align and np.isnan(shapes).any():  # their pose is only known once they are whole
-            aligned = np.where(np.isnan(shapes), np.nan, self._aligned(fill_gaps(self, shapes)))
-        else:
-            aligned = self._aligned(shapes)
-        error = np.nansum((aligned - self._decode(self.transform(shapes))) ** 2)
-        centre = np.nansum(aligned, axis=0) / np.maximum((~np.isnan(aligned)).sum(axis=0), 1)
-        own, about_mean = (np.nansum((aligned - origin) ** 2) for origin in (centre, self.mean_))
-        variance = own if own > 1e-20 * about_mean else about_mean
+        error, about_mean = self.unexplained(shapes)
+        deviations = self.deviations(shapes)
+        own = about_mean - len(deviations) * np.sum(deviations.mean(axis=0) ** 2)
+        variance = own if own > 1e-12 * about_mean else about_mean
         return float(1 - error / max(variance, 1e-12 * self.explained_variance_.sum(), 1e-300))
+
+    def unexplained(self, shapes: ArrayLike) -> tuple[float, float]:
+        """The shapes' summed squared distance from the model's versions, and from its mean.
+
+        Only known landmarks can err. A shape with gaps is easier to fit, so their error is scaled
+        up by the share of the residual that the gaps hide.
+        """
+        shapes = self._check(shapes)
+        family = self._family()
+        filled, unseen = fill(family, self.residual_, shapes)
+        deviations = self.deviations(filled)
+        fitted = family.aligned(self.closest(filled, legal=False).params) - self.mean_
+        error = float(np.sum((deviations - fitted) ** 2))
+        along, off = unseen.split(self.n_modes_, self._n_directions)
+        hidden = min(off / (self.noise_variance_ * self.mean_.size + 1e-300), MOST_HIDDEN)
+        lacking = error * hidden / (1 - hidden)
+        return error + lacking, float(np.sum(deviations**2)) + lacking + along * len(shapes)
+
+    def deviations(self, shapes: ArrayLike) -> np.ndarray:
+        """Shapes in the model's frame, with any gaps filled in, less `mean_`."""
+        filled = self.fill(shapes)
+        if self.procrustes_ is None:
+            return filled - self.mean_
+        return tangent_coordinates(self.procrustes_.mean_, filled)[0] - self.mean_
 
     def _aligned(self, shapes: np.ndarray) -> np.ndarray:
         return shapes if self.procrustes_ is None else self.procrustes_.transform(shapes)
-
-    def _decode(self, params: np.ndarray) -> np.ndarray:
-        """Aligned coordinates (B, n, d)."""
-        scores, mean = self._scores(params), self.mean_.reshape(1, -1)
-        if len(scores) <= len(self.components_):
-            flat = scores @ self.components_ + mean
-        else:  # let the product add the mean, which saves a pass over the large result
-            flat = np.hstack([scores, np.ones((len(scores), 1))]) @ np.vstack(
-                [self.components_, mean]
-            )
-        return flat.reshape(-1, *self.mean_.shape)
-
-    def _shapes(self, params: np.ndarray) -> np.ndarray:
-        aligned = self._decode(params)
-        return aligned if self.procrustes_ is None else self.procrustes_.lift(aligned)
 
     def _check(self, shapes: ArrayLike) -> np.ndarray:
         check_is_fitted(self)
         array = check_shapes(shapes, like=self.mean_)
         if self.align:
-            _check_size(array)
+            check_size(array)
         return array
 
     def __sklearn_is_fitted__(self) -> bool:
@@ -205,8 +280,7 @@ class ShapeModel(TransformerMixin, BaseEstimator, ABC):
 
 def fill_gaps(model: ShapeModel, shapes: np.ndarray) -> np.ndarray:
     """Shapes with their missing landmarks taken from the model, and the others as they are."""
-    missing = np.isnan(shapes)
-    return np.where(missing, model.reconstruct(shapes), shapes) if missing.any() else shapes
+    return model.fill(shapes)
 
 
 def check_count(name: str, value: Any, otherwise: str = "") -> int:
@@ -214,16 +288,6 @@ def check_count(name: str, value: Any, otherwise: str = "") -> int:
     if isinstance(value, bool) or not isinstance(value, Integral) or value < 1:
         raise ValueError(f"{name} must be {otherwise}a whole number, at least 1, not {value!r}.")
     return int(value)
-
-
-def _check_size(shapes: np.ndarray) -> None:
-    first = shapes[np.arange(len(shapes)), np.isnan(shapes[..., 0]).argmin(axis=1)]
-    collapsed = ~(np.abs(shapes - first[:, None]) > 0).any(axis=(1, 2))
-    if collapsed.any():
-        raise ValueError(
-            f"Shape {collapsed.argmax()} has no size: its known landmarks are all at one point, "
-            "so it cannot be aligned."
-        )
 
 
 def _check_weights(weights: ArrayLike, shapes: np.ndarray) -> np.ndarray:

@@ -5,9 +5,10 @@ from abc import abstractmethod
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .base import ShapeModel, fill_gaps
+from .base import ShapeModel
 from .descent import MARGIN, Quadratic, descend, within_walls
 from .region import Region
+from .residual import Residual, Spectrum, Unseen
 
 BETWEEN = 256  # first guesses for a fit, beside those at training examples
 SWEEP_COVERS = (0.05, 0.95)  # quantiles that a sweep reaches even if it must leave its axis
@@ -21,8 +22,8 @@ class CurvedModel(ShapeModel):
     anchors_: np.ndarray
 
     @abstractmethod
-    def _surface(self, params: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The scores (B, t) for parameters (B, m), and their derivatives (B, m, t)."""
+    def _fit(self, centred: np.ndarray) -> None:
+        """Set `components_` and `explained_variance_ratio_`, and `_keep` the rows' parameters."""
 
     @abstractmethod
     def _encode(self, scores: np.ndarray) -> np.ndarray:
@@ -30,11 +31,33 @@ class CurvedModel(ShapeModel):
 
     def encode(self, shapes: ArrayLike) -> np.ndarray:
         """Parameters (n_shapes, n_modes_) in one pass, as in the paper. `transform` fits better."""
-        shapes = fill_gaps(self, self._check(shapes))
-        centred = self._aligned(shapes) - self.mean_
-        return self.region_.wrap(
-            self._encode(centred.reshape(len(shapes), -1) @ self.components_.T)
-        )
+        deviations = self.deviations(shapes)
+        scores = deviations.reshape(len(deviations), -1) @ self.components_.T
+        return self.region_.wrap(self._encode(scores))
+
+    def _learn(self, centred: np.ndarray, unseen: Unseen) -> None:
+        self._fit(centred)
+        total = np.vdot(centred, centred) / (len(centred) - 1)
+        total += sum(unseen.split(self.n_modes_, self._n_directions))
+
+        left = centred - self._scores(self.params_) @ self.components_
+        unseen = unseen._replace(rows=self._off_the_surface(unseen))
+        spectrum = Spectrum.of(left, unseen, max(self._n_directions - self.n_modes_, 1))
+        variances = spectrum.variances
+        self.residual_ = Residual.beyond(0, spectrum, total)
+        self._keep_noise(variances.sum(), len(variances))
+        shares = self.explained_variance_ratio_ / self.explained_variance_ratio_.sum()
+        self.explained_variance_ratio_ = shares * (1 - variances.sum() / total)
+
+    def _off_the_surface(self, unseen: Unseen) -> np.ndarray:
+        """Its rows, less what a change of parameters can follow."""
+        if not len(unseen.rows):
+            return unseen.rows
+        slopes = self._surface(self.anchors_)[1]
+        along = (np.linalg.pinv(slopes) @ slopes).mean(axis=0)
+        rows = unseen.rows - unseen.rows @ self.components_.T @ along @ self.components_
+        left = max(np.vdot(unseen.rows, unseen.rows) - unseen.followed, 0)
+        return rows * np.sqrt(left / (np.vdot(rows, rows) + 1e-300))
 
     def _keep(self, params: np.ndarray, loop: np.ndarray | None = None) -> None:
         """Remember the training parameters, and make their neighbourhood the legal region."""
@@ -47,13 +70,10 @@ class CurvedModel(ShapeModel):
         between = self.region_.sample(BETWEEN, np.random.default_rng(0))
         self.anchors_ = np.vstack([self.region_.anchors, between])
 
-    def _scores(self, params: np.ndarray) -> np.ndarray:
-        return self._surface(params)[0]
-
     def _anchors(self) -> np.ndarray:
         return self.anchors_
 
-    def _solve(self, problem: Quadratic, start: np.ndarray | None, legal: bool) -> np.ndarray:
+    def _minimise(self, problem: Quadratic, start: np.ndarray | None, legal: bool) -> np.ndarray:
         if self.region_.cyclic:  # no place on a loop is its middle
             problem = problem._replace(prior=problem.prior * (np.arange(self.n_modes_) > 0))
         confine = self.region_.nearest if legal else self._within_margin

@@ -10,7 +10,8 @@ from ..shapes.checks import as_shapes
 from ..shapes.procrustes import Procrustes
 from .base import ShapeModel
 from .descent import Quadratic, solve, with_ridge, within_walls
-from .pca import count_modes, pca, principal_axes
+from .pca import count_modes, principal_axes, signed
+from .residual import LEAST_FLOOR, Residual, Spectrum, Unseen
 
 LIMIT = 3.0  # standard deviations, as in both papers
 
@@ -23,7 +24,7 @@ class LinearPDM(ShapeModel):
     """
 
     is_linear = True
-    fill_rounds = 10
+    fill_rounds = 7  # more make small sets claim too much; tuned on wings, hands and trilobites
 
     def __init__(self, n_modes: float = 0.95, align: bool = True) -> None:
         self.n_modes = n_modes
@@ -47,10 +48,15 @@ class LinearPDM(ShapeModel):
         axes = axes[: count_modes(n_modes, variances)]
         axes = axes * np.sign(axes[np.arange(len(axes)), np.abs(axes).argmax(axis=1)])[:, None]
         model._keep(variances, axes, np.empty((0, len(axes))))
+        floor = max(model.residual_variance_, LEAST_FLOOR * variances.mean())
+        model.residual_ = Residual.even(mean.size, floor)
         return model
 
-    def _fit(self, centred: np.ndarray) -> None:
-        self._keep(*pca(centred, self.n_modes))
+    def _learn(self, centred: np.ndarray, unseen: Unseen) -> None:
+        spectrum = Spectrum.of(centred, unseen, self._n_directions, self.n_modes)
+        modes = spectrum.axes[: count_modes(self.n_modes, spectrum.variances)]
+        self._keep(spectrum.variances, *signed(modes, centred))
+        self.residual_ = Residual.beyond(len(modes), spectrum, spectrum.variances.sum())
 
     def _keep(self, variances: np.ndarray, axes: np.ndarray, params: np.ndarray) -> None:
         self.components_, self.params_, self.n_modes_ = axes, params, len(axes)
@@ -74,7 +80,10 @@ class LinearPDM(ShapeModel):
     def _scores(self, params: np.ndarray) -> np.ndarray:
         return params
 
-    def _solve(self, problem: Quadratic, start: np.ndarray | None, legal: bool) -> np.ndarray:
+    def _surface(self, params: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return params, np.broadcast_to(np.eye(self.n_modes_), (*params.shape, self.n_modes_))
+
+    def _minimise(self, problem: Quadratic, start: np.ndarray | None, legal: bool) -> np.ndarray:
         if problem.gram is None:  # the modes are independent: shrink each, and clip it
             params = problem.pull / (1 + problem.prior)
         else:

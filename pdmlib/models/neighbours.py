@@ -63,12 +63,18 @@ def fill_from_neighbours(shapes: np.ndarray, posed: bool) -> np.ndarray:
         errors = mismatches(points[rows], known[rows], points[donors], known[donors], posed)
         spare = known[rows] @ known[donors].T - 2 * posed  # any two points can be made to match
         errors = np.where(spare > 0, errors / np.maximum(spare, 1), np.finfo(float).max)
-        for landmark in np.flatnonzero(~known[rows].all(axis=0)):
-            lack, have = known[rows, landmark] == 0, known[donors, landmark] == 1
-            takers, givers = rows[lack], donors[have][errors[lack][:, have].argmin(axis=1)]
+        lacking = known[rows] == 0
+        for givers in donors[errors.argsort(axis=1, kind="stable")].T:  # the most similar first
+            gifts = lacking & (known[givers] == 1)
+            helped = gifts.any(axis=1)
+            takers, givers = rows[helped], givers[helped]
             given = points[givers]
             if posed:
                 shared = known[takers] * known[givers] + 1e-9
                 given = similarity(given, points[takers], shared).apply(given)
-            filled[takers, landmark] = (given + origins[takers if posed else 0])[:, landmark]
+            given += origins[takers] if posed else origins
+            filled[takers] = np.where(gifts[helped, :, None], given, filled[takers])
+            lacking &= ~gifts
+            if not lacking.any():
+                break
     return filled

@@ -1,5 +1,7 @@
 """Principal component analysis, by whichever of its two Gram matrices is smaller."""
 
+from collections.abc import Callable
+from functools import partial
 from numbers import Integral, Real
 
 import numpy as np
@@ -14,19 +16,31 @@ def principal_axes(covariance: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return variances[keep], axes.T[keep]
 
 
-def pca(centred: np.ndarray, n_modes: float = 1.0) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """For centred rows (N, D): all variances, and the first directions (m, D) and scores (N, m)."""
+def leading_axes(
+    centred: np.ndarray, count: Callable[[np.ndarray], int]
+) -> tuple[np.ndarray, np.ndarray]:
+    """For centred rows (N, D): all variances, and as many directions as `count` of them asks."""
     n, size = centred.shape
     if size <= n:
         variances, axes = principal_axes(centred.T @ centred / (n - 1))
-        axes = axes[: count_modes(n_modes, variances)]
-    else:
-        variances, mixes = principal_axes(centred @ centred.T / (n - 1))
-        axes = mixes[: count_modes(n_modes, variances)] @ centred
-        axes /= np.linalg.norm(axes, axis=1, keepdims=True)
+        return variances, axes[: count(variances)]
+    variances, mixes = principal_axes(centred @ centred.T / (n - 1))
+    axes = mixes[: count(variances)] @ centred
+    axes /= np.linalg.norm(axes, axis=1, keepdims=True)
+    return variances, axes
+
+
+def pca(centred: np.ndarray, n_modes: float = 1.0) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """For centred rows (N, D): all variances, and the first directions (m, D) and scores (N, m)."""
+    variances, axes = leading_axes(centred, partial(count_modes, n_modes))
+    return variances, *signed(axes, centred)
+
+
+def signed(axes: np.ndarray, centred: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Directions (m, D) with their signs fixed by the rows, and the rows' scores along them."""
     scores = centred @ axes.T
     signs = skew_signs(scores)
-    return variances, axes * signs[:, None], scores * signs
+    return axes * signs[:, None], scores * signs
 
 
 def skew_signs(columns: np.ndarray) -> np.ndarray:

@@ -16,6 +16,9 @@ class PolynomialPDM(CurvedModel):
     variance. Use `align=False` for shapes that already share a frame.
     """
 
+    directions_: np.ndarray  # of each mode at its middle, in scores, (n_modes_, t)
+    coefficients_: np.ndarray  # (n_modes_, degree + 1, t), for parameters in standard deviations
+
     def __init__(self, n_modes: float = 0.95, degree: int = 2, align: bool = True) -> None:
         self.n_modes = n_modes
         self.degree = degree
@@ -49,10 +52,9 @@ class PolynomialPDM(CurvedModel):
         span = np.linalg.qr(np.vstack(curves).T)[0]
         self.components_ = span.T @ basis
         self.directions_ = np.array(directions) @ span
-        self.coefficients_ = np.array(curves) @ span  # (n_modes_, degree + 1, t), per s.d.
+        self.coefficients_ = np.array(curves) @ span
         self.explained_variance_ratio_ = -np.diff(left)
         self._keep(np.column_stack(params))
-        self._keep_noise(left[-1] * variances.sum(), len(variances))
 
     def _surface(self, params: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         spread = np.sqrt(self.explained_variance_)

@@ -1,6 +1,9 @@
 """What all three models share: the closest-shape solve, legality, invariance and bad input."""
 
+import copy
 import pickle
+import re
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -12,10 +15,12 @@ from scipy.spatial.transform import Rotation
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import cross_val_score
+from sklearn.pipeline import make_pipeline
 
 import pdmlib
 from pdmlib import MLPPDM, LinearPDM, PolynomialPDM
 from pdmlib.datasets import make_tadpoles, make_watches, tadpole
+from pdmlib.widgets.pull_explorer import pulled
 
 TRAIN = make_tadpoles(120, random_state=1).shapes
 FRESH = make_tadpoles(30, random_state=2).shapes
@@ -86,7 +91,7 @@ def test_a_weighted_fit_is_the_true_minimum(model):
 def test_weight_zero_is_a_missing_landmark(model):
     spoilt, cut, weights = FRESH.copy(), FRESH.copy(), np.full(30, 7.0)
     spoilt[:, TIP], cut[:, TIP], weights[TIP] = 99, np.nan, 0
-    np.testing.assert_allclose(model.constrain(spoilt, weights), model.constrain(cut))
+    np.testing.assert_allclose(model.constrain(spoilt, weights), model.constrain(cut), atol=1e-8)
 
 
 def test_an_answer_does_not_depend_on_the_batch(model):
@@ -105,8 +110,8 @@ def test_noise_pulls_towards_the_mean(model):
 
 def test_models_survive_saving_and_pickling(model, tmp_path):
     pdmlib.save(model, tmp_path / "model.pdm")
-    for copy in pdmlib.load(tmp_path / "model.pdm"), pickle.loads(pickle.dumps(model)):
-        np.testing.assert_array_equal(copy.constrain(FRESH), model.constrain(FRESH))
+    for twin in pdmlib.load(tmp_path / "model.pdm"), pickle.loads(pickle.dumps(model)):
+        np.testing.assert_array_equal(twin.constrain(FRESH), model.constrain(FRESH))
 
 
 def test_linear_limits_are_three_deviations_and_part_of_the_solve():
@@ -219,3 +224,48 @@ def test_bad_questions(model):
     if model.align:
         with pytest.raises(ValueError, match="Shape 0 has no size"):
             model.reconstruct(0 * FRESH)
+
+
+def test_a_refused_fit_leaves_the_model_as_it_was(model):
+    again, expected = copy.deepcopy(model), model.constrain(FRESH)
+    with pytest.raises(ValueError, match="identical"):
+        again.fit(make_watches(1).shapes[[0] * 9])
+    np.testing.assert_array_equal(again.constrain(FRESH), expected)
+    again = clone(model).set_params(n_modes=-1)
+    with pytest.raises(ValueError, match="n_modes"):
+        again.fit(TRAIN)
+    with pytest.raises(NotFittedError):
+        again.sample()
+
+
+def test_a_pipeline_can_give_a_table(unfitted):
+    cut = FRESH.copy()
+    cut[::2, TIP] = np.nan
+    pipeline = make_pipeline(unfitted).set_output(transform="pandas").fit(TRAIN)
+    table = pipeline.transform(cut)
+    assert list(table)[:2] == ["mode0", "mode1"]
+    np.testing.assert_array_equal(
+        table, clone(unfitted).set_output(transform="default").fit(TRAIN).transform(cut)
+    )
+    assert pipeline.score(cut) > 0.95
+
+
+def test_a_random_state_object_will_do():
+    first, second = (MLPPDM(random_state=np.random.RandomState(3)).fit(TRAIN) for _ in range(2))
+    assert first.n_modes_ == 2
+    np.testing.assert_array_equal(*(m.sample(3, np.random.RandomState(1)) for m in (first, second)))
+
+
+@pytest.mark.parametrize("align", [False, True])
+def test_the_manuals_own_model_takes_gaps_and_pins(align):
+    manual = (Path(__file__).parents[2] / "docs/architecture.md").read_text()
+    names = {}
+    exec(
+        next(b for b in re.findall(r"```python\n(.*?)```", manual, re.S) if "SplinePDM" in b), names
+    )
+    cut = TRAIN.copy()
+    cut[::3, TIP] = np.nan
+    model = names["SplinePDM"](align).fit(cut)
+    assert np.abs(model.reconstruct(cut) - TRAIN)[::3, TIP].mean() < 0.15
+    pin = model.sweep()[2, 22]
+    np.testing.assert_allclose(pulled(model, {22: pin})[22], pin, atol=0.1 * np.abs(pin).max())

@@ -1,6 +1,8 @@
 """Tags, and rows of the table that converts format 1."""
 
-from .rows import Old
+import numpy as np
+
+from .rows import New, Old
 
 TAGS = {
     "linear-model": "pdmlib:LinearPDM",
@@ -8,12 +10,23 @@ TAGS = {
     "network": "pdmlib.models.perceptron.network:Network",
     "polynomial-model": "pdmlib:PolynomialPDM",
     "region": "pdmlib.models.region:Region",
+    "residual": "pdmlib.models.residual:Residual",
 }
 
+
+def _even_residual(old: dict) -> New:
+    """Format 1 kept the size of what the modes leave, but not its directions."""
+    floor = max(old["residual_variance_"], 1e-9 * old["explained_variance_"].sum())
+    axes = np.empty((0, old["mean_"].size))
+    return New("residual", {"axes": axes, "variances": np.empty(0), "floor": floor})
+
+
+_ADDED = {"residual_": _even_residual}
+
 FORMAT_1 = {
-    "pdmlib.models.linear:LinearPDM": Old("linear-model"),
-    "pdmlib.models.perceptron.model:MLPPDM": Old("perceptron-model"),
+    "pdmlib.models.linear:LinearPDM": Old("linear-model", added=_ADDED),
+    "pdmlib.models.perceptron.model:MLPPDM": Old("perceptron-model", added=_ADDED),
     "pdmlib.models.perceptron.network:Network": Old("network"),
-    "pdmlib.models.polynomial:PolynomialPDM": Old("polynomial-model"),
+    "pdmlib.models.polynomial:PolynomialPDM": Old("polynomial-model", added=_ADDED),
     "pdmlib.models.region:Region": Old("region"),
 }

@@ -34,6 +34,16 @@ class MLPPDM(CurvedModel):
     after each of the `n_iter_` steps or epochs.
     """
 
+    encoder_: Network  # from scores, in units of `unit_`, to codes
+    decoder_: Network  # from codes to scores
+    unit_: float
+    code_mean_: np.ndarray
+    mixing_: np.ndarray  # from centred codes to parameters, (n_modes_, n_modes_)
+    n_inputs_: int
+    n_neurons_: int
+    n_iter_: int
+    loss_curve_: np.ndarray
+
     def __init__(
         self,
         n_modes: Size = "auto",
@@ -60,22 +70,17 @@ class MLPPDM(CurvedModel):
         rng = np.random.default_rng(self.random_state)
         unit = np.sqrt(variances.sum())
         scores /= unit
-        pose = {2: 4, 3: 7}[self.mean_.shape[1]] if self.align else 0
-        size = max(int(np.count_nonzero(np.ptp(centred, axis=0))) - pose, len(variances))
+        still = np.count_nonzero(np.ptp(centred, axis=0) == 0)
+        size = max(self._n_directions - int(still), len(variances))
         trainer = self._train_delta if self.solver == "delta" else self._train_lm
         self.encoder_, decoder, codes, self.loss_curve_ = trainer(scores, size, plan, rng)
 
         self.n_inputs_, self.n_neurons_ = len(decoder.output), decoder.n_neurons
         self.n_iter_, self.unit_ = len(self.loss_curve_), float(unit)
-        self.components_, inputs = basis[: self.n_inputs_], scores[:, : self.n_inputs_]
+        self.components_ = basis[: self.n_inputs_]
         self.decoder_ = decoder._replace(output=decoder.output * unit)
         self._choose_params(codes)  # step (vii)
-
-        error = np.sum((inputs * unit - self._scores(self.params_)) ** 2) / (len(inputs) - 1)
-        error += variances[self.n_inputs_ :].sum()
-        shares = self.explained_variance_ / self.explained_variance_.sum()
-        self.explained_variance_ratio_ = shares * (1 - error / variances.sum())
-        self._keep_noise(error, len(variances))
+        self.explained_variance_ratio_ = self.explained_variance_ / variances.sum()
 
     def _train_lm(
         self, scores: np.ndarray, size: int, plan: Plan, rng: np.random.Generator
