@@ -87,14 +87,16 @@ def _opened(path: str | os.PathLike[str]) -> Iterator[tuple[Any, tuple[int, int]
             image: Any = _deep_tiff(file)
             if image is None:
                 image = Image.open(file, formats=FORMATS)
-                size, tag = image.size[::-1], _tag(image)
-                turned = tag > 4 and image.format != "TIFF"  # whose size Pillow has turned
+                size = image.size[::-1]
+                tag = Image.Image.getexif(image).get(TAG)  # PNG's own method would decode it
+                turned = image.format == "TIFF"  # Pillow gives a TIFF's size upright
             else:
-                size, tag = (image.imagelength, image.imagewidth), image.tags.valueof(TAG, 1)
-                turned = tag > 4
+                size, turned = (image.imagelength, image.imagewidth), False
+                tag = image.tags.valueof(TAG)
+            tag = int(tag) if tag in TURNS else 1
             if size[0] * size[1] > MAX_PIXELS:
                 raise Image.DecompressionBombError
-            yield image, size[::-1] if turned else size, int(tag)
+            yield image, size[::-1] if tag > 4 and not turned else size, tag
             return
     except Image.DecompressionBombError:
         problem = f"has more than the limit of {MAX_PIXELS // 10**6} megapixels. Reduce it"
@@ -105,11 +107,6 @@ def _opened(path: str | os.PathLike[str]) -> Iterator[tuple[Any, tuple[int, int]
     except Exception as error:  # a decoder raises anything on a damaged file
         problem = f"is damaged or cut off ({error})"
     raise ValueError(f"{path} {problem}.")
-
-
-def _tag(image: Image.Image) -> int:
-    tag = Image.Image.getexif(image).get(TAG)  # PNG's own method would decode the pixels
-    return tag if tag in TURNS else 1
 
 
 def _deep_tiff(file: Any) -> Any:
@@ -145,7 +142,7 @@ def _finish(array: np.ndarray, tag: int, economy: Economy) -> np.ndarray:
         array = block_means(array, -(-max(array.shape[:2]) // LARGE))
     elif economy == "grey" and array.shape[2:] == (3,):
         array = array.mean(axis=2, dtype=np.float32)
-    swap, flip_x, flip_y = TURNS.get(tag, TURNS[1])
+    swap, flip_x, flip_y = TURNS[tag]
     array = array.swapaxes(0, 1) if swap else array
     return np.ascontiguousarray(array[:: -1 if flip_y else 1, :: -1 if flip_x else 1])
 

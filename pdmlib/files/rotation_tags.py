@@ -34,23 +34,26 @@ def place_upright(
     """Each specimen in pixels of its upright image. `headers` has each image's size and tag."""
     readings = {}  # as given, and as if labelled on the stored image
     for row, (path, (size, tag)) in enumerate(headers.items()):
-        swap, *flips = TURNS.get(tag, TURNS[1])
+        swap, *flips = TURNS[tag]
         specimen = found.take([row])
         stored = specimen.in_pixels([size[::-1] if swap else size])[0][:, :: -1 if swap else 1]
         turned = np.where(flips, np.subtract(size[::-1], 1) - stored, stored)
         readings[path] = np.array([specimen.in_pixels([size])[0], turned])
-    tagged = [path for path, (_, tag) in headers.items() if tag in TURNS and tag != 1]
-    unlike = _labelled_as_stored(readings, tagged) if tagged else []
+    tagged = [path for path, (_, tag) in headers.items() if tag != 1]
+    untagged = [path for path, (_, tag) in headers.items() if tag == 1][:N_UNTAGGED]
+    unlike = _labelled_as_stored(readings, tagged, untagged) if tagged else set()
     fits = {path: [lies_on(shape, headers[path][0]) for shape in readings[path]] for path in tagged}
     wrong = [path for path in tagged if fits[path][1] and (path in unlike or not fits[path][0])]
     if wrong:
         names = listed(path.name for path in wrong)
         notes.append(f"Put right the landmarks that ignored their image's rotation tag: {names}.")
-    return {path: both[int(path in wrong)] for path, both in readings.items()}
+    upright = {path: both[0] for path, both in readings.items()}
+    return upright | {path: readings[path][1] for path in wrong}
 
 
-def _labelled_as_stored(readings: dict[Path, np.ndarray], tagged: list[Path]) -> list[Path]:
-    untagged = [path for path in readings if path not in tagged][:N_UNTAGGED]
+def _labelled_as_stored(
+    readings: dict[Path, np.ndarray], tagged: list[Path], untagged: list[Path]
+) -> set[Path]:
     measured = [_looks(path, readings[path]) for path in (*tagged, *untagged)]
     looks, edges = map(np.array, zip(*measured, strict=True))
     upright_edges, stored_edges = edges[: len(tagged)].mean(axis=0)
@@ -63,7 +66,7 @@ def _labelled_as_stored(readings: dict[Path, np.ndarray], tagged: list[Path]) ->
         likeness = np.einsum("nrs,ns->nr", looks, _unit(chosen.sum(axis=0) - chosen))
         gain = likeness[:, 1] - likeness[:, 0]
         stored = np.where(np.abs(gain) > MARGIN, gain > 0, stored)
-    return [path for path, wrong in zip(tagged, stored, strict=False) if wrong]
+    return {path for path, wrong in zip(tagged, stored, strict=False) if wrong}
 
 
 def _looks(path: Path, shapes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -245,3 +245,14 @@ def test_the_real_trackers_files(shared):
     assert found.shapes.shape == (711, 8, 2) and found.names[0] == "Snout"
     assert found.likelihood.shape == (711, 8) and len(set(found.tracks)) == 1
     assert read_landmarks(mouse).frames.tolist() == list(range(2000))
+
+
+def test_plain_x_and_y_may_repeat_with_their_likelihoods(read):
+    rated = np.dstack([SHAPES, np.tile(np.linspace(0.5, 1, 6), (8, 1))])
+    found = read(lines(["x", "y", "likelihood"] * 6, *rated.reshape(8, -1)))
+    assert_array_equal(np.dstack([found.shapes, found.likelihood]), rated)
+
+
+def test_an_area_may_be_a_group_outside_imagej(read):
+    found = read(lines("specimen,Area,X,Y", *((w, "north", x, y) for w, _, x, y in POINTS)))
+    assert found.metadata == {"Area": ["north"] * 8} and not found.y_down

@@ -122,7 +122,7 @@ def test_slicer_is_given_in_lps_and_matched_by_name(read):
         {
             "1.mrk.json": markups(SKULL),
             "2.json": markups(RAS[::-1], "cba", "RAS"),
-            "3.fcsv": fcsv(SKULL),
+            "3.fcsv": fcsv(SKULL).replace("\n", "\r"),
             "4.fcsv": fcsv(RAS, system=0),
             "5.csv": point_table(SKULL),
             "6.csv": point_table(RAS, "r,a,s"),
@@ -146,7 +146,11 @@ def test_slicers_own_labels_go_by_their_number_or_else_their_order(read):
     shuffled = fcsv(SKULL[::-1], ["b7-3", "b7-2", "b7-1"])
     assert_array_equal(read(files | {"b.fcsv": shuffled}).shapes, [SKULL] * 2)
     placed_again = fcsv(SKULL, ["b-1", "b-2", "b-5"])
-    assert_array_equal(read(files | {"b.fcsv": placed_again}).shapes, [SKULL] * 2)
+    with pytest.warns(UserWarning, match=r"b\.fcsv skips numbers"):
+        assert_array_equal(read(files | {"b.fcsv": placed_again}).shapes, [SKULL] * 2)
+    with pytest.warns(UserWarning, match="does not name are missing"):
+        deleted = read(files | {"b.fcsv": "n,1,2,3,,,,,,,,b-1\nn,7,8,9,,,,,,,,b-3"})
+    assert_array_equal(deleted.shapes[1, :, 2], [3, NAN, 9])
 
 
 def test_morphologika(read):

@@ -9,13 +9,16 @@ from .tables.long import read_long
 
 MEASURES = re.compile(
     r"%?Area|Mean|StdDev|Mode|Min|Max|Median|Skew|Kurt|(Raw)?IntDen|Ch|Slice|Count(er)?|[XY]M|B[XY]"
-    r"|Width|Height|Perim\.|Angle|Length|Major|Minor|Circ\.|AR|Round|Solidity|\w*Feret\w*|M..Thr"
+    r"|Width|Height|Perim\.|Angle|Length|Major|Minor|Circ\.|AR|Round|Solidity|\w*Feret\w*|M..Thr",
+    re.IGNORECASE,
 )
 
 
 def is_imagej(header: list[str]) -> bool:
     """Whether a header is that of Analyze > Measure."""
-    return "X" in header and (header[:2] == ["", "Label"] or any(map(MEASURES.fullmatch, header)))
+    own = [name for name in header if MEASURES.fullmatch(name) or name == "Label"]
+    unmixed = header[0] == "" or set(header) <= {*own, "X", "Y"}  # it leaves row numbers unheaded
+    return "X" in header and bool(own) and unmixed
 
 
 def read_imagej(table: Table, point: list[int], n_dims: int | None) -> Landmarks:

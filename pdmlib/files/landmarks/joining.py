@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -84,9 +85,14 @@ def _match(sets: list[Landmarks]) -> tuple[list[str] | None, list[list[int]]]:
     names = dict(keys[fullest])
     sparse = all(FORMATS[sets[index].formats[0]].sparse for index in named)
     differ = [index for index in named if keys[index].keys() != names.keys()]
-    worded = [index for index in named if not only_numbered(keys[index])]
-    if differ and not sparse and len(worded) < len(named):
-        for index in set(named) - set(worded):  # a numbering that differs names nothing
+    counted = [index for index in named if only_numbered(keys[index])]
+    # Numbers that skip some of another file's are names. Others that differ are just a count.
+    skipping = [i for i in differ if keys[i].keys() < names.keys() and _has_gaps(keys[i])]
+    if counted and not sparse and differ != skipping:
+        for index in counted:
+            if _has_gaps(keys[index]):
+                file = sets[index].files[0]
+                sets[index].notes.append(f"{file} skips numbers; its points go by their order.")
             sets[index].names = None
         return _match(sets)
     for index in differ:
@@ -115,3 +121,8 @@ def _keys(found: Landmarks) -> dict[str, str]:
         keys = [re.sub(r".*?0*(\d+)\D*$", r"\1", name[-40:]) for name in names]
     clash = max(Counter(keys).values(), default=1) > 1
     return dict(zip(names if clash else keys, names, strict=True))
+
+
+def _has_gaps(keys: Iterable[str]) -> bool:
+    numbers = [int(key) for key in keys if key.isdecimal() and len(key) < 50]
+    return bool(numbers) and max(numbers) > len(numbers)

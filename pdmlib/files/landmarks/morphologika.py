@@ -32,7 +32,7 @@ def read_morphologika(path: Path, text: str, n_dims: int | None) -> Landmarks:
             f"{path} announces {n_shapes} individuals of {n_landmarks} landmarks, "
             f"but [rawpoints] has {len(rows)} lines."
         )
-    ids = lines("names") or [str(n + 1) for n in range(n_shapes)]
+    ids = lines("names") or [str(n + 1) if n_shapes > 1 else path.stem for n in range(n_shapes)]
     if len(ids) != n_shapes:
         raise ValueError(f"{path} announces {n_shapes} individuals, but has {len(ids)} [names].")
     points = to_points(rows, lambda row: place(path, numbers[row], ids[row // n_landmarks]))

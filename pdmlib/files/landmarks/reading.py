@@ -94,7 +94,7 @@ def _landmark_files(folder: Path, notes: list[str]) -> list[Path]:
     labelled = [file.parent for file in files if file.name == LABELS]
 
     def reason(file: Path) -> str:
-        if file.name != LABELS and any(parent in file.parents for parent in labelled):
+        if any(parent in file.parents and file != parent / LABELS for parent in labelled):
             return f"since {LABELS} takes their place"
         if file.name.lower().startswith("machinelabels"):
             return "as a machine's labels"

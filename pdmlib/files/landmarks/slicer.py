@@ -2,13 +2,15 @@
 
 import csv
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from .landmarks import Landmarks
+from .tables.cells import Table
 from .tables.sheets import read_delimited
-from .text import NoLandmarksError, json_document, place, quote, to_numbers
+from .text import NoLandmarksError, json_document, place, quote, split_lines, to_numbers
 
 TO_LPS = {"LPS": (1, 1, 1), "1": (1, 1, 1), "RAS": (-1, -1, 1), "0": (-1, -1, 1)}
 FCSV_COLUMNS = "id,x,y,z,ow,ox,oy,oz,vis,sel,lock,label,desc,associatedNodeID"
@@ -32,15 +34,16 @@ def read_markups(path: Path, text: str, n_dims: int | None) -> Landmarks:
 
 def read_fcsv(path: Path, text: str, n_dims: int | None) -> Landmarks:
     """Read a .fcsv file. One that names no coordinate system is old, and so in RAS."""
-    settings = re.findall(r"^# *(\w+) *= *(.*?)[\s,]*$", text[:2000], re.MULTILINE)
+    # A label may end in a stray carriage return, in the middle of its row.
+    lines = split_lines(re.sub(r'\r(?="?,)', "", text))
+    settings = re.findall(r'^"?# *(\w+) *= *(.*?)[\s,"]*$', "\n".join(lines[:50]), re.MULTILINE)
     header = {key.lower(): value for key, value in settings}
     columns = header.get("columns", FCSV_COLUMNS).split(",")
     if not {"x", "y", "z", "label"} <= set(columns):
         raise ValueError(f"{path}: its line of columns should name x, y, z and label.")
-    lines = text.replace("\r", "").split("\n") if "\n" in text else text.split("\r")
     labels, rows, places = [], [], []
     for number, line in enumerate(lines, start=1):
-        if line.strip(", \t") and not line.startswith("#"):
+        if line.strip(", \t") and not line.startswith(("#", '"#')):
             cells = next(csv.reader([line[:10_000]]))
             point = dict(zip([*columns, "status"], map(str.strip, cells), strict=False))
             if not {"x", "y", "z", "label"} <= point.keys():
@@ -56,12 +59,14 @@ def read_fcsv(path: Path, text: str, n_dims: int | None) -> Landmarks:
 
 def read_point_table(path: Path, text: str, n_dims: int | None) -> Landmarks:
     """Read an exported table: a label, then l, p, s or r, a, s, then whether it is defined."""
-    (header, *body), lines, _ = read_delimited(path, text)
-    header = [name.strip().lower() for name in header]
-    undefined = [dict(zip(header, row, strict=False)).get("defined") == "0" for row in body]
-    rows = [UNPLACED if lost else row[1:4] for row, lost in zip(body, undefined, strict=True)]
-    points = _in_lps(path, rows, "".join(header[1:4]), [f"line {line}" for line in lines[1:]])
-    return _specimen(path, points, [row[0] for row in body], "slicer table")
+    sheet = read_delimited(path, text)
+    table = Table.below(path, sheet, [name.lower() for name in sheet.rows[0]], 1)
+    defined = [dict(zip(table.header, row, strict=False)).get("defined") for row in table.rows]
+    rows = [
+        UNPLACED if flag == "0" else r[1:4] for r, flag in zip(table.rows, defined, strict=True)
+    ]
+    points = _in_lps(path, rows, "".join(table.header[1:4]), [f"line {n}" for n in table.lines])
+    return replace(_specimen(path, points, table.text(0), "slicer table"), notes=table.notes)
 
 
 def _in_lps(path: Path, rows: list[list[str]], system: str, places: list[str]) -> np.ndarray:

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from unicodedata import normalize
 
 import numpy as np
 
@@ -64,10 +65,9 @@ class Table:
         counts = Counter(labels)
         while labels and counts[labels[-1]] > 1 and not SUMMARY.fullmatch(labels[-1]):
             labels.pop()  # the last rows of a group, such as the site SE
-        labels.reverse()
         if any(SUMMARY.fullmatch(label) or label.upper() == "SD" for label in labels):
             where = place(self.path, self.lines[-len(labels)])
-            self.notes.append(f"{where} left out, as a summary: {listed(dict.fromkeys(labels))}.")
+            self.notes.append(f"{where} left out, as a summary: {listed(sorted(set(labels)))}.")
             del self.rows[-len(labels) :], self.lines[-len(labels) :]
 
     def text(self, column: int) -> list[str]:
@@ -111,7 +111,7 @@ class Table:
             name, cells = self.header[column], self.text(column)
             if name or not self.counts_rows(column):
                 name = name if name and name not in found else f"column {column + 1}"
-                found[name] = [cells[row] for row in rows]
+                found[name] = [normalize("NFC", cells[row]) for row in rows]
         return found
 
     def _numbers(self, columns: list[int], owners: list[str]) -> np.ndarray:

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable
 
 from ...folders import natural_order
-from ..text import only_numbered, quote
+from ..text import only_numbered, quote, repeats
 
 # Where the axis letter sits: last but for a number (x1, X.1, LM1_x, 1x), or first (x_nose).
 STYLES = (re.compile(r"(.*)([xyz])([\W_]*\d*)", re.I), re.compile(r"()([xyz])(.*)", re.I))
@@ -60,7 +60,7 @@ def coordinate_columns(header: list[str], where: str) -> tuple[list[list[int]], 
     keys = [key for key in paired if not EXTRA.fullmatch(_pattern(key))] or list(paired)
     if any(re.fullmatch(r"[\W_]*0", pattern) for pattern in patterns) and patterns != {"", ".0"}:
         keys = [key for key in keys if "0" in _pattern(key)]  # beside x1, a site or a size
-    elif "" in patterns and ".0" not in patterns:  # but R and pandas call a second x "x.1"
+    elif "" in patterns and patterns - {"", ".0"}:  # but R and pandas call a second x "x.1"
         keys = [key for key in keys if (_pattern(key) == "") == (len(paired) < 4)]
     flat = [key for key in keys if "z" not in paired[key]]
     if 0 < len(flat) < len(keys):
@@ -68,10 +68,11 @@ def coordinate_columns(header: list[str], where: str) -> tuple[list[list[int]], 
         raise ValueError(f"{where} the column {lone} lacks its z column.")
     if only_numbered(map(_pattern, keys)):
         keys.sort(key=lambda key: natural_order(key[0] + key[1]))
-    plain = {heading.strip().lower(): column for column, heading in enumerate(header)}
+    lower = [heading.strip().lower() for heading in header]
+    plain = dict(zip(zip(lower, repeats(lower), strict=True), range(len(header)), strict=True))
     is_tracked = len(keys) > 1 or named_columns(header, FRAME_NAMES)
     words = LIKELIHOODS if is_tracked else LIKELIHOODS[:-1]  # a lone "score" may be anything
-    rated = {key: max(plain.get(key[0] + word + key[1], -1) for word in words) for key in keys}
+    rated = {k: max(plain.get((k[0] + w + k[1], k[2]), -1) for w in words) for k in keys}
     columns = [[rated[key], *(paired[key][a] for a in ("xy" if flat else "xyz"))] for key in keys]
     return columns, [names[paired[key]["x"]] for key in keys]
 

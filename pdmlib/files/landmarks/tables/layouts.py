@@ -86,8 +86,9 @@ def _read_wide(table: Table, points: np.ndarray, where: str) -> Landmarks:
     """A specimen to a row, with each landmark's columns as `Table.specimens` takes them."""
     others, n_rows = table.others(points.ravel().tolist()), len(table.rows)
     unique = [column for column in others if len(set(table.text(column))) == n_rows]
-    if n_rows > 2 and named_columns(table.header, LANDMARK_NAMES, unique):
-        raise ValueError(f"{where} each row seems to be a landmark, not a specimen. {HINT}")
+    for column in named_columns(table.header, LANDMARK_NAMES, unique) if n_rows > 2 else ():
+        seeming = f"by the column {quote(table.header[column])}, each row seems to be a landmark"
+        raise ValueError(f"{where} {seeming}. Transpose the table, or rename that column.")
     worded = [column for column in unique if not all(map(NUMBER.fullmatch, table.text(column)))]
     leading = [column for column in unique if column == 0 and "".join(table.text(0)).isdigit()]
     chosen = next(

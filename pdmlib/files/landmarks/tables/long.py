@@ -1,6 +1,7 @@
 """Tables with a landmark to a row ("long"), of one specimen or many."""
 
 from collections.abc import Sequence
+from functools import cache
 from itertools import combinations, groupby
 
 import numpy as np
@@ -43,6 +44,7 @@ def _key_columns(table: Table, cells: dict[int, list[str]]) -> tuple[list[int], 
     """The columns that together name a specimen, and the one that names a landmark, if any."""
     n_rows = len(table.rows)
 
+    @cache
     def n_distinct(*columns: int) -> int:
         return len(set(zip(*(cells[column] for column in columns), strict=True))) or 1
 
@@ -88,7 +90,7 @@ def _arrange(
         return place(table.path, table.lines[row], owners[row][0])
 
     runs = _runs(owners)  # of 1, if sorted by landmark
-    places = [n for run in runs for n in range(run)] if min(runs) > 1 else repeats(owners)
+    places = (n for run in runs for n in range(run)) if min(runs) > 1 else repeats(owners)
     labels = given or [str(n + 1) for n in places]
     names = in_number_order(dict.fromkeys(labels))
     members: dict[tuple[object, int], list[int]] = {}

@@ -51,9 +51,7 @@ def read_delimited(path: Path, text: str, spaces: bool = True) -> Sheet:
         return sum(len(cell) for cell in cells if NUMBER.fullmatch(cell)), len(cells)
 
     separator = max("\t;|," if "\t" in "".join(top) else ";|," + " " * spaces, key=merit)
-    lines: Iterable[str] = io.StringIO(text, newline="")
-    if separator == " ":
-        lines = map(str.strip, lines)
+    lines = map(str.strip if separator == " " else str, io.StringIO(text, newline=""))
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     try:
         return _sheet(((reader.line_num, row) for row in reader), separator)
