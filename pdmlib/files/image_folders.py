@@ -94,7 +94,8 @@ def landmarks_on_images(folder: Path, files: str | os.PathLike[str] | None = Non
     for path in image_files(folder):
         by_stem.setdefault(plain_name(path.stem), []).append(path)
     notes: list[str] = []
-    sets, paths = [], []
+    sets: list[Landmarks] = []
+    paths: list[Path] = []
     for found in read_each(Path(files or folder).expanduser(), 2, notes, lenient=True):
         images = _images_of(found, by_stem, notes)
         if images:

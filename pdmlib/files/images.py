@@ -9,6 +9,7 @@ from typing import Any, Literal
 
 import numpy as np
 from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL.PngImagePlugin import PngImageFile
 
 from .folders import files_under
 
@@ -46,7 +47,7 @@ def read_image(path: str | os.PathLike[str], if_large: Economy = None) -> np.nda
         economy = if_large if max(size) > LARGE else None
         if not isinstance(image, Image.Image):
             return _finish(_tiff_pixels(image), tag, economy)
-        if image.format == "PNG" and image.tile[0].args in DEEP_PNG:
+        if isinstance(image, PngImageFile) and image.tile[0].args in DEEP_PNG:
             from imagecodecs import png_decode
 
             return _finish(png_decode(Path(path).read_bytes()), tag, economy)
@@ -121,7 +122,7 @@ def _deep_tiff(file: Any) -> Any:
     if page.size > 4 * MAX_PIXELS:
         raise Image.DecompressionBombError
     file.seek(0)
-    return page if np.max(page.bitspersample) > 8 and page.photometric.value <= 2 else None
+    return page if np.max(page.bitspersample) > 8 and page.photometric <= 2 else None  # grey or RGB
 
 
 def _tiff_pixels(page: Any) -> np.ndarray:

@@ -209,7 +209,7 @@ def test_unknown_headings_are_trusted_only_if_the_points_agree(read):
     corners = enumerate([(0, 0), (9, 0), (9, 9), (0, 9)])
     rows = [f"w{w},v{v},{x + w / 4},{y}" for v, (x, y) in corners for w in range(3)]
     assert read("\n".join(["wing,vein,x,y", *sorted(rows)])).ids == ["w0", "w1", "w2"]
-    with pytest.raises(ValueError, match="could each name the specimen or the landmark"):
+    with pytest.raises(ValueError, match="could name the specimen or the landmark"):
         read("\n".join(["wing,vein,x,y", *rows]))
 
 

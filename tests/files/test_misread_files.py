@@ -168,7 +168,7 @@ def test_imagej_slices_are_z_or_specimens_as_the_user_says(read):
 @pytest.mark.parametrize("header", ["wing,name", "wing,id", "id,name", "name,label", "a,b"])
 def test_a_long_table_whose_headings_do_not_say_is_never_transposed(read, header):
     assert_array_equal(read(lines(f"{header},x,y", *POINTS)).shapes, SHAPES)
-    with pytest.raises(ValueError, match='Head them "specimen" and "landmark"'):
+    with pytest.raises(ValueError, match='Use the headings "specimen" and "landmark"'):
         read(lines(f"{header},x,y", *BY_LANDMARK))
 
 
@@ -202,6 +202,9 @@ def test_a_specimen_to_a_pair_of_columns_is_refused(read):
     rows = SHAPES.transpose(1, 0, 2).reshape(6, -1)
     with pytest.raises(ValueError, match="a landmark to a row"):
         read(lines([f"X{n + 1}" for n in range(16)], *rows))
+    with pytest.raises(ValueError, match="each row seems to be a landmark"):
+        header = ["", *(f"{axis}.{n + 1}" for n in range(8) for axis in "XY")]
+        read(lines(header, *([n + 1, *row] for n, row in enumerate(rows))))
     header = ["landmark", *(f"w{n}_{axis}" for n in range(8) for axis in "xy")]
     with pytest.raises(ValueError, match="each row seems to be a landmark"):
         read(lines(header, *([name, *row] for name, row in zip(NAMES, rows, strict=True))))
@@ -256,3 +259,31 @@ def test_plain_x_and_y_may_repeat_with_their_likelihoods(read):
 def test_an_area_may_be_a_group_outside_imagej(read):
     found = read(lines("specimen,Area,X,Y", *((w, "north", x, y) for w, _, x, y in POINTS)))
     assert found.metadata == {"Area": ["north"] * 8} and not found.y_down
+
+
+@pytest.mark.parametrize(
+    "other", [["nose", *["p4", "p3", "p2", "p1", "p0"]], ["p9", "p4", "p3", "p2", "p1", "p0"]]
+)
+def test_numbered_names_in_another_order_never_go_by_their_columns(read, tmp_path, other):
+    read(deeplabcut(SHAPES, [f"p{n}" for n in range(6)]))
+    read(deeplabcut(SHAPES[:, ::-1], other), "b.csv")
+    with pytest.raises(ValueError, match=f'has the landmarks "{other[0]}"'):
+        read_landmarks(tmp_path)
+
+
+def test_a_lone_column_of_names_may_be_the_landmarks(read):
+    assert_array_equal(read(lines("name,x,y", *(point[1:] for point in POINTS))).shapes, SHAPES)
+    with pytest.raises(ValueError, match='"name" could name the specimen or the landmark'):
+        read(lines("name,x,y", *(point[1:] for point in BY_LANDMARK)))
+
+
+def test_replicates_are_not_further_landmarks(read):
+    rows = [(int(w[1]) // 2, int(w[1]) % 2, x, y) for w, _, x, y in POINTS]
+    found = read(lines("specimen,replicate,x,y", *rows))
+    assert_array_equal(found.shapes, SHAPES)
+    assert found.ids == list("00112233")
+
+
+def test_a_code_in_one_axis_counts_if_nothing_else_comes_near(read):
+    assert np.isnan(read("x1,y1,x2,y2\n1,-9999,3,4").shapes[0, :, 0]).tolist() == [True, False]
+    assert not np.isnan(read("x1,y1,x2,y2\n1,9999,3,9000").shapes).any()

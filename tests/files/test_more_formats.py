@@ -196,6 +196,7 @@ def test_coco(read):
         ("a.pp", "", "MeshLab.*CSV"),
         ("a.xml", "<annotations><version>1.1</version></annotations>", "CVAT.*COCO Keypoints"),
         ("a.txt", "0 0.5 0.5 0.4 0.4 0.25 0.27 2 0.56 0.24 2.000000\n" * 4, "YOLO.*COCO"),
+        ("a.txt", "".join(f"{n % 3} 0.5 0.5 0.4 0.4 1.02 -0.01 2\n" for n in range(6)), "YOLO"),
         ("a.txt", "1 0.5 0.5 0.4 0.4 0.25 0.27 0.56 0.24 0.1 0.2", "YOLO"),
     ],
 )

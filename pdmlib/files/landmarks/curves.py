@@ -27,7 +27,7 @@ def with_curves(found: Landmarks) -> Landmarks:
     blocks, closed = [], []
     for number, curves in enumerate(zip(*found.curves, strict=True), start=1):
         counts = sorted(map(len, curves))
-        closed.append(np.mean([_is_closed(curve) for curve in curves]) > 0.5)
+        closed.append(2 * sum(map(_is_closed, curves)) > len(curves))
         if counts[0] == counts[-1]:
             blocks.append(np.array(curves))
             continue
@@ -39,7 +39,7 @@ def with_curves(found: Landmarks) -> Landmarks:
         )
     spans = pairwise(accumulate((block.shape[1] for block in blocks), initial=landmarks.shape[1]))
     parts = [
-        Part(f"curve {index + 1}", tuple(range(*span)), bool(closed[index]))
+        Part(f"curve {index + 1}", tuple(range(*span)), closed[index])
         for index, span in enumerate(spans)
         if span[0] < span[1]
     ]
@@ -53,7 +53,7 @@ def with_curves(found: Landmarks) -> Landmarks:
 def _is_closed(curve: np.ndarray) -> bool:
     """Whether the way back to the start is one more step, and no large part of the way round."""
     steps = np.linalg.norm(np.diff(curve, axis=0, append=curve[:1]), axis=1)
-    return len(curve) > 3 and steps[-1] <= min(1.5 * steps[:-1].max(), 0.2 * steps.sum())
+    return len(curve) > 3 and bool(steps[-1] <= min(1.5 * steps[:-1].max(), 0.2 * steps.sum()))
 
 
 def _resampled(curve: np.ndarray, n_points: int, closed: bool) -> np.ndarray:

@@ -42,9 +42,14 @@ def other_layout(shapes: np.ndarray) -> str:
     shifts = _spread(stacked - stacked.mean(axis=0)) < _spread(whole - whole.mean(axis=0)) / 2
     if _centred(stacked) or (n_landmarks > 3 and apart) or (len(whole) > 2 and shifts):
         return "all x and then all y"
-    if len(whole) > 2 and _spread(whole.swapaxes(0, 1)) > 4 * _spread(whole):
-        return "a specimen each, with a landmark to a row"
-    return ""
+    return "a specimen each, with a landmark to a row" if looks_transposed(whole, 4) else ""
+
+
+def looks_transposed(shapes: np.ndarray, factor: float = 1) -> bool:
+    """Whether a landmark varies over the specimens `factor` times more than a shape's points do."""
+    points = np.ma.masked_invalid(shapes)
+    enough = len(shapes) > 2 and shapes.shape[1] > 1
+    return enough and bool(_spread(points.swapaxes(0, 1)) > factor * _spread(points))
 
 
 def _spread(shapes: np.ndarray) -> float:

@@ -75,7 +75,7 @@ UNREAD_MARKS = {
     "<PickedPoints>": UNREAD_SUFFIXES[(".pp",)],
 }
 YOLO = "in YOLO's format, with a class and a box before the points. Export COCO Keypoints"
-YOLO_ROW = re.compile(r"\d{1,2}( (0|1|0\.\d+|1\.0+)){4}( (0\.\d+|[012]|[12]\.0+))*")
+YOLO_ROW = re.compile(r"\d{1,3}( (0|1|0\.\d+|1\.0+)){4}( (-?[012](\.\d+)?|[\d.]+e-\d+))*")
 
 
 def read_file(path: Path, n_dims: int | None) -> Landmarks:
@@ -110,7 +110,8 @@ def _format_of(path: Path, top: str) -> Format:
 
 
 def _is_yolo(top: str) -> bool:
-    """Whether each row is a class and then fractions. Three different classes would be ids."""
-    rows = [" ".join(row.split()) for row in top.strip().splitlines()[:3]]
+    """Whether each row is a class and then fractions. Classes that never repeat would be ids."""
+    rows = [" ".join(row.split()) for row in top.strip().splitlines()]
+    rows = rows[:-1] or rows  # the last may be cut off
     classes = {row.partition(" ")[0] for row in rows}
-    return all(map(YOLO_ROW.fullmatch, rows)) and 0 < len(classes) < 3
+    return "." in top and all(map(YOLO_ROW.fullmatch, rows)) and len(classes) < max(len(rows), 2)

@@ -85,7 +85,9 @@ def _match(sets: list[Landmarks]) -> tuple[list[str] | None, list[list[int]]]:
     names = dict(keys[fullest])
     sparse = all(FORMATS[sets[index].formats[0]].sparse for index in named)
     differ = [index for index in named if keys[index].keys() != names.keys()]
-    counted = [index for index in named if only_numbered(keys[index])]
+    counted = [index for index in named if _only_counts(keys[index])]
+    if counted != named:  # beside words, even "p1" is a name
+        counted = [index for index in counted if "".join(keys[index].values()).isdigit()]
     # Numbers that skip some of another file's are names. Others that differ are just a count.
     skipping = [i for i in differ if keys[i].keys() < names.keys() and _has_gaps(keys[i])]
     if counted and not sparse and differ != skipping:
@@ -121,6 +123,10 @@ def _keys(found: Landmarks) -> dict[str, str]:
         keys = [re.sub(r".*?0*(\d+)\D*$", r"\1", name[-40:]) for name in names]
     clash = max(Counter(keys).values(), default=1) > 1
     return dict(zip(names if clash else keys, names, strict=True))
+
+
+def _only_counts(keys: dict[str, str]) -> bool:
+    return only_numbered(keys) and list(keys) == in_number_order(keys)
 
 
 def _has_gaps(keys: Iterable[str]) -> bool:

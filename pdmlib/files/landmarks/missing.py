@@ -6,7 +6,7 @@ import numpy as np
 
 from .landmarks import Landmarks
 
-CODES = (9999, 9999.99, 99999, 999999)  # of either sign, in every axis
+CODES = (9999, 9999.99, 99999, 999999)  # of either sign
 NEGATIVE_CODES = (-999, -999.99)
 DOUBTFUL_CODES = (0, -1, 999, -99)  # these can be real, so the other points decide
 N_COMPARED = 30  # specimens and landmarks: enough to tell where a landmark belongs
@@ -17,10 +17,13 @@ def mark_missing(found: Landmarks) -> None:
     """Make the coded points NaN, and count them in a note."""
     shapes = found.shapes
     x = shapes[..., 0].copy()
-    level = (np.abs(shapes[..., 1:]) == np.abs(shapes[..., :1])).all(axis=2)  # RAS turns signs
-    if not level.any():
+    coded = np.isin(np.abs(shapes), CODES) | np.isin(shapes, NEGATIVE_CODES)
+    lost = coded.all(axis=2)
+    if coded.any() and not (np.abs(shapes[~coded]) > np.abs(shapes[coded]).min() / 2).any():
+        lost = coded.any(axis=2)  # no real coordinate comes near, so one axis is enough
+        x[lost] = shapes[lost, coded[lost].argmax(axis=1)]
+    if not lost.any() and not (x == shapes[..., 1]).any():
         return
-    lost = level & (np.isin(np.abs(x), CODES) | np.isin(shapes.min(axis=2), NEGATIVE_CODES))
     doubtful = (shapes == shapes[..., :1]).all(axis=2) & np.isin(x, DOUBTFUL_CODES)
     doubtful[np.equal(found.formats, "tps")] &= x[np.equal(found.formats, "tps")] != -1
     if found.likelihood is not None:
@@ -28,7 +31,7 @@ def mark_missing(found: Landmarks) -> None:
     lost |= doubtful & (doubtful.sum(axis=1, keepdims=True) > 2)  # three at one place
     believed = np.where((lost | doubtful)[..., None], np.nan, shapes)
     doubtful &= ~lost
-    for landmark in np.flatnonzero(doubtful.any(axis=0)):
+    for landmark in np.flatnonzero(doubtful.any(axis=0)).tolist():
         rows = np.flatnonzero(doubtful[:, landmark])
         is_origin = len(rows) == len(shapes) > 1 and not x[rows, landmark].any()
         if not is_origin:

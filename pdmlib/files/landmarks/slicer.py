@@ -25,11 +25,15 @@ def read_markups(path: Path, text: str, n_dims: int | None) -> Landmarks:
         for markup in document["markups"]:
             points = markup.get("controlPoints", [])
             labels += [str(point.get("label", "")) for point in points]
-            placed = [p if p.get("positionStatus", "defined") == "defined" else {} for p in points]
-            rows = [[str(value) for value in p.get("position", UNPLACED)] for p in placed]
+            rows = [list(map(str, _position(point))) for point in points]
             system = str(markup.get("coordinateSystem", "LPS"))
             blocks.append(_in_lps(path, rows, system, [f"point {n + 1}" for n in range(len(rows))]))
     return _specimen(path, np.concatenate(blocks), labels, "slicer")
+
+
+def _position(point: dict) -> list:
+    is_defined = point.get("positionStatus", "defined") == "defined"
+    return point.get("position", UNPLACED) if is_defined else UNPLACED
 
 
 def read_fcsv(path: Path, text: str, n_dims: int | None) -> Landmarks:

@@ -11,6 +11,7 @@ from typing import Any, TextIO
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ...shapes.checks import as_floats
 from ..atomic import replacing
 from ..images import image_sizes
 from .formats import FORMATS
@@ -119,7 +120,7 @@ def coordinate_names(
 def _checked(shapes: ArrayLike) -> np.ndarray:
     wanted = "shapes must be numbers in an array (n_shapes, n_landmarks, 2 or 3)"
     try:
-        points = np.array(np.ma.filled(np.ma.asarray(shapes, dtype=float), np.nan), ndmin=3)
+        points = np.array(as_floats(shapes), ndmin=3)
     except (TypeError, ValueError):
         raise ValueError(f"{wanted}, with the same number of landmarks in each.") from None
     if points.ndim != 3 or points.shape[2] not in (2, 3) or points.size == 0:

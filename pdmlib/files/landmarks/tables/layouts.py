@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ..dimensions import other_layout, split_points
+from ..dimensions import looks_transposed, other_layout, split_points
 from ..imagej import is_imagej, read_imagej
 from ..landmarks import Landmarks
 from ..text import MISSING, NUMBER, NoLandmarksError, place, quote
@@ -78,6 +78,9 @@ def _read_sheet(path: Path, sheet: Sheet, n_dims: int | None) -> Landmarks:
         imagej = is_imagej(table.header)
         return read_imagej(table, points[0], n_dims) if imagej else read_long(table, points[0])
     found = _read_wide(table, np.array([[-1, *point] for point in points]), where)
+    from_array = table.header[0] == "" and "." in table.header[points[0][1]] and not found.metadata
+    if from_array and looks_transposed(found.shapes, 4):  # as R writes geomorph's array
+        raise ValueError(f"{where} each row seems to be a landmark. Transpose the table.")
     found.names = names if len(set(names)) == len(names) else None
     return found
 
@@ -129,9 +132,8 @@ def _read_unnamed(path: Path, sheet: Sheet, n_dims: int | None) -> Landmarks:
     table = Table.below(path, sheet, [""] * max(map(len, sheet.rows[start : start + 2])), start)
     above = list(filter(None, top[start - 1])) if start else []
     if len(above) >= len(columns):  # a header, so these may be any measurements
-        only_points = len(columns) <= 3 and not table.others(columns)
-        only_points = only_points and not named_columns(above, SPECIMEN_NAMES)
-        if {"x", "y"} & set(above) or not (n_dims or only_points):
+        more = len(columns) > 3 or table.others(columns) or named_columns(above, SPECIMEN_NAMES)
+        if {"x", "y"} & set(above) or (more and not n_dims):
             raise NoLandmarksError(f"{where} the header above names no coordinates. {HINT}")
     whole = [c for c in columns if all(map(str.isdigit, table.text(c)))]
     if len(table.rows) > 2 and 2 * len(whole) <= len(columns):  # at the ends, ids and groups

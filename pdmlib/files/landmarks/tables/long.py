@@ -6,6 +6,7 @@ from itertools import combinations, groupby
 
 import numpy as np
 
+from ..dimensions import looks_transposed
 from ..landmarks import Landmarks
 from ..text import NUMBER, check_equal, in_number_order, place, quote, repeats
 from ..tracks import add_tracks
@@ -18,6 +19,8 @@ def read_long(table: Table, point: list[int], ignored: Sequence[int] = ()) -> La
     """Read a table whose columns `point` are the likelihood (or -1), x, y and perhaps z."""
     cells = {column: fill_blanks(table.text(column)) for column in table.others([*point, *ignored])}
     keys, landmark = _key_columns(table, cells)
+    if keys and landmark is None:
+        keys += named_columns(table.header, ("rep|repeat|replicate|session|observer",), cells)
     owners = cells[keys[0]] if keys else [table.path.stem] * len(table.rows)
     identities = list(zip(owners, *(cells[key] for key in keys), strict=True))
     names, rows = _arrange(table, identities, None if landmark is None else table.text(landmark))
@@ -26,9 +29,15 @@ def read_long(table: Table, point: list[int], ignored: Sequence[int] = ()) -> La
     columns = np.array([-1 if landmark is None else landmark, *point])
     found = table.specimens(rows, columns, owners, ids)
     found.names = None if landmark is None else names
-    headed = named_columns(table.header, (*SURE_NAMES, *LANDMARK_NAMES))
-    if landmark is not None and not {*keys, landmark} & set(headed):
-        _check_roles(table, [*keys, landmark], found.shapes)
+    roles = [column for column in (*keys, landmark) if column is not None]
+    says = (*SURE_NAMES, *LANDMARK_NAMES) if landmark is not None else (*SURE_NAMES, "id")
+    settled = named_columns(table.header, says, roles) or (landmark is None and len(names) < 3)
+    if not settled and looks_transposed(found.shapes):
+        unsure = " and ".join(quote(table.header[c] or f"column {c + 1}") for c in roles)
+        raise ValueError(
+            f"{table.path}: {unsure} could name the specimen or the landmark. "
+            'Use the headings "specimen" and "landmark".'
+        )
 
     def describes_specimens(column: int) -> bool:
         texts = np.array([*table.text(column), ""], dtype=object)
@@ -114,17 +123,6 @@ def _arrange(
     for index, own in enumerate(specimens):
         rows[index, [position[labels[row]] for row in own]] = own
     return names, rows
-
-
-def _check_roles(table: Table, keys: list[int], shapes: np.ndarray) -> None:
-    """Refuse to go by the order of the rows alone if the points suggest the opposite."""
-    points = np.ma.masked_invalid(shapes)
-    if points.var(axis=0).mean() > points.var(axis=1).mean():  # a landmark strays beyond a shape
-        columns = " and ".join(quote(table.header[c] or str(c + 1)) for c in keys)
-        raise ValueError(
-            f"{table.path}: the columns {columns} could each name the specimen or the landmark. "
-            'Head them "specimen" and "landmark".'
-        )
 
 
 def _runs(cells: list) -> list[int]:
