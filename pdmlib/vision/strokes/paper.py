@@ -63,9 +63,12 @@ def _ridges(tones: np.ndarray) -> np.ndarray:
     every = -(-max(tones.shape) // 24)
     median = ndimage.median_filter(tones[every // 2 :: every, every // 2 :: every], 15)
     median = ndimage.zoom(median, np.divide(tones.shape, median.shape), order=0)
-    half = max(tones.shape) // 4 + 1
-    lowest, highest = _opened(tones, half, "edge"), -_opened(-tones, half, "edge")
-    return (tones - np.clip(median, lowest, highest)).ravel()
+    ridges = np.zeros(tones.shape)
+    for parts, weight in (4, 0.2), (60, 1.0):  # a broad ridge may be only light between shadows
+        half = max(tones.shape) // parts + 1
+        lowest, highest = _opened(tones, half, "edge"), -_opened(-tones, half, "edge")
+        ridges += weight * (tones - np.clip(median, lowest, highest))
+    return ridges.ravel()
 
 
 def _skew(tones: np.ndarray) -> float:
