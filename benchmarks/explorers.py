@@ -12,6 +12,7 @@ from pathlib import Path
 
 import nbformat
 import numpy as np
+from PIL import Image
 from playwright.sync_api import Locator
 
 import pdmlib
@@ -77,11 +78,28 @@ STOPWATCH = """async (root, moves) => {
   return times;
 }"""
 
+# Seconds from each key until the labeller has its answer, and its picture, in the page.
+LABELLER_WATCH = """async (stage, [key, presses, pause]) => {
+  const press = (key) => stage.dispatchEvent(new KeyboardEvent("keydown", { key }));
+  const sleep = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
+  const times = [];
+  for (let i = 0; i < presses; i++) {
+    await sleep(pause);
+    press(".");
+    const start = performance.now();
+    press(key);
+    while (stage.getAttribute("aria-busy") === "true") await sleep(1);
+    times.push((performance.now() - start) / 1000);
+  }
+  return times;
+}"""
+
 
 def run() -> Iterator[Row]:
-    """Time the sliders live and in a report, and the making of each explorer's output."""
+    """Time the sliders live and in a report, the labeller, and the making of each output."""
     if CHROMIUM:
         yield from _sliders()
+        yield from _labeller()
     else:
         yield Row("Slider to picture", "not run: there is no `chromium` on the PATH")
     yield from _outputs()
@@ -122,6 +140,33 @@ def _sliders() -> Iterator[Row]:
         times = _times(page.locator(".pdm-explorer"))
         task = "Slider to picture in the report: three models side by side"
         yield Row(task, _summary(times), "", "under 16 ms", bool(np.median(times) < 0.016))
+
+
+def _labeller() -> Iterator[Row]:
+    """A person who accepts a picture every second, so that the model is always being trained."""
+    tadpoles, rng = datasets.draw_tadpoles(16, size=500, clutter=5), np.random.default_rng(0)
+    grain = rng.integers(16, size=(3000, 4000, 3), dtype=np.uint8)
+    with tempfile.TemporaryDirectory() as name, chromium() as browser:
+        folder = Path(name)
+        paths = [folder / f"{number}.jpg" for number in range(len(tadpoles))]
+        for path, image in zip(paths, tadpoles.images, strict=True):
+            large = np.asarray(Image.fromarray(image).resize((4000, 3000)).convert("RGB"))
+            Image.fromarray(large.clip(max=240) + grain).save(path, quality=90)
+        shapes = (tadpoles.shapes[:5, ::3] + 0.5) * (8, 6) - 0.5
+        pdmlib.write_landmarks(folder / "begun.tps", shapes, images=paths[:5])
+        with jupyterlab(browser, folder) as lab:
+            lab.run("label.ipynb", ["from pdmlib import widgets\n(tool := widgets.label('.'))"])
+            lab.python(after="tool.session.learner.wait()")
+            stage = lab.page.locator(".pdm-stage")
+            accepts = np.array(stage.evaluate(LABELLER_WATCH, ["Enter", 10, 1000]))
+            pins = np.array(stage.evaluate(LABELLER_WATCH, ["ArrowUp", 9, 100]))
+            n_labelled = lab.python("len(tool.session.labels.shapes)")
+    if n_labelled != 5 + len(accepts):
+        raise RuntimeError("The labeller refused a proposal, so these times would mean nothing.")
+    rows = ("accept to the next proposal", accepts, 0.3), ("pin to the new search", pins, 0.1)
+    for task, times, limit in rows:
+        task = f"Labelling 12-megapixel JPEGs in JupyterLab: {task}"
+        yield Row(task, _summary(times), "", f"under {limit} s", bool(np.median(times) < limit))
 
 
 def _show(explorer: type, *arguments: object) -> None:

@@ -12,7 +12,7 @@ each_chapter = pytest.mark.parametrize("chapter", CHAPTERS, ids=lambda chapter: 
 
 
 def test_no_chapter_is_missing():
-    assert [int(chapter.number) for chapter in CHAPTERS] == list(range(14))
+    assert [int(chapter.number) for chapter in CHAPTERS] == list(range(15))
 
 
 @each_chapter

@@ -7,6 +7,7 @@ from typing import Any
 _CLASSES = {
     "classifier": "ClassifierExplorer",
     "generators": "GeneratorExplorer",
+    "label": "LabelExplorer",
     "modes": "ModeExplorer",
     "pull": "PullExplorer",
     "search": "SearchExplorer",

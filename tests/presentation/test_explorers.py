@@ -54,12 +54,15 @@ def sorter(seeds):
 
 
 @pytest.fixture(scope="module")
-def makers(asm, sorter, seeds):
+def makers(asm, sorter, seeds, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("pictures")
+    Image.fromarray(seeds.images[0]).save(folder / "seed.png")
     return {
         "modes": lambda: widgets.modes({LABEL: LINEAR}, groups=[LABEL, "b"] * 30),
         "generators": widgets.generators,
         "search": lambda: widgets.search(asm, seeds.images[0]),
         "sensitivity": lambda: widgets.sensitivity({(LABEL, 1): LINEAR}),
+        "label": lambda: widgets.label(folder),
         "pull": lambda: widgets.pull({LABEL: LINEAR}),
         "classifier": lambda: widgets.classifier(sorter, seeds.images, seeds.labels),
     }
@@ -75,7 +78,7 @@ def test_one_output_holds_the_view_a_still_and_the_same_state_every_time(makers,
     assert (np.asarray(still)[: -still.height // 8, :, 2] < 200).mean() > 0.003
     about = data[offline.MIME]
     assert about["kind"] == kind and about["alt"]
-    assert (about["state"] is None) == (kind in ("pull", "classifier"))
+    assert (about["state"] is None) == (kind in ("pull", "classifier", "label"))
     assert len(json.dumps(about, allow_nan=False)) < 301_000
     assert about["state"] == makers[kind]().offline_state()
 

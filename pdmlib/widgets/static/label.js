@@ -1,6 +1,6 @@
 // The labeller. A point moves here at once; the kernel then answers with where the others go.
 
-import { button, legendKey, menu } from "./controls.js";
+import { button, legendKey, menu, toolbar } from "./controls.js";
 import { arrow, fixed, html, silenceAlarm } from "./dom.js";
 import { Viewport } from "./viewport.js";
 
@@ -10,8 +10,7 @@ const MAGNIFY = 1.6; // for one press of a key
 const N_NUMBERED = 60; // with more landmarks, only the chosen one is named on the picture
 const EDITS = ["pin", "free", "rename"]; // the requests that stay on the same picture
 const LABEL_HELP =
-  "Drag a point to pin it. Drag the picture to pan, and turn the wheel to zoom. " +
-  "Keys: comma and full stop choose a landmark, and the arrows nudge it.";
+  "Drag the picture to pan; the wheel zooms. The keys , and . choose a point, and arrows nudge it.";
 
 export function labelView(state) {
   let shown = structuredClone(state.get("frame")); // with the edits that the kernel has not seen
@@ -21,6 +20,7 @@ export function labelView(state) {
   let picked = false; // the user chose it, so the kernel's answers leave the choice alone
   let grip = null; // the press in progress
   let loaded = false; // the picture is on the screen, so it may be accepted
+  let seen = false; // some picture has been
   const pending = new Map(); // the requests not yet answered
 
   const problem = html("p", { class: "pdm-problem", role: "alert" });
@@ -29,6 +29,7 @@ export function labelView(state) {
     state.send({ id: null, action: "look", picture: shown.picture, values: pixels }),
   );
   const { stage } = viewport;
+  const root = () => stage.element.closest(".pdm-explorer");
   const isPinned = (landmark) => shown.pins.includes(landmark);
   const isLeaving = () => [...pending.values()].some((action) => !EDITS.includes(action));
   const showIfBusy = () => stage.element.setAttribute("aria-busy", pending.size > 0 || !loaded);
@@ -69,7 +70,8 @@ export function labelView(state) {
   }
 
   function onLoad() {
-    loaded = true;
+    if (!seen) root().scrollIntoView({ block: "nearest" }); // Run All stops just above it
+    [loaded, seen] = [true, true];
     showIfBusy();
   }
 
@@ -121,8 +123,11 @@ export function labelView(state) {
   };
   const free = () => isPinned(chosen) && request("free", chosen);
   const hide = () => (isPinned(chosen) && !shown.points[chosen] ? free() : settle(chosen, null));
-  const hold = () => (isPinned(chosen) ? free() : shown.points[chosen] && pin(chosen, shown.points[chosen]));
+  const hold = () =>
+    isPinned(chosen) ? free() : shown.points[chosen] && pin(chosen, shown.points[chosen]);
   const magnify = (factor) => () => viewport.zoom(factor, shown.points[chosen] ?? undefined);
+  const fill = () =>
+    document.fullscreenElement ? document.exitFullscreen() : root().requestFullscreen();
   const actions = [
     ["Accept", "Enter", once("accept", () => [shown.points.map((p) => p ?? [null, null])])],
     ["Back", "B", once("back")],
@@ -134,6 +139,7 @@ export function labelView(state) {
     ["Zoom out", "-", magnify(1 / MAGNIFY)],
     ["Shape", "S", () => viewport.frame(visible())],
     ["Whole", "W", () => viewport.frame([])],
+    ["Full screen", "F", fill],
   ];
   const keys = new Map(actions.map(([, key, act]) => [key.toLowerCase(), act]));
   keys.set("=", magnify(MAGNIFY)).set(",", step(-1)).set(".", step(1));
@@ -234,8 +240,8 @@ export function labelView(state) {
       },
       onkeydown: (event) => event.key === "Enter" && !event.isComposing && refocus(),
     });
-    const number = html("button", { type: "button", title: "Choose it", onclick: pick }, `${landmark + 1}`);
-    return html("li", {}, number, input, html("small", {}));
+    const attributes = { type: "button", title: "Place it with the next click", onclick: pick };
+    return html("li", {}, html("button", attributes, `${landmark + 1}`), input, html("small", {}));
   }
 
   function drawNames() {
@@ -274,9 +280,11 @@ export function labelView(state) {
     recent.textContent = shown.recent;
     model.textContent = shown.model;
     const worst = Math.max(5, ...shown.errors.map(([, error]) => error));
-    chart.replaceChildren(...shown.errors.map(([picture, error]) =>
-      html("i", { title: `${picture}: ${fixed(error, 1)}%`, style: `height: ${(100 * error) / worst}%` }),
-    ));
+    const bar = ([picture, error]) => {
+      const style = `height: ${(100 * error) / worst}%`;
+      return html("i", { title: `${picture}: ${fixed(error, 1)}%`, style });
+    };
+    chart.replaceChildren(...shown.errors.map(bar));
     notes.hidden = !shown.notes.length;
     const summary = html("summary", {}, `Notes on the folder (${shown.notes.length})`);
     notes.replaceChildren(summary, ...shown.notes.map((note) => html("p", {}, note)));
@@ -302,7 +310,7 @@ export function labelView(state) {
     problem,
     html("div", { class: "pdm-toolbar" }, buttons),
     html("div", { class: "pdm-progress" }, chart, html("div", {}, recent, model)),
-    html("div", { class: "pdm-toolbar" }, legend, html("p", { class: "pdm-hint" }, LABEL_HELP)),
+    toolbar(LABEL_HELP, ...legend),
     notes,
   ];
 }

@@ -7,6 +7,8 @@ const RATIO = 4 / 3; // of the window, whatever the picture's
 const NARROWEST = 24; // pixels across the window, at the greatest zoom
 const SETTLE = 150; // milliseconds of rest before a close-up is asked for
 
+const whenLoaded = (view, onload) => Object.assign(new Image(), { onload, src: view.image });
+
 export class Viewport {
   /** `onMove` must draw the stage's layers again. `ask` gets the pixels that need a close-up. */
   constructor(description, onMove, ask) {
@@ -26,7 +28,7 @@ export class Viewport {
     const zoomed = this.width < this.widest;
     this.size = [photo.box[1] + 0.5, photo.box[3] + 0.5];
     this.widest = Math.max(this.size[0], RATIO * this.size[1]);
-    this.layers[0].element.onload = onLoad;
+    whenLoaded(photo, onLoad);
     this.#fill(0, photo);
     this.#fill(1, undefined);
     this.frame(zoomed ? points : []);
@@ -34,9 +36,12 @@ export class Viewport {
 
   /** Lay a sharper part over the picture. */
   sharpen(view) {
-    if (view.picture !== this.photo?.picture) return;
-    this.#fill(1, view);
-    this.#place();
+    if (!view.image) return;
+    whenLoaded(view, () => {
+      if (view.picture !== this.photo?.picture) return;
+      this.#fill(1, view);
+      this.#place();
+    });
   }
 
   /** Fill the window with these points, or with the whole picture if there are too few. */
