@@ -129,7 +129,7 @@ def _unrecorded(folder: Path) -> Iterator[Path]:
 
 
 def _same_first_columns(aligned: Path, scores: Path) -> bool:
-    ids_and_groups = _first_line(scores).partition(b"centroid_size")[0]
+    ids_and_groups = _first_line(scores).partition(b"centroid_size")[0].removesuffix(b"suspect,")
     return _first_line(aligned).startswith(ids_and_groups + b"x1")
 
 

@@ -1,5 +1,6 @@
 """What every plot needs: axes to draw on, a model's colour, and text that stays text."""
 
+from textwrap import fill
 from typing import Any
 
 import matplotlib.pyplot as plt
@@ -14,6 +15,7 @@ from ..models.polynomial import PolynomialPDM
 from .style import COLOURS, GROUP_COLOURS, INK
 
 MARKERS = "os^Dv"  # series differ in marker as well as in colour
+LEGEND_WIDTH = 40  # characters; a longer label is wrapped
 WIDTH = 7.5  # inches: the width of the report's text
 
 KINDS = {LinearPDM: "linear", PolynomialPDM: "polynomial", MLPPDM: "perceptron"}
@@ -36,13 +38,16 @@ def colour_of(thing: object, default: Any = INK) -> Any:
 
 
 def coloured_groups(groups: ArrayLike, n_shapes: int) -> list[tuple[str, str, np.ndarray]]:
-    """Each group's name, colour and members (n_shapes,). Past ten, the rarest share grey."""
+    """Each group's name, colour and members (n_shapes,). Past ten, the rarest share grey.
+
+    So do shapes with an empty label.
+    """
     labels = np.asarray(groups, dtype=object).astype(str)
     if labels.shape != (n_shapes,):
         raise ValueError(
             f"groups needs one label for each of the {n_shapes} shapes, not {labels.shape}."
         )
-    names, counts = np.unique(labels, return_counts=True)
+    names, counts = np.unique(labels[labels != ""], return_counts=True)
     kept = names[np.sort(np.argsort(-counts, kind="stable")[: len(GROUP_COLOURS)])].tolist()
     found = [(name, c, labels == name) for name, c in zip(kept, GROUP_COLOURS, strict=False)]
     others = ~np.isin(labels, kept)
@@ -59,4 +64,4 @@ def legend(ax: Axes, entries: dict[str, Artist], **style: Any) -> None:
     """A legend that shows each label as given, even with dollar signs or a leading underscore."""
     box = ax.legend([*entries.values()], ["-"] * len(entries), fontsize="small", **style)
     for text, label in zip(box.get_texts(), entries, strict=True):
-        text.set(text=label, parse_math=False)
+        text.set(text=fill(label, LEGEND_WIDTH, max_lines=3, placeholder="…"), parse_math=False)

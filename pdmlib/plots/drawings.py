@@ -8,13 +8,14 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from numpy.typing import ArrayLike
 
 from ..shapes.checks import as_shapes
 from ..shapes.parts import Parts, as_parts, edges
-from .canvas import WIDTH, axes, colour_of, write
+from .canvas import WIDTH, axes, colour_of, legend, write
 from .style import FAINT, INK
 
 GAP = 0.18  # between neighbouring shapes or views, as a share of their longer side
@@ -42,6 +43,25 @@ def shapes(
         ax.set(xlabel="x", ylabel="y")
         ax.locator_params(nbins=5)
     return _finish(ax, y_down or bool(ax.images))
+
+
+def compared(
+    named: Mapping[str, np.ndarray], parts: Parts, colours: Sequence[Any], y_down: bool
+) -> Axes:
+    """Named shapes (n, d) on top of each other, with a line from each point to their mean."""
+    array = _as_set(list(named.values()))
+    ax = axes(None, WIDTH, 4)
+    flat, joins = _views(array, _joins(parts, array), ax)
+    entries: dict[str, Artist] = {}
+    for name, shape, colour in zip(named, flat, colours, strict=True):
+        spokes = list(np.stack([flat.mean(axis=0), shape], axis=1))
+        ax.add_collection(LineCollection(spokes, colors=colour, linewidths=0.7))
+        _draw(ax, shape[None], joins, colour)
+        dot = float(np.clip(120 / len(shape), 2, 5))
+        (entries[name],) = ax.plot(*shape.T, "o", color=colour, markersize=dot)
+    legend(ax, entries, loc="upper left", bbox_to_anchor=(1, 1), markerscale=5 / dot)
+    ax.set_axis_off()
+    return _finish(ax, y_down)
 
 
 def gallery(

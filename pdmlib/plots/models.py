@@ -75,16 +75,26 @@ def scattergram(
     if params.ndim != 2:
         raise ValueError(f"Parameters must be (n_shapes, n_modes), not {params.shape}.")
     names = [f"$b_{{{mode + 1}}}$" for mode in modes]
+    if isinstance(model, ShapeModel):
+        shares = dict(enumerate(model.explained_variance_ratio_))
+        names = [f"{name} ({shares.get(m, 0):.1%})" for name, m in zip(names, modes, strict=True)]
     if params.shape[1] == 1 and tuple(modes) == (0, 1):
         params, names[1] = np.column_stack([params, np.arange(len(params))]), "shape number"
     if not 0 <= min(modes) <= max(modes) < params.shape[1]:
         raise ValueError(f"Cannot draw modes {modes}: they run from 0 to {params.shape[1] - 1}.")
-    points = params[:, list(modes)]
-    ax = axes(ax, 4 if groups is None else 5.5, 3.6)
+    ax = scatter(params[:, list(modes)], groups, color or colour_of(model), ax)
     ax.set(xlabel=names[0], ylabel=names[1])
+    return ax
+
+
+def scatter(
+    points: np.ndarray, groups: ArrayLike | None, color: Any = INK, ax: Axes | None = None
+) -> Axes:
+    """Dots (n, 2) in one colour or, given `groups`, in theirs and with a legend."""
+    ax = axes(ax, 4 if groups is None else 6, 3.6)
     style: dict[str, Any] = {"s": 20, "linewidths": 0, "alpha": 0.85}
     if groups is None:
-        ax.scatter(*points.T, color=color or colour_of(model), **style)
+        ax.scatter(*points.T, color=color, **style)
         return ax
     entries: dict[str, Artist] = {
         name: ax.scatter(*points[members].T, color=colour, marker=MARKERS[i % 5], **style)

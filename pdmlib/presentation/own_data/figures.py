@@ -11,19 +11,24 @@ from matplotlib.figure import Figure
 from ...files.image_folders import ImageFolder
 from ...files.landmarks import Landmarks
 from ...models.base import ShapeModel
-from ...plots.drawings import deformation
+from ...plots.canvas import coloured_groups
+from ...plots.drawings import compared, deformation
 from ...plots.fits import fit_on_image
-from ...shapes.parts import Parts
+from ...plots.models import scatter
+from ...plots.style import GROUP_COLOURS
+from ...shapes.parts import Parts, plain_parts
+from ...shapes.sizes import radius
 
 COLUMNS = 4
+MAX_MEANS = 5  # groups whose mean shapes are drawn together
+VISIBLE = 0.15  # radii: differences between means are magnified up to this
 MAX_LABELS = 40  # more would cover each other
 MAX_GRID_POINTS = 1000  # a spline costs the cube of its points; a dense scan is thinned
 
 
 def drawing(found: Landmarks) -> dict[str, Any]:
-    """How to draw these shapes: the right way up, and 3-D points unjoined unless told how."""
-    parts = found.parts or (None if found.shapes.shape[2] == 2 else ())
-    return {"parts": parts, "y_down": found.formats[0] in ("pts", "asf", "deeplabcut")}
+    """How to draw these shapes: the right way up, and joined alike in every figure."""
+    return {"parts": found.parts or plain_parts(found.shapes), "y_down": found.y_down}
 
 
 def number_landmarks(ax: Axes, shape: np.ndarray, names: list[str] | None) -> None:
@@ -52,6 +57,35 @@ def deformation_grids(model: ShapeModel, parts: Parts | None, y_down: bool) -> F
         share = model.explained_variance_ratio_[mode]
         ax.set_title(f"mode {mode + 1} ({share:.1%}) at {'−+'[side]}2 s.d.", size=10)
     return figure
+
+
+def group_means(
+    aligned: np.ndarray, groups: list[str], parts: Parts, y_down: bool
+) -> tuple[Axes, int]:
+    """The largest groups' mean shapes together; and how much their differences are magnified."""
+    named = [g for g in coloured_groups(groups, len(aligned)) if g[1] in GROUP_COLOURS]
+    names, colours, members = zip(
+        *sorted(named, key=lambda g: -g[2].sum())[:MAX_MEANS], strict=True
+    )
+    means = np.array([aligned[rows].mean(axis=0) for rows in members])
+    middle = means.mean(axis=0)
+    largest = np.linalg.norm(means - middle, axis=2).max() / radius(middle)
+    times = int(np.clip(VISIBLE / max(largest, 1e-9), 1, 10))
+    magnified = dict(zip(names, middle + times * (means - middle), strict=True))
+    return compared(magnified, parts, colours, y_down), times
+
+
+def shape_against_size(
+    aligned: np.ndarray, log_sizes: np.ndarray, groups: list[str] | None
+) -> Axes:
+    """Each shape's score along the direction in which shape changes with size, against its size."""
+    centred = (aligned - aligned.mean(axis=0)).reshape(len(aligned), -1)
+    direction = (log_sizes - log_sizes.mean()) @ centred
+    scores = centred @ direction / np.linalg.norm(direction)
+    ax = scatter(np.column_stack([log_sizes, scores]), groups)
+    ax.set(xlabel="log centroid size", ylabel="shape, along its change with size")
+    ax.locator_params(nbins=5)
+    return ax
 
 
 def show_cases(

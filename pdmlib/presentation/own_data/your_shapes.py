@@ -6,133 +6,164 @@ from itertools import compress
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 from ... import datasets
+from ...files.atomic import replacing
+from ...files.groups import groups_in_names, join_groups
 from ...files.landmarks import Landmarks, read_landmarks, write_landmarks
-from ...files.landmarks.text import quote
+from ...files.landmarks.curves import with_curves
+from ...files.landmarks.text import listed, quote
 from ...files.landmarks.writing import save_table
+from ...files.results import is_result, results_folder
 from ...files.saved import save
-from ...metrics.quality import Curve, generalisation
-from ...metrics.suspects import Suspect
-from ...models.base import ShapeModel, fill_gaps
-from ...plots.style import GROUP_COLOURS
+from ...models.base import ShapeModel
+from ...shapes.kinship import Kinship, kinship
+from ...shapes.parts import Part, Parts
 from ...shapes.procrustes import align
 from ...shapes.sizes import centroid_size
 
-NEGLIGIBLE = 0.01  # of the variance: no reason to prefer one model to another
 MIN_SPECIMENS = 3  # two differ only along a line
 MIN_LANDMARKS = 3  # two points have no shape
 
 
 def load_specimens(
-    path: str | Sequence[str], n_dims: int | None = None, curves: bool = False
+    path: str | Sequence[str],
+    n_dims: int | None = None,
+    curves: bool = False,
+    groups: str = "",
+    joins: str = "",
 ) -> Landmarks:
     """The specimens that can be modelled, with notes on the rest. No path gives mosquito wings."""
-    if not path:
-        wings = datasets.mosquito_wings()
-        assert wings.shapes is not None and wings.labels is not None
-        ids = [f"wing {n + 1}" for n in range(len(wings))]
-        groups = {"genus": wings.labels.tolist()}
-        return Landmarks(wings.shapes, ids, ["table"] * len(ids), groups, wings.parts)
-    with warnings.catch_warnings(action="ignore", category=UserWarning):  # they are in the notes
-        found = read_landmarks(path, n_dims=n_dims, curves=curves)
-    if found.curves and not found.parts:
-        found.notes.append("The curves are not modelled. --curves adds their points.")
+    found = _read(path, n_dims, curves) if path else _mosquito_wings()
+    if groups:
+        found = join_groups(found, groups)
+    else:
+        found.metadata |= groups_in_names(found)
+    found.names = found.names or [str(n + 1) for n in range(found.shapes.shape[1])]
+    found.parts = _parse_joins(joins, found.names) if joins else found.parts
     usable = _usable(found)
     if len(usable.ids) < MIN_SPECIMENS:
         raise ValueError(
             f"{path if isinstance(path, str) else ', '.join(path[:3])}: a model needs at least "
-            f"{MIN_SPECIMENS} specimens of {MIN_LANDMARKS} or more landmarks; "
-            f"{len(usable.ids)} found. Give several files, or their folder."
+            f"{MIN_SPECIMENS} specimens of {MIN_LANDMARKS} or more landmarks; {len(usable.ids)} "
+            f"found. {''.join(usable.notes[-1:]) or 'Give several files, or their folder.'}"
         )
     return usable
 
 
+def _mosquito_wings() -> Landmarks:
+    wings = datasets.mosquito_wings()
+    assert wings.shapes is not None and wings.labels is not None
+    ids = [f"wing {n + 1}" for n in range(len(wings))]
+    groups = {"genus": wings.labels.tolist()}
+    return Landmarks(wings.shapes, ids, ["table"] * len(ids), groups, wings.parts)
+
+
+def _read(path: str | Sequence[str], n_dims: int | None, curves: bool) -> Landmarks:
+    with warnings.catch_warnings(action="ignore", category=UserWarning):  # they are in the notes
+        found = read_landmarks(path, n_dims=n_dims, curves=curves).confident()
+    if found.curves and not found.parts:
+        if found.shapes.shape[1] < MIN_LANDMARKS:
+            return with_curves(found)
+        found.notes.append("The curves are not modelled. --curves adds their points.")
+    return found
+
+
+def _parse_joins(text: str, names: list[str]) -> Parts:
+    """Paths such as "1-2-3-1, 4-5", by landmarks' numbers or names."""
+    places = {str(n + 1): n for n in range(len(names))} | {name: n for n, name in enumerate(names)}
+    parts = []
+    for path in text.split(","):
+        marks = [mark.strip() for mark in path.split("-")]
+        if unknown := [mark for mark in marks if mark not in places]:
+            raise ValueError(
+                f"There is no landmark {quote(unknown[0])} to join. Write paths such as "
+                f"1-2-3-1,4-5, with numbers from 1 to {len(names)} or the file's names."
+            )
+        parts.append(Part(path.strip(), tuple(places[mark] for mark in marks)))
+    return tuple(parts)
+
+
 def _usable(found: Landmarks) -> Landmarks:
-    """Without specimens that have no shape, and landmarks that no specimen has."""
+    """Without doubtful rows, specimens that have no shape, and landmarks that no specimen has."""
     known = ~np.isnan(found.shapes[..., 0])
-    keep = known.sum(axis=1) >= MIN_LANDMARKS
-    points = found.shapes[keep]
-    keep[keep] = (np.nanmax(points, axis=1) > np.nanmin(points, axis=1)).any(axis=1)
-    rows, seen = np.flatnonzero(keep), known[keep].any(axis=0)
-    names = found.names or [str(n + 1) for n in range(len(seen))]
-    for kept, labels, what in (
-        (keep, found.ids, f"specimens with under {MIN_LANDMARKS} landmarks, or all at one place"),
-        (seen, names, "landmarks that no specimen has"),
+    shaped = known.sum(axis=1) >= MIN_LANDMARKS
+    points = found.shapes[shaped]
+    shaped[shaped] = (np.nanmax(points, axis=1) > np.nanmin(points, axis=1)).any(axis=1)
+    keep = shaped & ~found.to_check
+    seen = known[keep].any(axis=0) | ~keep.any()
+    labels = [image or name for image, name in zip(found.image_names, found.ids, strict=True)]
+    usable = found.take(np.flatnonzero(keep))
+    for lost, names, what in (
+        (found.to_check, labels, "rows that `pdmlib predict` marked for a check"),
+        (~shaped, labels, f"specimens with under {MIN_LANDMARKS} landmarks, or all at one place"),
+        (~seen, found.names or [], "landmarks that no specimen has"),
     ):
-        if lost := [quote(labels[n]) for n in np.flatnonzero(~kept)]:
-            more = f" and {len(lost) - 10} more" if len(lost) > 10 else ""
-            found.notes.append(f"Left out {what}: {', '.join(lost[:10])}{more}.")
-    usable = found.take(rows)
-    usable.shapes, usable.names = usable.shapes[:, seen], [*compress(names, seen)]
-    usable.parts = found.parts if seen.all() else None
+        if lost.any():
+            usable.notes.append(f"Left out {what}: {listed(compress(names, lost), 20)}.")
+    usable.metadata.pop("check", None)
+    usable.shapes, usable.names = usable.shapes[:, seen], [*compress(found.names or [], seen)]
+    place = seen.cumsum() - 1
+    parts = (
+        p._replace(indices=tuple(place[n] for n in p.indices if seen[n])) for p in found.parts or ()
+    )
+    usable.parts = tuple(part for part in parts if part.indices)
     return usable
 
 
-def group_column(found: Landmarks, name: str = "") -> str:
-    """The column to colour by: `name`, or the first that sorts the specimens into a few groups."""
-    if name and name not in found.metadata:
-        known = ", ".join(map(quote, found.metadata)) or "none"
+def kin_of(found: Landmarks) -> Kinship:
+    """Which specimens belong together, by their shapes, their ids and a tracker's frame numbers."""
+    return kinship(found.shapes, found.ids, order=time_order(found))
+
+
+def time_order(found: Landmarks) -> np.ndarray:
+    """The rows of each track in turn, by frame; without frames, as they come."""
+    if found.frames is None or found.tracks is None:
+        return np.arange(len(found.ids))
+    return np.lexsort((found.frames, np.array(found.tracks)))
+
+
+def check_column(found: Landmarks, name: str) -> None:
+    """Refuse to colour by a column that is not there."""
+    if name and name not in (*found.metadata, "side"):
+        known = listed(found.metadata, 20) or "none"
         raise ValueError(f"There is no group column {quote(name)}. The columns are: {known}.")
-    counts = {column: len(set(cells)) for column, cells in found.metadata.items()}
-    fit = [column for column, count in counts.items() if 1 < count <= len(found.ids) / 2]
-    return name or min(fit, key=lambda column: counts[column] > len(GROUP_COLOURS), default="")
 
 
-def describe(suspect: Suspect, found: Landmarks) -> dict[str, str | int]:
-    """A suspect as a row of a table, in the file's own names."""
-    marks = [found.names[n] if found.names else str(n + 1) for n in suspect.landmarks]
-    fault = {
-        "mirrored": "mirrored",
-        "swapped": f"landmarks {' and '.join(marks)} swapped",
-        "outlier": f"far outlier, most of all at landmark {''.join(marks)}",
-    }
-    return {
-        "specimen": found.ids[suspect.row],
-        "row in scores.csv": suspect.row + 1,
-        "seems": fault[suspect.kind],
-        "times the usual distance": f"{suspect.distance:.1f}",
-    }
-
-
-def compare(
-    models: dict[str, ShapeModel], shapes: np.ndarray, n_modes: int
-) -> tuple[dict[str, Curve], list[str]]:
-    """Each model's cross-validated error, and why any could not be measured on these shapes."""
-    results, reasons = {}, []
-    for name, model in models.items():
-        try:
-            results[name] = generalisation(model, shapes, n_modes)
-        except ValueError as error:
-            reasons.append(f"The {name} model could not be cross-validated. {error}")
-    return results, reasons
-
-
-def clear_winner(results: dict[str, Curve], gain: float, n_errors: float) -> tuple[str, int]:
-    """The model and number of modes that beat the linear model by most, if any clearly does."""
-    winners = []
-    for name, curve in results.items() if "linear" in results else ():
-        linear = results["linear"]
-        needed = np.maximum(gain * linear.values, n_errors * np.hypot(linear.errors, curve.errors))
-        better = linear.values - curve.values > np.maximum(needed, NEGLIGIBLE)
-        saves_a_mode = curve.values[:-1] < linear.values[1:] + NEGLIGIBLE
-        for n in np.flatnonzero(better[:-1] & saves_a_mode):
-            winners.append((curve.values[n] / linear.values[n], name, int(curve.n_modes[n])))
-    return min(winners, default=(0, "", 0))[1:]
+def check_inputs(paths: Sequence[str], out: str | Path) -> None:
+    """Refuse to read an earlier result that this run would replace."""
+    for path in (Path(path).expanduser() for path in paths if path):
+        if path.parent.resolve() == Path(out).expanduser().resolve() and is_result(path):
+            raise ValueError(f"{path} is a result that this run would replace. Choose another out.")
 
 
 def write_results(
-    out: str | Path, found: Landmarks, linear: ShapeModel, curved: ShapeModel | None
+    out: str | Path,
+    found: Landmarks,
+    models: dict[str, ShapeModel],
+    faults: list[str],
+    tests: pd.DataFrame,
+    svg: dict[str, str],
 ) -> None:
-    """Write the aligned shapes, and the scores and file of the linear model and any better one."""
-    out = Path(out)
-    write_landmarks(out / "aligned.csv", align(found.shapes), found.ids, metadata=found.metadata)
-    whole = fill_gaps(linear, found.shapes)
-    sizes = centroid_size(whole)  # a missing landmark must not make a specimen smaller
-    for prefix, model in (("", linear), ("nonlinear_", curved)):
-        if model is None:
-            continue
-        save(model, out / f"{prefix}model.npz")
-        numbers = np.column_stack([sizes, model.transform(found.shapes)])
-        headings = ["centroid_size", *(f"b{mode + 1}" for mode in range(model.n_modes_))]
-        save_table(out / f"{prefix}scores.csv", found.ids, found.metadata, headings, numbers)
+    """Write the aligned shapes, each model with its scores, the group tests and the figures.
+
+    The keys of `models` start their files' names. `faults` has a text for each specimen.
+    """
+    check_inputs(list(set(found.files)), out)
+    sizes = centroid_size(models[""].fill(found.shapes))  # a gap must not make a specimen smaller
+    columns = found.metadata | {"suspect": faults}
+    with results_folder(out) as draft:
+        aligned = align(found.shapes)
+        write_landmarks(draft / "aligned.csv", aligned, found.ids, metadata=found.metadata)
+        for prefix, model in models.items():
+            save(model, draft / f"{prefix}model.npz")
+            numbers = np.column_stack([sizes, model.transform(found.shapes)])
+            headings = ["centroid_size", *(f"b{mode + 1}" for mode in range(model.n_modes_))]
+            save_table(draft / f"{prefix}scores.csv", found.ids, columns, headings, numbers)
+        if len(tests):
+            table = draft / "group_tests.csv"
+            save_table(table, list(tests.index), {}, list(tests.columns), tests.to_numpy())
+        for name, text in svg.items():
+            with replacing(draft / "figures" / f"{name}.svg") as file:
+                file.write_text(text, encoding="utf-8")
