@@ -9,7 +9,7 @@ from joblib import Parallel, delayed
 from numpy.typing import ArrayLike
 from sklearn.base import clone
 
-from ..models.base import ShapeModel, fill_gaps
+from ..models.base import ShapeModel
 from ..shapes.checks import check_training_shapes
 from ..shapes.kinship import kinship
 
@@ -84,11 +84,8 @@ def _explained(model: ShapeModel, shapes: np.ndarray) -> tuple[float, float]:
 
 
 def _unexplained(model: ShapeModel, shapes: np.ndarray) -> tuple[float, float]:
-    real = _deviations(model, shapes)
-    error = real - _deviations(model, model.reconstruct(shapes))
-    known = ~np.isnan(shapes).reshape(real.shape)
-    variance = float(np.sum(real[known] ** 2))
-    return float(np.sum(error[known] ** 2)) / variance, variance
+    error, variance = model.unexplained(shapes)
+    return error / variance, variance
 
 
 def _nearest_real(
@@ -96,17 +93,11 @@ def _nearest_real(
 ) -> tuple[float, float]:
     from sklearn.metrics import pairwise_distances_argmin_min
 
-    real = _deviations(model, shapes)
-    drawn = _deviations(model, model.sample(n_samples, random_state=random_state))
+    samples = model.sample(n_samples, random_state=random_state)
+    real, drawn = (model.deviations(each).reshape(len(each), -1) for each in (shapes, samples))
     distances = pairwise_distances_argmin_min(drawn, real)[1]
     unit = float(np.sqrt(np.sum(real**2) / len(real)))
     return float(distances.mean()) / unit, unit
-
-
-def _deviations(model: ShapeModel, shapes: np.ndarray) -> np.ndarray:
-    """Shapes in the model's frame, less its mean, as flat rows with any gaps filled in."""
-    aligned = model._aligned(fill_gaps(model, shapes))
-    return (aligned - model.mean_).reshape(len(shapes), -1)
 
 
 def _curve(

@@ -8,6 +8,7 @@ from ..shapes.sizes import radius
 
 N_ROUNDS = 3  # of turning shapes to the median's side, and taking the median again
 MAX_EXAMPLES = 1000  # enough for a median
+A_SIDE = 0.15  # of the shapes. Fewer may be slips or, in 3-D, truly hollow the other way.
 CLEAR = 0.2  # least usual log ratio of the two sides' distances; flat 3-D shapes come near it
 
 
@@ -28,8 +29,10 @@ def find_mirrored(shapes: np.ndarray) -> np.ndarray:
     if middle < max(2.5 * spread, CLEAR):
         return np.zeros(len(shapes), dtype=bool)
     votes = np.sign(preference).sum() or preference[0]
-    # A shape with another fault is far from both sides, so it takes a clear preference.
-    return preference * np.sign(votes) < -middle / 3
+    preference *= np.sign(votes)
+    clearly = preference < -middle / 3
+    # A shape with another fault is far from both sides. It goes to the nearer if both are common.
+    return preference < 0 if clearly.mean() >= A_SIDE else clearly
 
 
 def turned_over(shapes: np.ndarray, which: np.ndarray | bool = True) -> np.ndarray:

@@ -8,6 +8,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from .checks import check_shapes, check_training_shapes
+from .fitting import all_or_nothing
 from .sizes import check_size
 
 MAX_ROUNDS = 200  # real sets converge in under ten
@@ -77,11 +78,13 @@ class Procrustes(TransformerMixin, BaseEstimator):
     def __init__(self, scale: bool = True) -> None:
         self.scale = scale
 
+    @all_or_nothing
     def fit(self, shapes: ArrayLike, y: object = None) -> Self:
         """Find `mean_` (n_landmarks, n_dims), the shape nearest to all the aligned shapes."""
         self._fit(check_training_shapes(shapes, at_least=1))
         return self
 
+    @all_or_nothing
     def fit_transform(self, shapes: ArrayLike, y: object = None) -> np.ndarray:
         """Fit, and give the aligned shapes."""
         array = check_training_shapes(shapes, at_least=1)
@@ -93,6 +96,10 @@ class Procrustes(TransformerMixin, BaseEstimator):
         array = check_shapes(shapes, like=self.mean_)
         check_size(array)
         return self._turned(self._centred(self._filled(array)), np.isnan(array))
+
+    def set_output(self, *, transform: str | None = None) -> Self:
+        """Shapes have three axes, so they stay arrays whatever a pipeline's later steps give."""
+        return self
 
     def lift(self, aligned: np.ndarray) -> np.ndarray:
         """Undo the tangent projection: the true shapes, of size 1, that these stand for."""

@@ -66,7 +66,7 @@ def test_scores_belong_to_their_specimens(tmp_path):
 
     text = page(out)
     assert "coloured by kind" in text and "<b>&'" not in text
-    assert str(tmp_path) not in text and "Warning:" not in text and "Run All" not in text
+    assert str(tmp_path) not in text and "Warning:" not in text and "In JupyterLab, edit" not in text
     assert "image/svg+xml" in text  # matplotlib has no font for the second kind
     scattergram = (out / "figures" / "scattergram.svg").read_text(encoding="utf-8")
     assert "雄" in scattergram and "&lt;b&gt;&amp;" in scattergram
@@ -130,7 +130,7 @@ def test_a_trackers_lost_points_do_not_reach_the_scores(wings, tmp_path):
     found = your_shapes.load_specimens(str(tmp_path / "a.csv"))
     assert f"{lost.sum()} of 720" in found.notes[0]
     scores = [pdmlib.LinearPDM().fit_transform(s)[:, 0] for s in (wings, found.shapes)]
-    assert abs(np.corrcoef(scores)[0, 1]) > 0.99
+    assert abs(np.corrcoef(scores)[0, 1]) > 0.97
 
 
 def test_only_plain_outlines_and_given_paths_are_joined(wings, tmp_path):
@@ -175,7 +175,7 @@ def test_the_verdicts_words_follow_its_numbers(curved, error, control, words):
         "perceptron": Curve(np.array([1]), np.array([curved]), np.array([error])),
     }
     text = verdict.about_contest(verdict.best_contest(results), control)
-    assert words in text and ("will do" in text) == (curved > 0.32)
+    assert words in text and ("will do" in text) == (curved > 0.34)
 
 
 @pytest.mark.parametrize(

@@ -83,7 +83,7 @@ def test_a_scattergram_separates_groups_and_keeps_their_names(ax):
     plots.scattergram(MODEL, (0, 2), groups=groups, ax=ax)
     assert_allclose(ax.collections[1].get_offsets(), MODEL.params_[:10, [0, 2]])
     assert [text.get_text() for text in ax.get_legend().get_texts()] == ["007", AWKWARD]
-    assert ax.get_ylabel() == "$b_{3}$"
+    assert ax.get_ylabel() == "$b_{3}$ (6.7%)"
 
 
 def test_the_network_has_the_models_layers(ax):

@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from scipy.spatial.distance import pdist
 from scipy.stats import special_ortho_group
 from sklearn.exceptions import NotFittedError
+from sklearn.pipeline import make_pipeline
 
 from pdmlib import LinearPDM, Procrustes, align, datasets
 from pdmlib.shapes.procrustes import similarity
@@ -114,3 +115,21 @@ def test_new_shapes_need_a_fit_with_the_same_landmarks():
         Procrustes().transform(family(0, 2))
     with pytest.raises(ValueError, match="fitted to 9 landmarks in 2-D"):
         Procrustes().fit(family(0, 2)).transform(family(0, 3))
+
+
+def test_a_masked_landmark_is_a_missing_one():
+    shapes = datasets.make_tadpoles(8).shapes
+    mask = np.zeros(shapes.shape, dtype=bool)
+    mask[2, 5] = True
+    masked, expected = (
+        np.ma.array(np.where(mask, 1e6, shapes), mask=mask),
+        np.where(mask, np.nan, shapes),
+    )
+    for given_as in masked, list(masked):
+        np.testing.assert_array_equal(align(given_as), align(expected))
+
+
+def test_it_leads_a_pipeline_that_gives_tables():
+    shapes = datasets.make_tadpoles(8).shapes
+    pipeline = make_pipeline(Procrustes(), LinearPDM(2, align=False)).set_output(transform="pandas")
+    assert pipeline.fit_transform(shapes).shape == (8, 2)

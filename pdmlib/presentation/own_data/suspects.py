@@ -6,10 +6,9 @@ import numpy as np
 import pandas as pd
 
 from ...files.landmarks import Landmarks
-from ...metrics.sides import find_mirrored, turned_over
+from ...metrics.sides import A_SIDE, find_mirrored, turned_over
 from ...metrics.suspects import Suspect
 
-A_SIDE = 0.15  # of the specimens. Fewer may be slips or, in 3-D, truly hollow the other way.
 MOST_NAMED = 10  # in one sentence
 
 

@@ -12,7 +12,7 @@ from ...models.linear import LinearPDM
 from ...shapes.kinship import Kinship
 
 NEGLIGIBLE = 0.01  # of the variance: no reason to prefer one model to another
-WORTH_A_LOOK = 0.8  # a curved model must leave less than this share of the linear model's error
+WORTH_A_LOOK = 0.85  # a curved model must leave less than this share of the linear model's error
 CLEAR = 0.5  # and to win, less than this
 BEYOND_CONTROL = 0.75  # and less than this share of what it leaves of Gaussian shapes
 
