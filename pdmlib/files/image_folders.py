@@ -96,7 +96,8 @@ def landmarks_on_images(folder: Path, files: str | os.PathLike[str] | None = Non
     notes: list[str] = []
     sets: list[Landmarks] = []
     paths: list[Path] = []
-    for found in read_each(Path(files or folder).expanduser(), 2, notes, lenient=True):
+    each = read_each(Path(files or folder).expanduser(), 2, notes, on_images=True)
+    for found in sorted(each, key=lambda found: "check" in found.metadata):  # predictions last
         images = _images_of(found, by_stem, notes)
         if images:
             sets.append(found.take(images))

@@ -188,3 +188,13 @@ def test_training_matches_names_and_leaves_out_what_no_person_finished(tmp_path)
     assert_array_equal(found.shapes, [SHAPE] * 4)
     assert found.landmark_names == list("abc") and "5.png has no landmarks" in found.notes[-1]
     assert not any("fit" in note.replace(str(tmp_path), "") for note in found.notes)
+
+
+def test_training_takes_neither_measurements_nor_predictions_for_labels(tmp_path):
+    paths = [put(tmp_path / f"{n}.png") for n in range(2)]
+    (tmp_path / "a.csv").write_text(
+        "image,length,width,area,mass\n0.png,1.5,2,3,4\n1.png,5,6,7,8\n"
+    )
+    write_landmarks(tmp_path / "b.csv", SHAPE + 1, images=paths[:1], metadata={"check": ["no"]})
+    write_landmarks(tmp_path / "c.csv", [SHAPE] * 2, images=paths)
+    assert_array_equal(read_folder(tmp_path, classes=False, landmarks=True).shapes, [SHAPE] * 2)

@@ -12,12 +12,14 @@ from numpy.testing import assert_array_equal
 from PIL import Image
 
 from pdmlib import read_landmarks, write_landmarks
+from pdmlib.files.landmarks.tables.cells import SUMMARY
 
 SIZES = st.tuples(st.integers(1, 4), st.integers(1, 5), st.integers(2, 3))
 VALUES = st.floats(-1e20, 1e20) | st.sampled_from([-1.0, 1e-7])
 SHAPES = arrays(float, SIZES, elements=VALUES, unique=True)  # (0, 0) may be a code for "missing"
-AWKWARD = ["007", "=1+1", "-2", "'@a", "NA", "x", "y", "a,b;c", '"', "#1", "LM=3", "mm"]
+AWKWARD = ["007", "=1+1", "-2", "'@a", "NA", "x", "y", "a,b;c", '"', "#1", "LM=3", "mm", "coords"]
 NAMES = st.text(st.characters(exclude_categories=["Cs", "Cc"]), min_size=1, max_size=6)
+NAMES = NAMES.filter(lambda name: not SUMMARY.fullmatch(name) and name.upper() != "SD")
 IDS = st.lists(NAMES | st.sampled_from(AWKWARD), min_size=4, max_size=4)
 SAMPLES = {
     "a.tps": "LM=2\n1 2\n3 4\nCURVES=1\nPOINTS=2\n5 6\n7 8\nID=a\nSCALE=2\nLM=2\n1 2\n3 4\nID=b\n",

@@ -218,7 +218,9 @@ def test_tps_fields_may_head_their_specimen(read):
     assert found.scales.tolist() == [1, 2, 3]
 
 
-@pytest.mark.parametrize("header", ["1 2L 4 0\na b", "1 2 4 0 DIM=2", '" wings\n1 2 4 0'])
+@pytest.mark.parametrize(
+    "header", ["1 2L 4 0\na b", "1 2 4 0 DIM=2", "1 2 4 1 999", '" wings\n1 2 4 0']
+)
 def test_nts_is_known_by_its_content(read, header):
     found = read(f"{header}\n1.5 2 3 4\n5 6 7 8\n", "a.txt")
     assert (found.formats, found.shapes.shape) == (["nts"] * 2, (2, 2, 2))

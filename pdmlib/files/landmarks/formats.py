@@ -22,7 +22,7 @@ from .tps import format_tps, read_tps
 PIXELS = Axes(y_down=True)
 N_TOP = 5000  # characters, within which a format shows its mark
 # NTS's header: by its labels or dimensions, or as a line of four values above fractions.
-NTS_MARK = r"""\A(["'].*\n|\s)*1\s+\d+([LBE]\s+\d|\s+\d+([LBE]|.*dim *=|\s+0 *\n.*\.))"""
+NTS_MARK = r"""\A(["'].*\n|\s)*1\s+\d+([LBE]\s+\d|\s+\d+([LBE]|.*dim *=|\s+(0|1 +\S+) *\n.*\.))"""
 
 
 class UnreadFormatError(ValueError):

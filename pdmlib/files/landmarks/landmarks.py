@@ -12,7 +12,7 @@ from ..images import SUFFIXES, image_sizes
 # Trackers rate a good point from 0.6 (SLEAP) to 1 (DeepLabCut), so a point is unlikely if it has
 # under half the likelihood of the file's upper quartile, or under this.
 LEAST_LIKELIHOOD = 0.1
-UNMARKED = ("", "no", "false", "0")  # in the column "check"
+UNMARKED = ("", "no", "n", "false", "0", "ok", "done")  # in the column "check"
 
 
 class Axes(NamedTuple):

@@ -3,6 +3,7 @@
 import os
 import warnings
 from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -50,25 +51,31 @@ def read_landmarks(
 
 
 def read_each(
-    path: Path, n_dims: int | None, notes: list[str], lenient: bool = False
+    path: Path, n_dims: int | None, notes: list[str], on_images: bool = False
 ) -> list[Landmarks]:
-    """A set for a file, or for each file of a folder. If `lenient`, a damaged one is a note."""
+    """A set for a file, or for each file of a folder.
+
+    With `on_images`, landmarks are 2-D, and a folder's damaged file is only a note.
+    """
+    read = _read_flat if on_images else partial(_checked, n_dims=n_dims)
     if not path.is_dir():
-        return [_checked(path, n_dims)]
+        return [read(path)]
     sets = []
     for file in _landmark_files(path, notes):
         try:
-            sets.append(_checked(file, n_dims))
+            sets.append(read(file))
         except NoLandmarksError:
-            if not lenient:  # beside images, other files are to be expected
+            if not on_images:  # beside images, other files are to be expected
                 notes.append(f"{file} holds no landmarks, and is left out.")
         except ValueError as error:
-            if not (lenient or isinstance(error, UnreadFormatError)):
+            if not (on_images or isinstance(error, UnreadFormatError)):
                 raise
             notes.append(f"Left out: {error}")
-    labelled = [found for found in sets if "deeplabcut" in found.formats and found.frames is None]
-    tracked = [found for found in sets if "deeplabcut" in found.formats and found not in labelled]
-    if labelled and tracked:
+    tables = [found for found in sets if found.formats[0] == "deeplabcut"]
+    tracked = [
+        found for found in tables if found.frames is not None or found.likelihood is not None
+    ]
+    if 0 < len(tracked) < len(tables):
         files = listed(Path(found.files[0]).name for found in tracked)
         notes.append(f"Left out, as a tracker's output beside a person's labels: {files}.")
         return [found for found in sets if found not in tracked]
@@ -106,6 +113,19 @@ def _landmark_files(folder: Path, notes: list[str]) -> list[Path]:
     for why in sorted(set(reasons.values()) - {""}):
         notes.append(f"Left out, {why}: {listed(f.name for f in files if reasons[f] == why)}.")
     return [file for file in files if not reasons[file]]
+
+
+def _read_flat(path: Path) -> Landmarks:
+    """2-D landmarks. n_dims comes second, since it would make points of any measurements."""
+    try:
+        found = _checked(path, None)
+    except NoLandmarksError:
+        raise
+    except ValueError:
+        return _checked(path, 2)
+    if found.shapes.shape[2] != 2:
+        raise ValueError(f"{path} holds 3-D landmarks, which do not lie on an image.")
+    return found
 
 
 def _checked(path: Path, n_dims: int | None) -> Landmarks:

@@ -20,7 +20,6 @@ def read_deeplabcut(
     index = [table.text(column) for column in range(coords.index("x") if "x" in coords else 0)]
     frames = ["/".join(filter(None, (c[row] for c in index))) for row in range(len(table.rows))]
     wanted = ["likelihood", "x", "y", "z"][: 4 if "z" in coords else 3]
-
     animals: dict[str, dict[str, dict[str, int]]] = {}  # animal -> body part -> coord -> column
     padding = [""] * len(coords)  # in a workbook, one merged cell spans several columns
     rows = (["", *map(str.strip, row[1:]), *padding] for row in (individuals, bodyparts))

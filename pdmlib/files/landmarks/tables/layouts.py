@@ -24,6 +24,7 @@ from .deeplabcut import read_deeplabcut
 from .long import read_long
 from .sheets import N_TOP_ROWS, Sheet, read_sheets
 
+DEEPLABCUT = ("scorer", "individuals", "bodyparts")  # the rows above its "coords"
 VALUE = re.compile(rf"{NUMBER.pattern}|nan?|#?n/a")
 HINT = "Name the coordinate columns x1, y1, x2, ..., or x and y with a row for each landmark."
 
@@ -49,7 +50,7 @@ def _header_row(sheet: Sheet) -> int | None:
     top = sheet.rows[:N_TOP_ROWS]
     width = Counter(map(len, top[len(top) // 2 :])).most_common(1)[0][0] if top else 0
     for number, row in enumerate(top):
-        if "coords" in (below[0].lower() for below in top[number + 1 : number + 4]):
+        if row[0].lower() in DEEPLABCUT and "coords" in (r[0].lower() for r in top[number:][:4]):
             continue  # DeepLabCut's names, which may be numbers or look like axes
         cells = [cell.strip() for cell in row if cell.strip()]
         counting = cells == [str(n) for n in range(len(cells))]  # the header that pandas makes up
@@ -129,7 +130,7 @@ def _read_unnamed(path: Path, sheet: Sheet, n_dims: int | None) -> Landmarks:
     if start is None:
         raise NoLandmarksError(f"{path}: no table of landmarks is here. {HINT}")
     where = place(path, sheet.lines[start])
-    table = Table.below(path, sheet, [""] * max(map(len, sheet.rows[start : start + 2])), start)
+    table = Table.below(path, sheet, [""] * max(map(len, top[start : start + 2])), start)
     above = list(filter(None, top[start - 1])) if start else []
     if len(above) >= len(columns):  # a header, so these may be any measurements
         more = len(columns) > 3 or table.others(columns) or named_columns(above, SPECIMEN_NAMES)
