@@ -54,7 +54,8 @@ class Explorer(anywidget.AnyWidget):
 
     def __init__(self, kind: str, alt: str, scene: dict[str, Any], **controls: Any) -> None:
         super().__init__(kind=kind, alt=alt, scene=scene, **controls)
-        self.observe(self._redraw, self.redraws_on)
+        for name in self.redraws_on:
+            self.observe(self._redraw, name)
         self._redraw()
 
     @property

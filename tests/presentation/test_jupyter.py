@@ -3,10 +3,12 @@
 import nbformat
 import pytest
 from jupyterlab.labapp import LabApp
+from PIL import Image
 from typer.testing import CliRunner
 
 from pdmlib.presentation import cli, jupyter
 from pdmlib.presentation.commands import lab
+from pdmlib.presentation.report import Chapter
 
 
 @pytest.fixture
@@ -80,3 +82,33 @@ def test_a_copy_with_no_mark_is_from_the_first_release(release, launched, monkey
     said = run("lab", mine).output
     assert "01_b.ipynb" in said and "00_a" not in said
     assert run("lab", release).output == ""  # a checkout's own chapters
+
+
+def parameters(path):
+    return Chapter(path, nbformat.read(path, 4), {}).parameters
+
+
+def test_label_opens_its_chapter_on_the_folder_and_keeps_the_users_edits(launched, tmp_path):
+    folder = tmp_path.resolve() / "Ann's wings"
+    folder.mkdir()
+    Image.new("L", (9, 9)).save(folder / "a.png")
+    run("label", folder, "--port", "9000")
+    copy = folder / "14_your_labels.ipynb"
+    assert launched == [str(copy), f"--ServerApp.root_dir={folder}", "--port", "9000"]
+    assert parameters(copy)["folder"] == str(folder)
+
+    notebook = nbformat.read(copy, 4)
+    assert notebook.cells[-1].source.startswith("widgets.label(")
+    assert not any("figure(" in cell.source or cell.get("outputs") for cell in notebook.cells)
+    notebook.cells[1].source = notebook.cells[1].source.replace("names = []", "names = ['eye']")
+    nbformat.write(notebook, copy)
+    moved = folder.rename(folder.with_name("moved"))
+    assert "older" not in run("label", moved).output
+    assert parameters(moved / copy.name)["folder"] == str(moved)
+    assert parameters(moved / copy.name)["names"] == ["eye"]
+
+
+def test_label_refuses_a_folder_with_no_pictures_before_it_writes(launched, tmp_path):
+    with pytest.raises(ValueError, match="no pictures"):
+        run("label", tmp_path)
+    assert launched == [] and not any(tmp_path.iterdir())

@@ -2,7 +2,7 @@
 
 import re
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option, echo
 
@@ -38,6 +38,7 @@ def copy_for(folder: Path, start: Path | None) -> Path:
     """The folder's copy of the chapter, set to label it. A new copy leaves out the study."""
     import nbformat
 
+    from ...widgets.offline import MIME
     from ..jupyter import is_outdated, marked_copy, say_outdated, write_notebook
 
     chapter, copy = bundled("notebooks") / CHAPTER, folder / CHAPTER
@@ -46,15 +47,19 @@ def copy_for(folder: Path, start: Path | None) -> Path:
         say_outdated([copy] if is_outdated(copy, chapter) else [])
     else:
         notebook = marked_copy(chapter)
-        notebook.cells = [c for c in notebook.cells if "study" not in c.metadata.get("tags", ())]
-        for cell in notebook.cells:
-            if cell.cell_type == "code":
-                cell.update(outputs=[], execution_count=None)
+        notebook.cells = [cell for cell in notebook.cells if not _tagged(cell, "book-only")]
     for cell in notebook.cells:
-        if "parameters" in cell.metadata.get("tags", ()):
+        if _tagged(cell, "parameters"):
             cell.source = _assigned(_assigned(cell.source, "folder", folder), "start", start)
+        if cell.cell_type == "code":  # a labeller with no kernel would show only an error
+            outputs = [output for output in cell.outputs if MIME not in output.get("data", ())]
+            cell.update(outputs=outputs, execution_count=None)
     write_notebook(notebook, copy)
     return copy
+
+
+def _tagged(cell: Any, tag: str) -> bool:
+    return tag in cell.metadata.get("tags", ())
 
 
 def _assigned(code: str, name: str, path: Path | None) -> str:

@@ -132,7 +132,7 @@ class Session:
         with self._step():
             if self._undo:
                 draft, accepted, earlier = self._undo[-1]
-                draft = self._renamed(draft)
+                draft = replace(draft, names=self.labels.renamed(draft.names))
                 if accepted:
                     self.labels.save(draft.picture, earlier, draft.names)
                     self.corrections.pop(draft.picture, None)
@@ -210,18 +210,15 @@ class Session:
 
     def _opened(self, picture: str) -> Draft:
         """A picture as it was left, or with its label, or else with a proposal."""
-        names = self.labels.names or self._first_names
+        names = self.labels.names if self.labels.shapes else self._first_names
         left = self._drafts.get(picture)
-        if left and (not self.labels.shapes or len(left.names) == len(names)):
-            return self._renamed(left)
+        if left and not self.labels.shapes:
+            return left
+        if left and self.labels.renamed(left.names) == names:
+            return replace(left, names=names)
         if (label := self.labels.shapes.get(picture)) is not None:
             return Draft(picture, names, label, dict(enumerate(label)))
         return self._searched(Draft(picture, names, np.full((len(names), 2), np.nan)))
-
-    def _renamed(self, draft: Draft) -> Draft:
-        """An earlier draft, with the names that the landmarks have now."""
-        same = self.labels.shapes and len(draft.names) == len(self.labels.names)
-        return replace(draft, names=self.labels.names) if same else draft
 
     def _searched(self, draft: Draft) -> Draft:
         """The draft with its pins in place, and the other landmarks where the model finds them."""

@@ -36,6 +36,7 @@ class LabelTable:
         self.shapes: dict[str, np.ndarray] = {}  # (n_landmarks, 2) in pixels; NaN if not visible
         self.names: list[str] = []
         self.notes: list[str] = []
+        self._old_names: list[list[str]] = []  # before each renaming, here or in another kernel
         self._columns: dict[str, dict[str, str]] = {}  # those that the user added to the table
         self._stamp: tuple[int, ...] | None = None  # of the table, when it was last read
         self._unsaved: dict[str, np.ndarray] = {}  # from the starting file, until the next save
@@ -52,6 +53,7 @@ class LabelTable:
             with warnings.catch_warnings(action="ignore"):
                 found = read_landmarks(self.path, n_dims=2)
             self.shapes |= dict(zip(found.ids, found.shapes, strict=True))
+            self._old_names.append(self.names)
             self.names = found.names or numbered(found.shapes.shape[1])
             self._columns = {
                 name: dict(zip(found.ids, cells, strict=True))
@@ -62,6 +64,7 @@ class LabelTable:
     def save(self, picture: str, shape: np.ndarray | None, names: list[str]) -> None:
         """Store one picture's landmarks, or with None remove them, keeping others' work."""
         with self._turn():
+            names = self.renamed(names)
             if self.shapes and names != self.names:
                 raise ValueError(
                     f"Not saved: another window has named the landmarks {', '.join(self.names)}. "
@@ -73,7 +76,13 @@ class LabelTable:
     def rename(self, names: list[str]) -> None:
         """Give the labelled pictures' landmarks other names."""
         with self._turn():
+            self._old_names.append(self.names)
             self._write(self.shapes, names)
+
+    def renamed(self, names: list[str]) -> list[str]:
+        """What the landmarks that had these names are called now."""
+        in_place = len(names) == len(self.names) and sorted(names) != sorted(self.names)
+        return self.names if in_place and names in self._old_names else names
 
     @contextmanager
     def _turn(self) -> Iterator[None]:

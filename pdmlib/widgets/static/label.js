@@ -206,7 +206,7 @@ export function labelView(state) {
     html("div", { class: `pdm-${name}` }),
   );
   const chart = html("div", { class: "pdm-errors", "aria-hidden": "true" });
-  const notes = html("details", {});
+  const notes = html("details", { open: shown.growing ? "" : null });
   const { pictures } = state.get("scene");
   const jump = menu("go to", pictures, (i) => {
     request("open", pictures[i]);
@@ -216,6 +216,7 @@ export function labelView(state) {
   function drawPoints() {
     const points = (keep) => shown.points.filter((point, i) => point && keep(i));
     stage.marks("chosen-mark", points((i) => i === chosen));
+    stage.marks("halo", visible());
     stage.marks("proposed", points((i) => !isPinned(i)));
     stage.marks("placed", points(isPinned));
     stage.labels.replaceChildren();
