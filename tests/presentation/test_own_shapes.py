@@ -66,7 +66,9 @@ def test_scores_belong_to_their_specimens(tmp_path):
 
     text = page(out)
     assert "coloured by kind" in text and "<b>&'" not in text
-    assert str(tmp_path) not in text and "Warning:" not in text and "In JupyterLab, edit" not in text
+    assert (
+        str(tmp_path) not in text and "Warning:" not in text and "In JupyterLab, edit" not in text
+    )
     assert "image/svg+xml" in text  # matplotlib has no font for the second kind
     scattergram = (out / "figures" / "scattergram.svg").read_text(encoding="utf-8")
     assert "雄" in scattergram and "&lt;b&gt;&amp;" in scattergram
@@ -152,7 +154,7 @@ def test_wings_digitised_twice_get_the_verdict_of_the_wings_alone(wings):
     rng = np.random.default_rng(0)
     twice = rng.permutation(np.r_[wings, wings] + rng.normal(0, 0.0005, (80, 18, 2)))
     kin = your_shapes.kin_of(pdmlib.Landmarks(twice, list(map(str, range(80))), ["table"] * 80))
-    rows = verdict.sample(kin, np.arange(80), 400, seed=0)
+    rows = verdict.sample(twice, kin, np.arange(80), 400, seed=0)
     models = {"linear": pdmlib.LinearPDM(), "perceptron": pdmlib.MLPPDM()}
     results, _ = verdict.compare(models, twice[rows], kin.take(rows).folds(5), 2)
     assert len(rows) == 40 and not verdict.best_contest(results).gains
@@ -162,7 +164,7 @@ def test_wings_digitised_twice_get_the_verdict_of_the_wings_alone(wings):
     ("curved", "error", "control", "words"),
     [
         (0.09, 0.01, 0.9, "is clearly better"),
-        (0.09, 0.01, 0.25, "nearly as much on Gaussian shapes"),
+        (0.09, 0.01, 0.3, "nearly as much on Gaussian shapes"),
         (0.09, 0.2, 0.9, "disagree too much"),
         (0.23, 0.01, 0.9, "does not halve"),
         (0.15, 0.01, 0.9, "one more mode"),

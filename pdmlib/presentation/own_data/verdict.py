@@ -14,7 +14,8 @@ from ...shapes.kinship import Kinship
 NEGLIGIBLE = 0.01  # of the variance: no reason to prefer one model to another
 WORTH_A_LOOK = 0.85  # a curved model must leave less than this share of the linear model's error
 CLEAR = 0.5  # and to win, less than this
-BEYOND_CONTROL = 0.75  # and less than this share of what it leaves of Gaussian shapes
+BEYOND_CONTROL = 1.5  # and gain this many times what it gains on Gaussian shapes, on a log scale
+N_CONTROLS = 3  # draws: on a Gaussian cloud the perceptron sometimes winds and sometimes does not
 
 
 class Contest(NamedTuple):
@@ -39,7 +40,7 @@ class Contest(NamedTuple):
 
     def objection(self, control: float = 1.0) -> str:
         """Why the gain is no clear win, given the `ratio` on Gaussian shapes; "" if it is one."""
-        if self.ratio > BEYOND_CONTROL * control:
+        if self.ratio > control**BEYOND_CONTROL:
             return "it gains nearly as much on Gaussian shapes, in which nothing bends"
         if self.linear - self.curved < 2 * self.standard_error:
             return "the folds disagree too much to tell"
@@ -50,9 +51,12 @@ class Contest(NamedTuple):
         return ""
 
 
-def sample(kin: Kinship, order: np.ndarray, most: int, seed: int) -> np.ndarray:
+def sample(shapes: np.ndarray, kin: Kinship, order: np.ndarray, most: int, seed: int) -> np.ndarray:
     """Up to `most` different specimens: frames evenly and in time order, others at random."""
     rows = order[np.isin(order, kin.distinct)]
+    whole = ~np.isnan(shapes[rows]).any(axis=(1, 2))
+    if whole.sum() > max(len(rows) / 2, most / 4):  # learning from gaps takes several times as long
+        rows = rows[whole]
     if kin.frames:
         return rows[:: -(-len(rows) // most)]
     return np.sort(np.random.default_rng(seed).permutation(rows)[:most])
@@ -90,15 +94,20 @@ def best_contest(results: dict[str, Curve]) -> Contest | None:
 def gaussian_control(
     contest: Contest, model: ShapeModel, whole: np.ndarray, fold: np.ndarray
 ) -> float:
-    """The contest's `ratio` on shapes with the same mean and covariance, in which nothing bends."""
+    """The contest's lowest `ratio` on shapes with the same covariance, in which nothing bends."""
     full = LinearPDM(1.0).fit(whole)
     spread = np.sqrt(full.explained_variance_)
-    drawn = np.random.default_rng(0).normal(0, spread, (len(whole), full.n_modes_))
-    shapes, cv = full.inverse_transform(drawn), PredefinedSplit(fold)
-    curved, linear = (
-        generalisation(m, shapes, [contest.n_modes], cv=cv).values[0] for m in (model, LinearPDM())
-    )
-    return float(min(curved / max(linear, NEGLIGIBLE**2), 1))
+    rng, cv, lowest = np.random.default_rng(0), PredefinedSplit(fold), 1.0
+    for _ in range(N_CONTROLS):
+        shapes = full.inverse_transform(rng.normal(0, spread, (len(whole), full.n_modes_)))
+        curved, linear = (
+            generalisation(each, shapes, [contest.n_modes], cv=cv).values[0]
+            for each in (model, LinearPDM())
+        )
+        lowest = min(lowest, curved / max(linear, NEGLIGIBLE**2))
+        if contest.objection(lowest):
+            break
+    return float(lowest)
 
 
 def about_contest(contest: Contest, control: float) -> str:

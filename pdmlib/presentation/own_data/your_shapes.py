@@ -44,10 +44,12 @@ def load_specimens(
     found.parts = _parse_joins(joins, found.names) if joins else found.parts
     usable = _usable(found)
     if len(usable.ids) < MIN_SPECIMENS:
+        were_enough = len(found.ids) >= MIN_SPECIMENS
+        advice = " ".join(usable.notes) if were_enough else "Give several files, or their folder."
         raise ValueError(
             f"{path if isinstance(path, str) else ', '.join(path[:3])}: a model needs at least "
             f"{MIN_SPECIMENS} specimens of {MIN_LANDMARKS} or more landmarks; {len(usable.ids)} "
-            f"found. {''.join(usable.notes[-1:]) or 'Give several files, or their folder.'}"
+            f"found. {advice}"
         )
     return usable
 
