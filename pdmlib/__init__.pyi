@@ -10,6 +10,7 @@ from .files.saved import save as save
 from .models.linear import LinearPDM as LinearPDM
 from .models.perceptron import MLPPDM as MLPPDM
 from .models.polynomial import PolynomialPDM as PolynomialPDM
+from .models.repair import repair as repair
 from .shapes.parts import Part as Part
 from .shapes.procrustes import Procrustes as Procrustes
 from .shapes.procrustes import align as align

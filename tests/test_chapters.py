@@ -12,7 +12,7 @@ each_chapter = pytest.mark.parametrize("chapter", CHAPTERS, ids=lambda chapter: 
 
 
 def test_no_chapter_is_missing():
-    assert [int(chapter.number) for chapter in CHAPTERS] == list(range(15))
+    assert [int(chapter.number) for chapter in CHAPTERS] == list(range(16))
 
 
 @each_chapter
@@ -29,7 +29,7 @@ def test_it_is_stored_with_the_outputs_of_one_clean_run(chapter):
 @each_chapter
 def test_it_has_parameters_and_its_claims_are_as_its_text_says(chapter):
     assert chapter.parameters
-    assert chapter.claims or chapter.number in ("12", "13")  # these two are about a user's data
+    assert chapter.claims or chapter.number in ("12", "13", "15")  # these are about a user's data
     assert [c["statement"] for c in chapter.claims if c["expect"] not in (c["holds"], None)] == []
 
 

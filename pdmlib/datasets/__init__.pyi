@@ -46,6 +46,7 @@ from .synthetic import make_watches as make_watches
 from .synthetic import make_worms as make_worms
 from .synthetic import minute_hand_length as minute_hand_length
 from .synthetic import minutes_shown as minutes_shown
+from .synthetic import swim_tadpole as swim_tadpole
 from .synthetic import tadpole as tadpole
 from .synthetic import tail_length as tail_length
 from .synthetic import watch as watch

@@ -2,6 +2,7 @@
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.ndimage import gaussian_filter1d
 
 from ..shapes.parts import Part
 from .dataset import Dataset
@@ -10,6 +11,7 @@ Seed = int | np.random.Generator | None
 
 TADPOLE_PARTS = (Part("outline", tuple(range(30)), closed=True),)
 TAIL_TIP = 21  # landmarks 0 to 12 are the head; the rest run out to the tip and back
+_TRACKED = (0, 3, 6, 9, 12, 15, 18, TAIL_TIP, 24, 27)  # as few as a tracker would follow
 TADPOLE_RANGES = {"bend": (-2.0, 2.0), "size": (0.5, 1.5)}
 
 _RUNE_HOURS = (1, 2, 4, 5, 6, 7, 8, 9, 10, 11, 12)  # the date box takes the place of 3
@@ -35,6 +37,21 @@ def make_tadpoles(n_shapes: int = 200, *, noise: float = 0.02, random_state: See
     params = rng.uniform(low, high, (n_shapes, 2))
     shapes = tadpole(params[:, 0], params[:, 1])
     return Dataset(rng.normal(shapes, noise), TADPOLE_PARTS, params=params)
+
+
+def swim_tadpole(n_frames: int = 600, *, noise: float = 0.03, random_state: Seed = 0) -> Dataset:
+    """A recording (n_frames, 10, 2) of a tadpole that wanders, beating its tail at a changing rate.
+
+    `noise` is the standard deviation added to every coordinate; the head has a radius of 1.
+    """
+    rng = _generator(n_frames, noise, random_state)
+    rate, effort, steering = 8 * gaussian_filter1d(rng.normal(size=(3, n_frames)), 20)
+    bend = 1.2 * np.exp(0.2 * effort) * np.sin(np.cumsum(0.2 * np.exp(0.2 * rate)))
+    heading = np.exp(0.02j * np.cumsum(steering))
+    points = tadpole(bend)[:, _TRACKED] @ (1, 1j) * heading[:, None]
+    shapes = _points(points - 0.05 * np.cumsum(heading)[:, None])
+    parts = (Part("outline", tuple(range(len(_TRACKED))), closed=True),)
+    return Dataset(rng.normal(shapes, noise), parts, params=bend[:, None])
 
 
 def make_watches(n_shapes: int = 30, *, noise: float = 0.004, random_state: Seed = 0) -> Dataset:

@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from .commands import lab, label, model, predict, report, train
+from .commands import lab, label, model, predict, repair, report, train
 
 app = typer.Typer(
     help="Point distribution models: read the paper, or model your own shapes and images.",
@@ -15,7 +15,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (report.report, model.model, train.train, predict.predict):
+for command in (report.report, model.model, repair.repair, train.train, predict.predict):
     app.command()(command)
 for opener in (lab.lab, label.label):  # what they do not know is for Jupyter
     app.command(context_settings={"ignore_unknown_options": True})(opener)

@@ -10,6 +10,7 @@ _CLASSES = {
     "label": "LabelExplorer",
     "modes": "ModeExplorer",
     "pull": "PullExplorer",
+    "repair": "RepairExplorer",
     "search": "SearchExplorer",
     "sensitivity": "SensitivityExplorer",
 }

@@ -7,7 +7,7 @@ from importlib.resources import files
 MIME = "application/vnd.pdmlib.explorer+json"  # of {"kind", "alt", "state"} in a cell's output
 
 _STATIC = files(__package__) / "static"
-_STYLES = ("layout.css", "stage.css", "controls.css", "classifier.css", "label.css")
+_STYLES = ("layout.css", "stage.css", "controls.css", "classifier.css", "label.css", "repair.css")
 _IMPORT = re.compile(r'^import .* from "\./(.+)";\n', re.MULTILINE)
 
 

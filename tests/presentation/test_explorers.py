@@ -57,12 +57,14 @@ def sorter(seeds):
 def makers(asm, sorter, seeds, tmp_path_factory):
     folder = tmp_path_factory.mktemp("pictures")
     Image.fromarray(seeds.images[0]).save(folder / "seed.png")
+    holed = datasets.with_gaps(datasets.swim_tadpole(3000).shapes)  # too long to store whole
     return {
         "modes": lambda: widgets.modes({LABEL: LINEAR}, groups=[LABEL, "b"] * 30),
         "generators": widgets.generators,
         "search": lambda: widgets.search(asm, seeds.images[0]),
         "sensitivity": lambda: widgets.sensitivity({(LABEL, 1): LINEAR}),
         "label": lambda: widgets.label(folder),
+        "repair": lambda: widgets.repair(holed, pdmlib.repair(holed), names=[LABEL] * 10),
         "pull": lambda: widgets.pull({LABEL: LINEAR}),
         "classifier": lambda: widgets.classifier(sorter, seeds.images, seeds.labels),
     }

@@ -4,6 +4,7 @@ import { classifierView } from "./classifier.js";
 import { html } from "./dom.js";
 import { labelView } from "./label.js";
 import { pullView } from "./pull.js";
+import { repairView } from "./repair.js";
 import { searchView } from "./search.js";
 import { sensitivityView } from "./sensitivity.js";
 import { slidersView } from "./sliders.js";
@@ -14,6 +15,7 @@ const VIEWS = {
   generators: slidersView,
   label: labelView,
   pull: pullView,
+  repair: repairView,
   search: searchView,
   classifier: classifierView,
   sensitivity: sensitivityView,
