@@ -1,8 +1,9 @@
 """The active shape model: any shape model, with any evidence, finding its object in an image."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
-from typing import NamedTuple, Self
+from numbers import Integral
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,23 +13,17 @@ from sklearn.exceptions import NotFittedError
 from ..models.base import ShapeModel
 from ..shapes.checks import check_shapes, check_training_shapes
 from ..shapes.parts import Part, Parts, as_parts
+from ..shapes.sizes import radius
 from .doubt import cost_limit
-from .evidence import Evidence, to_scene
-from .images import Images, by_position, check_images
+from .evidence import Evidence
+from .images import BadImage, Images, check_images
+from .kinship import image_kinship
 from .patches import Patches
-from .search import Fit, locate, pinned, search, watch
+from .search import Fit, find, follow
 
-
-def check_landmarks(
-    images: Images, shapes: ArrayLike, parts: Iterable[Part] | None
-) -> tuple[np.ndarray, Parts]:
-    """Check that there is one 2-D shape for each image, and give the shapes and their parts."""
-    array = check_training_shapes(by_position(shapes))
-    if array.shape[2] != 2 or len(array) != len(images):
-        raise ValueError(
-            f"{len(images)} images need shapes ({len(images)}, n_landmarks, 2), not {array.shape}."
-        )
-    return array, as_parts(parts, array)
+ENOUGH = 30  # training images: copies are learned from only to make up this number
+FOLDS, ENOUGH_HELD_OUT = 3, 15  # each fold costs a training, so no more are made than needed
+LOST = 0.2  # radii: a fit with a greater mean error has not found its object
 
 
 class Located(NamedTuple):
@@ -36,8 +31,20 @@ class Located(NamedTuple):
 
     shapes: np.ndarray  # (n_images, n_landmarks, 2), in pixels
     costs: np.ndarray  # lower is better
-    mirrored: np.ndarray  # the image shows the mirror image of the training objects
+    mirrored: np.ndarray  # the image shows the other side from most training images
     doubtful: np.ndarray | None  # a person should check it; None if the model has not learned that
+
+
+def check_landmarks(
+    images: Images, shapes: ArrayLike, parts: Iterable[Part] | None
+) -> tuple[np.ndarray, Parts]:
+    """Check that there is one 2-D shape for each image, and give the shapes and their parts."""
+    array = check_training_shapes(shapes, at_least=1)
+    if array.shape[2] != 2 or len(array) != len(images):
+        raise ValueError(
+            f"{len(images)} images need shapes ({len(images)}, n_landmarks, 2), not {array.shape}."
+        )
+    return array, as_parts(parts, array)
 
 
 class ActiveShapeModel(BaseEstimator):
@@ -45,11 +52,13 @@ class ActiveShapeModel(BaseEstimator):
 
     `model` is any shape model; a clone is fitted to the training shapes. By default the evidence
     chooses one. `evidence` is `Patches()` by default, which needs no start and no tuning.
-    `n_jobs` is for `predict`. After `fit`, `model_` and `evidence_` hold what was learned.
+    `n_jobs` spreads batches of images through joblib. `calibrate=False` saves up to three more
+    trainings, at the price of `doubtful`.
     """
 
-    calibrate: bool = True
-    cost_limit_: float | None = None
+    evidence_: Evidence
+    parts_: Parts
+    cost_limit_: float | None  # a fit that costs more is doubtful
 
     def __init__(
         self,
@@ -73,33 +82,34 @@ class ActiveShapeModel(BaseEstimator):
 
         NaN marks a landmark that is missing.
         """
-        for name, kind, example in (
-            ("model", ShapeModel, "MLPPDM"),
-            ("evidence", Evidence, "Patches"),
-        ):
-            if not isinstance(value := getattr(self, name), kind | None):
-                raise ValueError(f"{name} must be None or such as {example}(), not {value!r}.")
+        if not isinstance(self.model, ShapeModel | None):
+            raise ValueError(f"model must be None or such as MLPPDM(), not {self.model!r}.")
+        if not isinstance(self.evidence, Evidence | None):
+            raise ValueError(f"evidence must be None or such as Patches(), not {self.evidence!r}.")
         images = check_images(images)
         shapes, parts = check_landmarks(images, shapes, parts)
+        kin = image_kinship(images, shapes)
+        rows = _without_crowds(kin.copies)
+        images, shapes = [images[row] for row in rows], shapes[rows]
         evidence = Patches() if self.evidence is None else clone(self.evidence)
-        labels = np.zeros(len(images), dtype=int)
-        evidence.fit(images, labels, shapes, parts, self.model)
-        self.evidence_, self.cost_limit_ = evidence, None
+        try:
+            evidence.fit(images, np.zeros_like(rows), shapes, parts, self.model)
+        except BadImage as error:
+            raise BadImage(int(rows[error.args[0]]), error.args[1]) from None
+        limit = None
         if self.calibrate:
-            self.cost_limit_ = cost_limit(self.locate(images).costs, np.array([1.0]))
-        self.parts_ = self.evidence_.parts_[0]
+            limit = self._cost_limit(evidence, images, shapes, kin.take(rows).folds(FOLDS))
+        self.evidence_, self.parts_, self.cost_limit_ = evidence, evidence.parts_[0], limit
         return self
-
-    def predict(self, images: Images) -> np.ndarray:
-        """The landmarks (n_images, n_landmarks, 2), in pixels."""
-        return self._fitted().batching.rows(self._locate, images, self.n_jobs)
 
     def locate(self, images: Images) -> Located:
         """In one pass: the landmarks, the costs, and which fits are mirrored or doubtful."""
-        batches = self._fitted().batching.map(self._search_batch, images, self.n_jobs)
-        shapes, costs, mirrored = map(np.concatenate, zip(*batches, strict=True))
-        doubtful = None if self.cost_limit_ is None else costs > self.cost_limit_
-        return Located(shapes, costs, mirrored, doubtful)
+        shapes, costs, mirrored = find(self._fitted(), images, self.n_jobs)
+        return Located(shapes, costs, mirrored, self._doubts(costs))
+
+    def predict(self, images: Images) -> np.ndarray:
+        """The landmarks (n_images, n_landmarks, 2), in pixels."""
+        return self.locate(images).shapes
 
     def doubtful(self, images: Images) -> np.ndarray:
         """For each image, whether a person should check the landmarks found in it."""
@@ -110,22 +120,12 @@ class ActiveShapeModel(BaseEstimator):
             )
         return doubtful
 
-    def _search_batch(self, images: Images) -> tuple[np.ndarray, ...]:
-        evidence, everyone = self.evidence_, np.arange(len(images))
-        scenes = evidence.prepare(images)
-        fits, costs = search(evidence, scenes, evidence.starts(scenes, 0, everyone))
-        return evidence.to_image(scenes, everyone, fits.shape), costs, np.zeros(len(images), bool)
-
     def score(self, images: Images, shapes: ArrayLike) -> float:
         """Minus the mean error of the known landmarks, in RMS radii of each shape: 0 is best."""
-        found, truth = (
-            self.predict(images),
-            check_shapes(by_position(shapes), like=self.model_.mean_),
-        )
+        found, truth = self.predict(images), check_shapes(shapes, like=self.model_.mean_)
         if len(truth) != len(found):
             raise ValueError(f"{len(found)} images need as many shapes, not {len(truth)}.")
-        radii = np.sqrt(np.nanvar(truth, axis=1).sum(axis=1))
-        return -float(np.nanmean(np.linalg.norm(found - truth, axis=2) / radii[:, None]))
+        return -float(np.nanmean(_errors(found, truth)))
 
     def search(
         self,
@@ -137,53 +137,68 @@ class ActiveShapeModel(BaseEstimator):
 
         `start` is a rough shape (n_landmarks, 2), an earlier fit, or a box round the object:
         (left, top, right, bottom), or its two corners. The search then stays near it.
+        `pins` maps landmarks to places (x, y). Those stay, and the rest follow the image.
         """
-        fit = self._search(image, start, None)
-        if pins:
-            places = np.full(fit.shape.shape, np.nan)
-            places[list(pins)] = list(pins.values())
-            fit = self._search(image, fit, places)
-            fit = replace(fit, shape=pinned(fit.shape, places))
-        return replace(
-            fit, doubtful=None if self.cost_limit_ is None else fit.cost > self.cost_limit_
-        )
-
-    def _search(
-        self, image: np.ndarray, start: Fit | ArrayLike | None, pins: np.ndarray | None
-    ) -> Fit:
-        evidence = self._fitted()
-        if start is None:
-            scenes = evidence.prepare([image])
-            return watch(evidence, scenes, evidence.starts(scenes, 0, np.arange(1)))
-        shape = self._start_shape(start.shape if isinstance(start, Fit) else start)
-        scenes, starts = evidence.starts_near(image, shape)
-        if pins is not None:
-            pins = to_scene(evidence, scenes, np.arange(1), pins[None])[0]
-        fit = watch(evidence, scenes, starts, pins)
-        first, *rest = fit.history
-        if not np.allclose(first.shape, shape):  # the evidence found a better start close by
-            rest.insert(0, replace(first, targets=first.shape))
-        return replace(fit, history=(replace(first, shape=shape), *rest))
+        evidence, places = self._fitted(), self._pin_places(pins)
+        if start is None and places is not None:
+            start = follow(evidence, image)
+        if start is not None:
+            start = self._start_shape(start.shape if isinstance(start, Fit) else start)
+        fit = follow(evidence, image, start, places)
+        return replace(fit, doubtful=self._doubts(fit.cost))
 
     def _fitted(self) -> Evidence:
         if not hasattr(self, "evidence_"):
             raise NotFittedError("This ActiveShapeModel is not fitted yet: call fit first.")
         return self.evidence_
 
-    def _locate(self, images: Images) -> np.ndarray:
-        scenes = self.evidence_.prepare(images)
-        starts = self.evidence_.starts(scenes, 0, np.arange(len(images)))
-        return locate(self.evidence_, scenes, starts)
+    def _doubts(self, costs: Any) -> Any:
+        return None if self.cost_limit_ is None else costs > self.cost_limit_
+
+    def _cost_limit(
+        self, evidence: Evidence, images: Images, shapes: np.ndarray, folds: np.ndarray
+    ) -> float:
+        """Learn from held-out fits, and from fits to pictures of nothing."""
+        good, bad = list[float](), list(_costs_of_nothing(evidence, images))
+        for fold in np.unique(folds):
+            if np.count_nonzero(folds < fold) >= ENOUGH_HELD_OUT or not folds.any():
+                break
+            train, test = np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)
+            examples = [images[row] for row in train], np.zeros_like(train), shapes[train]
+            try:
+                other = evidence.refit(*examples, evidence.parts_[0], self.model, train)
+            except ValueError:  # the whole set was enough to learn from, but this fold is not
+                continue
+            found, costs, _ = find(other, [images[row] for row in test])
+            lost = np.nanmean(_errors(found, shapes[test]), axis=1) > LOST
+            good.extend(costs[~lost])
+            bad.extend(costs[lost])
+        self.debug_ = np.round(good, 2), np.round(bad, 2)
+        if not good:  # its own images fit better than new ones will, so this errs towards doubt
+            good.extend(find(evidence, images[:ENOUGH_HELD_OUT])[1])
+        return cost_limit(np.array(good), np.array(bad))
+
+    def _pin_places(self, pins: Mapping[int, ArrayLike] | None) -> np.ndarray | None:
+        """The pins as a shape, with NaN for each landmark that is free."""
+        if not isinstance(pins, Mapping | None):
+            raise ValueError(f"pins must be such as {{3: (120.5, 88)}}, not {pins!r:.60}.")
+        places = np.full(self.model_.mean_.shape, np.nan)
+        for landmark, place in (pins or {}).items():
+            if not isinstance(landmark, Integral) or not 0 <= landmark < len(places):
+                raise ValueError(
+                    f"There is no landmark {landmark!r} to pin: they run from 0 to "
+                    f"{len(places) - 1}."
+                )
+            if (point := _numbers(place)).shape != (2,) or not np.isfinite(point).all():
+                raise ValueError(f"Pin {landmark} must be (x, y) in pixels, not {place!r:.60}.")
+            places[landmark] = point
+        return places if pins else None
 
     def _start_shape(self, start: ArrayLike) -> np.ndarray:
-        mean = self.model_.mean_
-        try:
-            points = np.array(start, dtype=float)
-        except (TypeError, ValueError):
-            points = np.empty(0)
+        mean, points = self.model_.mean_, _numbers(start)
         if points.shape == mean.shape:
             points = check_shapes(points[None])[0]
-            if not np.nanstd(points, axis=0).any():
+            if not radius(points):
                 raise ValueError("The start has no size: its landmarks are all at one point.")
             if np.isnan(points).any():
                 return self.model_.closest(points[None], posed=True).shape[0]
@@ -197,4 +212,37 @@ class ActiveShapeModel(BaseEstimator):
         if not (np.isfinite(points).all() and (low < high).all()):
             raise ValueError(f"The box {points.ravel()} is not (left, top, right, bottom).")
         zoom = np.linalg.norm(high - low) / np.linalg.norm(np.ptp(mean, axis=0))
-        return (low + high) / 2 + zoom * (mean - (mean.min(axis=0) + mean.max(axis=0)) / 2)
+        middle = (mean.min(axis=0) + mean.max(axis=0)) / 2
+        return (low + high) / 2 + zoom * (mean - middle)
+
+
+def _numbers(values: Any) -> np.ndarray:
+    try:
+        return np.array(values, dtype=float)
+    except (TypeError, ValueError):
+        return np.empty(0)
+
+
+def _errors(found: np.ndarray, truth: np.ndarray) -> np.ndarray:
+    """Each landmark's error (n_images, n_landmarks), in radii of the true shape."""
+    return np.linalg.norm(found - truth, axis=2) / radius(truth)[:, None]
+
+
+def _without_crowds(copies: np.ndarray) -> np.ndarray:
+    """The rows to learn from, so that hundreds of frames of one pose do not outvote the rest."""
+    sets = [np.flatnonzero(copies == number) for number in np.unique(copies)]
+    most = -(-ENOUGH // len(sets))
+    return np.sort(np.concatenate([rows[:: -(-len(rows) // most)] for rows in sets]))
+
+
+def _costs_of_nothing(evidence: Evidence, images: Images) -> Iterator[float]:
+    """The costs of fits to blotches, fine to coarse, in the frames of training images."""
+    from PIL import Image
+
+    rng = np.random.default_rng(0)
+    for image, across in zip(images * 4, (64, 32, 16, 8), strict=False):
+        blotches = Image.fromarray(rng.integers(256, size=(across, across), dtype=np.uint8))
+        try:
+            yield find(evidence, [np.asarray(blotches.resize(np.shape(image)[1::-1]))])[1][0]
+        except ValueError:  # this evidence refuses such a picture by itself
+            continue

@@ -14,6 +14,7 @@ from ..shapes.procrustes import Pose
 from .images import Batching, Images
 
 Scenes = Any  # what an evidence makes of a batch of images; only it looks inside
+CORNERS = np.array([[0.0, 0.0], [1.0, 0.0], [0.0, 1.0]])  # where these go fixes an affine map
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,7 @@ class Fits:
     pose: Pose | None = None
     targets: np.ndarray | None = None  # (B, n, 2), the proposal that led here
     parent: np.ndarray | None = None  # (B,), rows of the step before, if some were given up
+    pins: np.ndarray | None = None  # (n, 2), places that landmarks must keep; NaN if one is free
 
 
 class Proposal(NamedTuple):
@@ -101,6 +103,12 @@ class Evidence(BaseEstimator, ABC):
         scenes, only = self.prepare([image]), np.arange(1)
         return scenes, Fits(0, only, to_scene(self, scenes, only, shape[None]))
 
+    def second_looks(
+        self, scenes: Scenes, costs: np.ndarray
+    ) -> Iterable[tuple[np.ndarray, Scenes, Fits]]:
+        """More searches, given each scene's cost so far: of which, in what scenes, from where."""
+        return ()
+
     @abstractmethod
     def schedule(self) -> Iterable[Any]:
         """The stages of a search, coarse to fine. There may be none."""
@@ -126,6 +134,12 @@ def to_scene(
     evidence: Evidence, scenes: Scenes, which: np.ndarray, points: np.ndarray
 ) -> np.ndarray:
     """The inverse of `evidence.to_image`, which is affine."""
-    corners = np.broadcast_to([[0.0, 0.0], [1.0, 0.0], [0.0, 1.0]], (len(which), 3, 2))
+    corners = np.broadcast_to(CORNERS, (len(which), 3, 2))
     origin, axes = np.split(evidence.to_image(scenes, which, corners), [1], axis=1)
     return (points - origin) @ np.linalg.inv(axes - origin)
+
+
+def is_mirrored(evidence: Evidence, scenes: Scenes, fits: Fits) -> np.ndarray:
+    """Whether each fit is reflected on its way to the image, (B,)."""
+    corners = evidence.to_image(scenes, fits.scene, fits.shape[:, :1] + CORNERS)
+    return np.linalg.det(corners[:, 1:] - corners[:, :1]) < 0

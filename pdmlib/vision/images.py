@@ -73,7 +73,7 @@ def _opaque(array: np.ndarray) -> np.ndarray:
     return colour * alpha + (0 if is_light else white) * (1 - alpha)
 
 
-def grey(image: Any, factor: float = 1.0) -> np.ndarray:
+def grey(image: Any, factor: float = 1.0, may_be_blank: bool = False) -> np.ndarray:
     """Float32 (h, w), stretched to run from 0 to 1, so that the dtype does not matter.
 
     It is shrunk by `factor`, at least 1, which moves a point p to (p + 0.5) / factor - 0.5.
@@ -83,10 +83,10 @@ def grey(image: Any, factor: float = 1.0) -> np.ndarray:
     array = _opaque(block_means(array, int(factor)))  # first, so a photograph is read only once
     array = array[..., 0] if array.shape[2] == 1 else array @ LUMA
     low, high = array.min(), array.max()
-    if low == high:
+    if low == high and not may_be_blank:
         raise ValueError("is blank: every pixel has the same value")
     array -= low  # it is a copy
-    array /= high - low
+    array /= (high - low) or 1
     return shrunk(array, factor / int(factor))
 
 

@@ -3,11 +3,13 @@
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 import numpy as np
 
 from ..shapes.parts import Parts
-from .evidence import Evidence, Fits, Scenes
+from .evidence import Evidence, Fits, Scenes, is_mirrored, to_scene
+from .images import Images
 
 PIN_WEIGHT = 100.0  # of a pinned landmark, against one that the image proposes
 
@@ -17,7 +19,7 @@ class Fit:
     """One model fitted to one image, in pixels.
 
     `history` holds every iterate, from the start to this fit. Only the last has `terms`; the
-    start, and any iterate that did not pass through the model, has no `params`.
+    start, and any earlier iterate that did not pass through the model, has no `params`.
     """
 
     shape: np.ndarray  # (n_landmarks, 2)
@@ -26,7 +28,7 @@ class Fit:
     terms: dict[str, float]
     targets: np.ndarray | None = field(default=None, repr=False)  # the proposal that led here
     history: tuple["Fit", ...] = field(default=(), repr=False)  # from the start to this fit
-    mirrored: bool = False  # the image shows the mirror image of the training objects
+    mirrored: bool = False  # the image shows the other side from most training images
     doubtful: bool | None = None  # a person should check it; None if that was not learned
 
     @property
@@ -35,14 +37,9 @@ class Fit:
         return sum(self.terms.values(), 0.0)
 
 
-def steps(
-    evidence: Evidence, scenes: Scenes, fits: Fits, pins: np.ndarray | None = None
-) -> Iterator[Fits]:
-    """Yield the starts, and then ever better fits, one batch for each stage.
-
-    `pins` (n, 2) are places that landmarks must keep, in the scene's frame; NaN leaves one free.
-    """
-    model = evidence.models_[fits.label]
+def steps(evidence: Evidence, scenes: Scenes, fits: Fits) -> Iterator[Fits]:
+    """Yield the starts, and then ever better fits, one batch for each stage."""
+    model, pins = evidence.models_[fits.label], fits.pins
     yield fits
     for stage in evidence.schedule():
         targets, weights, noise, rows, settled, posed = evidence.propose(scenes, fits, stage)
@@ -50,8 +47,8 @@ def steps(
         scene, start = fits.scene, fits.params
         if rows is not None:
             scene, start = scene[rows], None if start is None else start[rows]
-        if pins is not None:
-            targets = pinned(targets, pins)
+        if pins is not None:  # a pinned landmark is a point with a great weight
+            targets = _pinned(targets, pins)
             weights = np.ones(targets.shape[:2]) if weights is None else weights
             weights = np.where(np.isnan(pins[:, 0]), weights, PIN_WEIGHT * weights.max())
         shape, params, pose = targets, None, None
@@ -59,40 +56,78 @@ def steps(
             shape, params, pose = model.closest(
                 targets, weights, noise=noise, start=start, posed=posed
             )
-        fits = Fits(fits.label, scene, pinned(shape, pins), params, pose, targets, rows)
+        fits = Fits(fits.label, scene, _pinned(shape, pins), params, pose, targets, rows, pins)
         yield fits
-
-
-def pinned(shapes: np.ndarray, pins: np.ndarray | None) -> np.ndarray:
-    """Shapes (..., n, 2) with their pinned landmarks put exactly on the pins."""
-    return shapes if pins is None else np.where(np.isnan(pins), shapes, pins)
 
 
 def search(evidence: Evidence, scenes: Scenes, starts: Fits) -> tuple[Fits, np.ndarray]:
     """Run every start to the end. Give the best fit in each scene, in order, and its cost."""
     (fits,) = deque(steps(evidence, scenes, starts), maxlen=1)
-    return _best(evidence, scenes, fits)
+    rows, costs = best_rows(evidence, scenes, fits)
+    return take(fits, rows), costs
 
 
-def locate(evidence: Evidence, scenes: Scenes, starts: Fits) -> np.ndarray:
-    """The best shape in each scene, in pixels. Fits with no rival left need no cost."""
-    (fits,) = deque(steps(evidence, scenes, starts), maxlen=1)
-    if len(fits.scene) > 1 and not (fits.scene[1:] > fits.scene[:-1]).all():
-        fits, _ = _best(evidence, scenes, fits)
-    return evidence.to_image(scenes, fits.scene, fits.shape)
-
-
-def watch(evidence: Evidence, scenes: Scenes, starts: Fits, pins: np.ndarray | None = None) -> Fit:
+def watch(evidence: Evidence, scenes: Scenes, starts: Fits) -> Fit:
     """Search one scene, and give the best fit with every step that led to it."""
-    batches = list(steps(evidence, scenes, starts, pins))
-    terms = evidence.terms(scenes, batches[-1])
+    batches = list(steps(evidence, scenes, starts))
+    last = batches[-1]
+    if last.params is None and last.targets is not None:  # the image had the last word
+        params = evidence.models_[last.label].closest(last.shape, posed=True).params
+        batches[-1] = replace(last, params=params)
+    terms = evidence.terms(scenes, last)
     row = int(np.argmin(np.sum(list(terms.values()), axis=0)))
     scores = {name: float(values[row]) for name, values in terms.items()}
+    mirrored = bool(is_mirrored(evidence, scenes, last)[row])
     history: list[Fit] = []
     for fits in reversed(batches):
         history.insert(0, _in_pixels(evidence, scenes, fits, row, {} if history else scores))
         row = row if fits.parent is None else fits.parent[row]
-    return replace(history[-1], history=tuple(history))
+    return replace(history[-1], history=tuple(history), mirrored=mirrored)
+
+
+def find(evidence: Evidence, images: Images, n_jobs: int | None = None) -> tuple[np.ndarray, ...]:
+    """For each image: the best shape of class 0 in pixels, its cost, and whether it is mirrored."""
+    batches = evidence.batching.map(partial(_find_in_batch, evidence), images, n_jobs)
+    return tuple(np.concatenate(column) for column in zip(*batches, strict=True))
+
+
+def follow(
+    evidence: Evidence,
+    image: np.ndarray,
+    start: np.ndarray | None = None,
+    pins: np.ndarray | None = None,
+) -> Fit:
+    """As `find`, but for one image and with every step. `start` and `pins` (n, 2) are in pixels."""
+    only = np.arange(1)
+
+    def attempt(scenes: Scenes, starts: Fits) -> Fit:
+        if pins is not None:
+            starts = replace(starts, pins=to_scene(evidence, scenes, only, pins[None])[0])
+        return watch(evidence, scenes, starts)
+
+    if start is None:
+        scenes = evidence.prepare([image])
+        starts = evidence.starts(scenes, 0, only)
+    else:
+        scenes, starts = evidence.starts_near(image, _dragged(start, pins))
+    fit = attempt(scenes, starts)
+    others = [attempt(*look) for _, *look in evidence.second_looks(scenes, np.array([fit.cost]))]
+    fit = min([fit, *others], key=lambda one: one.cost)
+    if start is None:
+        return fit
+    first, *rest = fit.history
+    if not np.allclose(first.shape, start):  # the evidence found a better start close by
+        rest.insert(0, replace(first, targets=first.shape))
+    history = replace(first, shape=start), *rest
+    return replace(fit, shape=_pinned(fit.shape, pins), history=history)
+
+
+def best_rows(evidence: Evidence, scenes: Scenes, fits: Fits) -> tuple[np.ndarray, np.ndarray]:
+    """The row of the best fit in each scene, in order, and its cost."""
+    costs = np.sum(list(evidence.terms(scenes, fits).values()), axis=0)
+    order = np.lexsort((costs, fits.scene))
+    rows = order[np.diff(fits.scene[order], prepend=-1) != 0]
+    return rows, costs[rows]
 
 
 def take(fits: Fits, rows: np.ndarray) -> Fits:
@@ -102,11 +137,33 @@ def take(fits: Fits, rows: np.ndarray) -> Fits:
     return Fits(fits.label, fits.scene[rows], fits.shape[rows], params, pose, targets)
 
 
-def _best(evidence: Evidence, scenes: Scenes, fits: Fits) -> tuple[Fits, np.ndarray]:
-    costs = np.sum(list(evidence.terms(scenes, fits).values()), axis=0)
-    order = np.lexsort((costs, fits.scene))
-    rows = order[np.diff(fits.scene[order], prepend=-1) != 0]
-    return take(fits, rows), costs[rows]
+def _find_in_batch(evidence: Evidence, images: Images) -> tuple[np.ndarray, ...]:
+    def attempt(scenes: Scenes, starts: Fits) -> tuple[np.ndarray, ...]:
+        fits, costs = search(evidence, scenes, starts)
+        shapes = evidence.to_image(scenes, fits.scene, fits.shape)
+        return shapes, costs, is_mirrored(evidence, scenes, fits)
+
+    scenes = evidence.prepare(images)
+    best = attempt(scenes, evidence.starts(scenes, 0, np.arange(len(images))))
+    for rows, *look in evidence.second_looks(scenes, best[1].copy()):
+        found = attempt(*look)
+        better = found[1] < best[1][rows]
+        for column, values in zip(best, found, strict=True):
+            column[rows[better]] = values[better]
+    return best
+
+
+def _pinned(shapes: np.ndarray, pins: np.ndarray | None) -> np.ndarray:
+    return shapes if pins is None else np.where(np.isnan(pins), shapes, pins)
+
+
+def _dragged(shape: np.ndarray, pins: np.ndarray | None) -> np.ndarray:
+    """A shape that a pin has left far behind, moved after it."""
+    if pins is None:
+        return shape
+    pulls = (pins - shape)[~np.isnan(pins[:, 0])]
+    pull = pulls[np.linalg.norm(pulls, axis=1).argmax()]
+    return shape + pull if np.linalg.norm(pull) > 2 * np.linalg.norm(shape.std(axis=0)) else shape
 
 
 def _in_pixels(

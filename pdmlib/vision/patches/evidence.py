@@ -4,6 +4,8 @@ Shapes are complex here, and lengths are in radii: the RMS distance of the landm
 centre. So nothing depends on the size of the object or of the image.
 """
 
+from collections.abc import Callable, Iterator
+from functools import partial
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -14,46 +16,89 @@ from ...shapes.parts import Parts, as_parts
 from ...shapes.paths import as_complex, as_points
 from ...shapes.procrustes import align
 from ..evidence import Evidence, Fits, Proposal
-from ..gradients import Pyramids, describe, pyramids
-from ..images import Batching, Images, check_image, each, grey
-from ..sites import laid_on, radius
-from .cascade import Judge, Lessons, PointStage, WholeStage
-from .examples import DETAIL, cut_out, examples, flexible_model
+from ..gradients import Pyramids, pyramids
+from ..images import BadImage, Batching, Images, check_image, each, grey
+from ..search import best_rows, search
+from ..sites import Sites, choose_sites, laid_on, looks_symmetric, mirror_order, normalised, radius
+from .cascade import Judge, PointStage, Samples, WholeStage
+from .examples import Examples, cut_out, examples, flexible_model, on_the_other_side
+from .loose import Loose
+from .precise import Precise
 from .scan import leaders, scan
-from .templates import REACH, fold, typical_shapes
+from .templates import CAPTURE, Templates, fold, typical_shapes
 from .views import views
 
+# Tuned on ORL's training people, hands, and drawn watches and tadpoles.
 WHOLE_STAGES = ((0.4, 0.8, 1.0), (0.23, 0.45, 0.65), (0.14, 0.25, 0.4))  # see their `learn`
 POINT_STAGES = ((0.12, 0.05), (0.09, 0.03))
-LAGS = (0.25, 0.25, 0.15)  # before each whole stage, how far below the best a fit may score
-SURE = 0.55  # a start that scores this in the usual place ends the scan; a true fit scores 1
-DISTINCT = 0.25  # two fits with no landmark this far apart are the same fit
-DOUBT = 0.05  # s.d. of a target's error, which decides how far the model trusts it
+N_VIEWS, N_MISTAKES, MARGIN = 400, 4000, 1.0  # radii of surroundings in a view
+N_COMPARED = 60  # images that decide how patches turn, and whether the object is symmetric
+MOST_MIXED = 160  # landmarks: mixing the votes of more would make training quadratic
 SUPPLE = 0.22  # an object is supple if it usually has a landmark this far from the mean shape's
-SLACK = 1.3  # sizes are searched this far beyond those seen in training
-TURN = 0.25, 0.5  # and angles three s.d. beyond, but within these limits, in radians
-VAST, SPECK = 60, 1 / 16  # in a frame this many radii wide, assume at least this share of it
-NEARBY, NEAR_SIZE = 0.7, 1.6  # how far from a given start to look, and by what factor in size
+TURN = 0.25, 0.5  # angles are tried 3 s.d. beyond those in training, but within these radians
+# Tuned on fly wings and the open field, in other draws than the benchmarks'.
+N_TURNS, N_TURNED = 14, 12  # angles in a second look, and the most shapes to try at each
+WRONG_WAY = 0.7  # a fit is in no need of that if it costs this share of a fit the wrong way round
+
+
+class Settings(NamedTuple):
+    """The constants of a search. A trained model keeps its own."""
+
+    detail: float = 36  # pixels to a radius; larger objects are shrunk to this
+    slack: float = 1.3  # sizes are searched this far beyond those seen in training
+    vast: float = 60  # in a frame this many radii wide, the object is taken to fill
+    speck: float = 1 / 16  # at least this share of it
+    sure: float = 0.55  # a start that scores this in the usual place ends the scan; 1 is perfect
+    lags: tuple = (0.25, 0.25, 0.15)  # before each whole stage, how far a fit may lag the best
+    capture: float = CAPTURE  # two starts with no landmark this far apart are the same start
+    distinct: float = 0.25  # and likewise for two fits
+    noise: float = 0.05  # s.d. of a target's error, which decides how far the model trusts it
+    nearby: float = 0.7  # how far from a given start to look
+    near_size: float = 1.6  # and by what factor in size
+    turned: float = 0.03  # the cost of a fit at an unusual angle or size
+    mirrored: float = 0.1  # and of a fit to the mirror image
 
 
 class Scenes(NamedTuple):
-    """A batch of images' maps, and the bounds (n_images, 3, 2) for `scan` in each."""
+    """A batch of images, their maps, and the bounds (n_images, 3, 2) for `scan` in each."""
 
+    images: list[np.ndarray]
     maps: Pyramids
     anywhere: np.ndarray
     usual: np.ndarray  # where to look first
-    origin: complex = 0j  # of a part that was cut out round a start
+    start: np.ndarray | None = None  # a given shape; then the maps show only its surroundings
+    origin: complex = 0j  # of those
+    mirrored: bool = False  # `images` have been flipped from left to right
+    unusual: float = 0.0  # a cost that every fit in these scenes bears
+
+
+Stage = Callable[[Scenes, Fits], Proposal]
 
 
 class Patches(Evidence):
     """Find an object anywhere in an image, from patches of gradient direction at its landmarks.
 
     A scan of the whole image gives a few starts. Three regressions, coarse to fine, move each
-    shape as a whole while the hopeless ones drop out, and two more place each landmark.
-    The sizes, angles and shapes to look for all come from the training images.
+    shape as a whole while the hopeless ones drop out, and two more move each landmark. Then the
+    image alone places each point. If the fit looks poor, other angles and the mirror image are
+    tried. The sizes, angles and shapes to look for all come from the training images.
     """
 
     batching = Batching(threads=True)
+    settings_: Settings
+    sites_: Sites
+    symmetric_: bool
+    supple_: bool
+    radii_: np.ndarray  # least and greatest, in pixels
+    usual_: np.ndarray  # (3, 2), likewise of the radius, x and y, as shares of the frame
+    templates_: Templates
+    turned_: Templates | None  # at every angle
+    good_cost_: float  # a fit that costs more gets a second look
+    whole_: list[WholeStage]
+    points_: list[PointStage]
+    judges_: list[Judge]
+    loose_: Loose | None
+    precise_: Precise | None
 
     def __init__(self, random_state: int | None = 0) -> None:
         self.random_state = random_state
@@ -72,54 +117,117 @@ class Patches(Evidence):
                 "Patches locates one kind of object, and needs its landmarks. Use it in "
                 "ActiveShapeModel; to classify, use Profiles or GenericModelClassifier."
             )
-        rng = np.random.default_rng(self.random_state)
-        given = examples(images, shapes, rng)
-        self.sites_, self.symmetric_ = given.sites, given.symmetric
-        model = flexible_model(given.shapes) if model is None else clone(model).fit(align(shapes))
-        self.models_, self.parts_ = [model], [as_parts(parts, shapes)]
-        sizes, places = radius(given.placed), as_points(given.placed).mean(axis=1)
-        shares = np.c_[sizes / np.sqrt(given.frames.prod(axis=1)), places / given.frames]
-        self.radii_ = np.quantile(sizes, [0.01, 0.99])  # in pixels
-        self.usual_ = np.quantile(shares, [0.01, 0.99], axis=0).T  # radius, x and y, in frames
+        self.parts_ = [as_parts(parts, shapes)]
+        return self._learn(images, shapes, model, rough=False)
 
-        pool = rng.choice(given.placed, 800)
-        if not model.is_linear:  # its shapes are real ones, and fill the gaps between examples
-            pool[::2] = laid_on(as_complex(model.sample(400)), laid_on(given.sites.mean, pool[::2]))
-        sway = np.exp(1j * np.angle(pool @ given.sites.mean.conj())).std()
-        pool *= np.exp(1j * np.clip(3 * sway, *TURN) * rng.uniform(-1, 1, (len(pool), 1)))
-        strays = np.abs(laid_on(pool, self.sites_.mean) - self.sites_.mean).max(axis=1)
-        self.supple_ = bool(np.median(strays) > SUPPLE)
-        typical = typical_shapes(pool, self.sites_.spread_out, DISTINCT if self.supple_ else REACH)
+    def refit(
+        self,
+        images: Images,
+        labels: np.ndarray,
+        shapes: np.ndarray | None,
+        parts: Parts | None,
+        model: ShapeModel | None,
+        rows: np.ndarray,
+    ) -> Self:
+        """Learn again, from half as many samples and without the last step, which no cost needs."""
+        assert shapes is not None  # `fit` had them
+        other = clone(self)
+        other.parts_ = self.parts_
+        return other._learn(images, shapes, model, rough=True)
 
-        pictures, truth = views(given.pictures, given.shapes, rng)
-        others = np.r_[rng.choice(given.shapes, 400), rng.choice(typical, 400)]
-        lessons = Lessons(pyramids(pictures), truth, others, self.sites_, rng)
-        self.whole_ = [WholeStage.learn(lessons, *stage) for stage in WHOLE_STAGES]
-        rough, fine = (PointStage.learn(lessons, *stage) for stage in POINT_STAGES)
-        self.points_ = [rough if self.supple_ else rough.mixed(lessons), fine]
-        self.judges_ = Judge.learn_each(lessons, self.whole_)
-        self.templates_ = fold(self.sites_, typical, *self.judges_[0])
+    def _learn(
+        self, images: Images, shapes: np.ndarray, model: ShapeModel | None, rough: bool
+    ) -> Self:
+        self.settings_, rng = Settings(), np.random.default_rng(self.random_state)
+        given = examples(images, shapes)
+        self._learn_places(given)
+        mean = normalised(as_complex(align(as_points(given.shapes)).mean(axis=0)))
+        some = given.take(rng.permutation(len(images))[:N_VIEWS])
+        small = some.cut_out(1.5 * MARGIN, self.settings_.detail)
+        compared = pyramids(small.images[:N_COMPARED]), small.shapes[:N_COMPARED], mean
+        self.sites_, twins = choose_sites(*compared), mirror_order(*compared[1:])
+        self.symmetric_ = twins is not None and looks_symmetric(*compared, twins)
+        if twins is not None:  # the two sides differ only in looks, which must then be very clear
+            self.settings_ = Settings(mirrored=0.25)
+        if self.symmetric_:
+            some, small = (x.joined(x.flipped(order=twins)) for x in (some, small))
+        if model is None:
+            self.models_ = [flexible_model(small.shapes, mean, rng)]
+        else:
+            known = np.where(given.seen[..., None], as_points(given.shapes), np.nan)
+            self.models_ = [clone(model).fit(align(known))]
+        self._learn_search(given.shapes, small, 2 if rough else 1, rng)
+        self.loose_ = Loose.learn(some, mean, rng) if model is None else None
+        self.precise_ = None if rough else Precise.learn(some, self.sites_, rng)
+        self.good_cost_ = WRONG_WAY * self._wrong_way_cost(given)
         return self
+
+    def _learn_places(self, given: Examples) -> None:
+        frames = np.array([image.shape[1::-1] for image in given.images])
+        sizes, places = radius(given.shapes), as_points(given.shapes).mean(axis=1)
+        shares = np.c_[sizes / np.sqrt(frames.prod(axis=1)), places / frames]
+        self.radii_ = np.quantile(sizes, [0.01, 0.99])
+        self.usual_ = np.quantile(shares, [0.01, 0.99], axis=0).T
+
+    def _learn_search(
+        self, placed: np.ndarray, small: Examples, thrift: int, rng: np.random.Generator
+    ) -> None:
+        """Learn the regressions from the cut-outs `small`, and the starts from shapes `placed`."""
+        sites, model = self.sites_, self.models_[0]
+        pool = rng.choice(placed, 800)
+        if not model.is_linear:  # its shapes are real ones, and fill the gaps between examples
+            pool[::2] = laid_on(as_complex(model.sample(400)), laid_on(sites.mean, pool[::2]))
+        upright = laid_on(pool, sites.mean)
+        self.supple_ = bool(np.median(np.abs(upright - sites.mean).max(axis=1)) > SUPPLE)
+        sway = np.exp(1j * np.angle(pool @ sites.mean.conj())).std()
+        pool *= np.exp(1j * np.clip(3 * sway, *TURN) * rng.uniform(-1, 1, (len(pool), 1)))
+        apart = self.settings_.distinct if self.supple_ else CAPTURE
+        typical = typical_shapes(pool, sites.spread_out, apart)
+        forms = typical_shapes(upright[:200], sites.spread_out, CAPTURE)[:N_TURNED]
+        turned = np.kron(np.exp(2j * np.pi * np.arange(N_TURNS) / N_TURNS)[:, None], forms)
+
+        pictures, truth, _ = views(small, N_VIEWS // thrift, MARGIN, rng)
+        others = np.r_[rng.choice(small.shapes, 400), rng.choice(typical, 400)]
+        samples = Samples(pyramids(pictures), truth, others, sites, rng, N_MISTAKES // thrift)
+        self.whole_ = [WholeStage.learn(samples, *stage) for stage in WHOLE_STAGES]
+        self.points_ = [PointStage.learn(samples, *stage) for stage in POINT_STAGES]
+        if not self.supple_ and len(sites.mean) <= MOST_MIXED:
+            self.points_[0] = self.points_[0].mixed(samples)
+        self.judges_ = Judge.learn_each(samples, self.whole_)
+        self.templates_, self.turned_ = (
+            fold(sites, x, *self.judges_[0]) for x in (typical, turned)
+        )
+
+    def _wrong_way_cost(self, given: Examples) -> float:
+        """What a first look makes of training images that are upside down or mirrored."""
+        ways = [np.s_[::-1, ::-1], np.s_[::-1]] + ([] if self.symmetric_ else [np.s_[:, ::-1]])
+        costs = []
+        for way in ways:
+            scenes = self.prepare([image[way] for image in given.images[:3]])
+            starts = self.starts(scenes, 0, np.arange(len(scenes.images)))
+            costs.append(np.median(search(self, scenes, starts)[1]))
+        return float(min(costs))
 
     def prepare(self, images: Images) -> Scenes:
         """Make each image's maps, just fine enough for the smallest object to be expected."""
 
-        def load(image: np.ndarray) -> tuple[np.ndarray, float, list[float]]:
-            bounds = self._bounds(*check_image(image).shape[:2])
-            factor = max(bounds[0] * SLACK / DETAIL, 1)
-            return grey(image, factor), factor, bounds
+        def load(image: np.ndarray) -> tuple[np.ndarray, np.ndarray, float, list[float]]:
+            image = check_image(image)
+            bounds = self._bounds(*image.shape[:2])
+            factor = max(bounds[0] * self.settings_.slack / self.settings_.detail, 1)
+            return image, grey(image, factor), factor, bounds
 
-        greys, factors, bounds = zip(*each(load, images), strict=True)
+        checked, greys, factors, bounds = zip(*each(load, images), strict=True)
         anywhere, usual = np.array(bounds).reshape(-1, 2, 3, 2).swapaxes(0, 1).copy()
-        return Scenes(pyramids(greys, factors), anywhere, usual)
+        return Scenes(list(checked), pyramids(greys, factors), anywhere, usual)
 
     def starts(self, scenes: Scenes, label: int, which: np.ndarray) -> Fits:
         """The best places of a scan: where the object usually is and, failing that, anywhere."""
-        scene, shapes, best = scan(scenes.maps, which, self.templates_, scenes.usual, LAGS[0])
-        unsure = which[best < SURE]
-        if again := [i for i in unsure if (scenes.usual[i] != scenes.anywhere[i]).any()]:
-            rest = np.array(again)
-            more, found, _ = scan(scenes.maps, rest, self.templates_, scenes.anywhere, LAGS[0])
+        scene, shapes, best = self._scan(scenes, which, self.templates_, scenes.usual)
+        elsewhere = (scenes.usual[which] != scenes.anywhere[which]).any(axis=(1, 2))
+        again = which[elsewhere & (best < self.settings_.sure)]
+        if len(again):
+            more, found, _ = self._scan(scenes, again, self.templates_, scenes.anywhere)
             kept = ~np.isin(scene, again)
             scene, shapes = np.r_[scene[kept], more], np.r_[shapes[kept], found]
             order = np.argsort(scene, kind="stable")
@@ -128,40 +236,53 @@ class Patches(Evidence):
 
     def starts_near(self, image: np.ndarray, shape: np.ndarray) -> tuple[Scenes, Fits]:
         """The shape itself, and the best places of a scan close by."""
-        start = as_complex(shape[None])
-        ((picture, origin, factor),) = each(lambda whole: cut_out(whole, start[0], 2), [image])
-        start, size = start - origin, radius(start)[0]
-        places = as_points(start).mean(axis=1).T + np.array([-NEARBY, NEARBY]) * size
-        bounds = np.array([[(size / NEAR_SIZE, size * NEAR_SIZE), *places]])
-        maps = pyramids([picture], [factor])
-        shapes = np.r_[start, scan(maps, np.arange(1), self.templates_, bounds, LAGS[0])[1]]
-        starts = Fits(0, np.zeros(len(shapes), dtype=int), as_points(shapes))
-        return Scenes(maps, bounds, bounds, origin), starts
+        (image,), start = each(check_image, [image]), as_complex(shape)
+        size = np.array(image.shape[1::-1])
+        if (np.abs(shape - size / 2).min(axis=0) > size / 2 + 2 * radius(start)).any():
+            raise BadImage(0, "does not hold the start. Give it as (x, y), in pixels")
+        scenes = self._near(image, start)
+        if self._has_sides and on_the_other_side(start[None], self.sites_.mean)[0]:
+            scenes = self._flipped(scenes, np.arange(1))
+        _, found, _ = self._scan(scenes, np.arange(1), self.templates_, scenes.anywhere)
+        shapes = np.vstack([scenes.start - scenes.origin, found])  # type: ignore[operator]
+        return scenes, Fits(0, np.zeros(len(shapes), dtype=int), as_points(shapes))
 
-    def schedule(self) -> tuple[int, ...]:
-        """Stages 0 to 2 move the whole shape, and 3 and 4 its points. Supple objects need more."""
-        return (0, 1, 1, 1, 2, 2, 3, 3, 4, 4) if self.supple_ else (0, 1, 2, 3, 4)
+    def second_looks(
+        self, scenes: Scenes, costs: np.ndarray
+    ) -> Iterator[tuple[np.ndarray, Scenes, Fits]]:
+        """Where the fit looks poor, try every angle and larger sizes, and then the mirror image."""
+        rows = np.flatnonzero(costs > self.good_cost_)
+        if self.turned_ is None or not len(rows):
+            return
+        looks = [(scenes._replace(unusual=self.settings_.turned), rows)]
+        if self._has_sides:
+            flipped = self._flipped(scenes, rows)._replace(unusual=self.settings_.mirrored)
+            looks.append((flipped, np.arange(len(rows))))
+        for look, which in looks:
+            bounds = look.anywhere.copy()
+            if look.start is None:  # as large as the frame can hold
+                length = np.abs(self.sites_.mean).max()
+                bounds[:, 0, 1] = np.maximum(
+                    bounds[:, 0, 1], bounds[:, 1:, 1].max(axis=1) / length / 2
+                )
+            scene, shapes, _ = self._scan(look, which, self.turned_, bounds)
+            yield rows, look, Fits(0, scene, as_points(shapes))
 
-    def propose(self, scenes: Scenes, fits: Fits, stage: int) -> Proposal:
+    def schedule(self) -> list[Stage]:
+        """Move the whole shape, and then its points. Supple objects need more steps."""
+        whole = (0, 1, 1, 1, 2, 2) if self.supple_ else (0, 1, 2)
+        points = (0, 0, 1, 1) if self.supple_ else (0, 1)
+        stages: list[Stage] = [partial(self._move_whole, number) for number in whole]
+        stages += [partial(self._move_points, number) for number in points]
+        if self.loose_ is not None:
+            stages.append(partial(self._place, self.loose_))
+        if self.precise_ is not None:
+            stages.append(partial(self._place, self.precise_))
+        return stages
+
+    def propose(self, scenes: Scenes, fits: Fits, stage: Stage) -> Proposal:
         """Read the patches, drop the fits that lag behind, and make the regression's move."""
-        shapes, rows = as_complex(fits.shape), None
-        axes = self.sites_.axes(shapes)
-        if stage < len(self.whole_):
-            whole = self.whole_[stage]
-            patches = self.sites_.read(scenes.maps, fits.scene, shapes, axes, whole.cell)
-            if stage and len(shapes) > len(scenes.anywhere):  # the scan has judged stage 0
-                scores = self.judges_[stage].score(patches)
-                rows = leaders(fits.scene, shapes, scores, LAGS[stage], DISTINCT)
-                shapes, axes, patches = shapes[rows], axes[rows], patches[rows]
-            move = whole.move(patches)
-        else:
-            points = self.points_[stage - len(self.whole_)]
-            move = points.move(describe(scenes.maps, fits.scene, shapes, points.cell * axes))
-        targets = as_points(shapes + move * axes)
-        # These moves stay near enough to a linear model's modes, so its solve can wait.
-        if self.models_[0].is_linear and stage < (3 if self.supple_ else 4):
-            return Proposal(targets, rows=rows, settled=True)
-        return Proposal(targets, noise=np.abs(DOUBT * axes[:, 0]) ** 2, rows=rows)
+        return stage(scenes, fits)
 
     def terms(self, scenes: Scenes, fits: Fits) -> dict[str, np.ndarray]:
         """Together near 0 if the patches look as in training, and near 1 if the search is lost."""
@@ -170,24 +291,106 @@ class Patches(Evidence):
         for name, judge in zip(("coarse", "medium", "fine"), self.judges_, strict=True):
             patches = self.sites_.read(scenes.maps, fits.scene, shapes, axes, judge.cell)
             terms[name] = (1 - judge.score(patches).astype(float)) / len(self.judges_)
+        if self.loose_ is not None:
+            pairs = zip(fits.scene, shapes + scenes.origin, strict=True)
+            alike = [self.loose_.likeness(scenes.images[i], z, self.sites_) for i, z in pairs]
+            terms["points"] = 1 - np.mean(alike, axis=1, dtype=float) / self.loose_.peak
+            terms = {name: cost / 2 for name, cost in terms.items()}
+        if scenes.unusual:
+            terms["unusual pose"] = np.full(len(shapes), scenes.unusual)
         return terms
 
     def to_image(self, scenes: Scenes, which: np.ndarray, points: np.ndarray) -> np.ndarray:
-        """Put back what was cut off round a start."""
-        return points + as_points(np.array([scenes.origin])) if scenes.origin else points
+        """Put back what was cut off round a start, and undo a flip."""
+        shapes = as_complex(points) + scenes.origin
+        if scenes.mirrored:
+            shapes = np.array([[scenes.images[i].shape[1] - 1] for i in which]) - shapes.conj()
+        return as_points(shapes)
+
+    @property
+    def _has_sides(self) -> bool:
+        return self.turned_ is not None and not self.symmetric_
+
+    def _scan(
+        self, scenes: Scenes, which: np.ndarray, templates: Templates, bounds: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        lag, apart = self.settings_.lags[0], self.settings_.capture
+        return scan(scenes.maps, which, templates, bounds, lag, apart)
+
+    def _near(self, image: np.ndarray, start: np.ndarray) -> Scenes:
+        crop, size = cut_out(image, start, 2, self.settings_.detail), radius(start)
+        if not crop.picture.any():
+            raise BadImage(0, "is blank round the start: every pixel has the same value")
+        sizes = size / self.settings_.near_size, size * self.settings_.near_size
+        centre = as_points(start - crop.origin).mean(axis=0)
+        places = centre[:, None] + np.array([-1, 1]) * self.settings_.nearby * size
+        bounds = np.array([[sizes, *places]])
+        return Scenes([image], crop.maps(), bounds, bounds, start, crop.origin)
+
+    def _flipped(self, scenes: Scenes, rows: np.ndarray) -> Scenes:
+        images = [scenes.images[row][:, ::-1] for row in rows]
+        if scenes.start is None:
+            flipped = self.prepare(images)
+        else:
+            flipped = self._near(images[0], images[0].shape[1] - 1 - scenes.start.conj())
+        return flipped._replace(mirrored=not scenes.mirrored)
+
+    def _move_whole(self, number: int, scenes: Scenes, fits: Fits) -> Proposal:
+        shapes, rows, stage = as_complex(fits.shape), None, self.whole_[number]
+        axes = self.sites_.axes(shapes)
+        patches = self.sites_.read(scenes.maps, fits.scene, shapes, axes, stage.cell)
+        if number and _has_rivals(fits):  # the scan has judged the starts
+            scores, lag = self.judges_[number].score(patches), self.settings_.lags[number]
+            rows = leaders(fits.scene, shapes, scores, lag, self.settings_.distinct)
+            shapes, axes, patches = shapes[rows], axes[rows], patches[rows]
+        return self._proposal(shapes + stage.move(patches) * axes, axes, fits, True, rows)
+
+    def _move_points(self, number: int, scenes: Scenes, fits: Fits) -> Proposal:
+        shapes = as_complex(fits.shape)
+        axes = self.sites_.axes(shapes)
+        targets = self.points_[number].moved(scenes.maps, fits.scene, shapes, axes)
+        return self._proposal(targets, axes, fits, mild=number == 0 and not self.supple_)
+
+    def _proposal(
+        self,
+        targets: np.ndarray,
+        axes: np.ndarray,
+        fits: Fits,
+        mild: bool,
+        rows: np.ndarray | None = None,
+    ) -> Proposal:
+        """A `mild` move stays near enough to a linear model's modes for its solve to wait."""
+        settled = mild and self.models_[0].is_linear and fits.pins is None
+        noise = np.abs(self.settings_.noise * axes[:, 0]) ** 2
+        return Proposal(as_points(targets), noise=noise, rows=rows, settled=settled)
+
+    def _place(self, step: Loose | Precise, scenes: Scenes, fits: Fits) -> Proposal:
+        """Keep each scene's best fit, and let the image alone place its points."""
+        rows = best_rows(self, scenes, fits)[0] if _has_rivals(fits) else np.arange(len(fits.scene))
+        pins = None if fits.pins is None else as_complex(fits.pins) + scenes.origin
+        shapes = as_complex(fits.shape[rows]) + scenes.origin
+        images = [scenes.images[i] for i in fits.scene[rows]]
+        placed = [step.place(*pair, self.sites_, pins) for pair in zip(images, shapes, strict=True)]
+        return Proposal(as_points(np.array(placed) - scenes.origin), rows=rows, settled=True)
 
     def _bounds(self, height: int, width: int) -> list[float]:
         """For `scan`, as one row: everywhere the object could be, and then where to look first."""
         (fewest, most), ((least, greatest), xs, ys) = self.radii_.tolist(), self.usual_.tolist()
-        frame = (height * width) ** 0.5
+        frame, slack = (height * width) ** 0.5, self.settings_.slack
         low, high = least * frame, greatest * frame
         # The object may be as many pixels across as in training, or as large a share of the frame.
         smallest, largest = min(fewest, low), max(min(most, 2 * high), high)
-        if frame > VAST * smallest:
-            smallest = min(low, SPECK * frame)
-        anywhere = [smallest / SLACK, largest * SLACK, 0, width, 0, height]
+        if frame > self.settings_.vast * smallest:
+            smallest = min(low, self.settings_.speck * frame)
+        anywhere = [smallest / slack, largest * slack, 0, width, 0, height]
         stays_put = not self.supple_ and max(xs[1] - xs[0], ys[1] - ys[0]) < 2 * least
-        if not (stays_put and low < most and high > fewest):
+        same_size = low < most and high > fewest
+        if not (stays_put and same_size):
             return anywhere * 2
         place = [x * width for x in xs] + [y * height for y in ys]
         return [*anywhere, low / 1.1, high * 1.1, *place]
+
+
+def _has_rivals(fits: Fits) -> bool:
+    """Whether any scene has more than one fit left. A scene's fits are adjacent."""
+    return bool((fits.scene[1:] == fits.scene[:-1]).any())

@@ -3,33 +3,40 @@
 import numpy as np
 from numba import njit
 
-from ..gradients import DIRECTIONS, GROWTH, Pyramids
-from .templates import REACH, Templates
+from ..gradients import GROWTH, Pyramids
+from ..pixels import DIRECTIONS
+from .templates import Templates
 
 PEAKS = 3  # places kept for each template and level
 MAX_STARTS = 16  # for each image
 
 
 def scan(
-    maps: Pyramids, which: np.ndarray, templates: Templates, bounds: np.ndarray, lag: float
+    maps: Pyramids,
+    which: np.ndarray,
+    templates: Templates,
+    bounds: np.ndarray,
+    lag: float,
+    apart: float,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Placements in the images `which`: their image (B,) and shape (B, n), and the best scores.
 
     `bounds` (n_images, 3, 2) holds the least and greatest radius, x and y of the shape's centre.
-    Placements that score `lag` below their image's best are left out.
+    Placements that score `lag` below their image's best are left out, as are those with no
+    point `apart` from a better one's.
     """
     scene, shapes, scores, best = _scan(*maps, *templates, which, bounds, lag)  # type: ignore[arg-type]
-    rows = leaders(scene, shapes, scores, lag, REACH)
+    rows = leaders(scene, shapes, scores, lag, apart)
     return scene[rows], shapes[rows], best
 
 
 @njit(cache=True, nogil=True)
 def leaders(
-    scene: np.ndarray, shapes: np.ndarray, scores: np.ndarray, lag: float, reach: float
+    scene: np.ndarray, shapes: np.ndarray, scores: np.ndarray, lag: float, apart: float
 ) -> np.ndarray:
     """The rows worth going on with, each scene's best first. A scene's rows must be adjacent.
 
-    They score within `lag` of that best, and have a point `reach` radii from any better row's.
+    They score within `lag` of that best, and have a point `apart` radii from any better row's.
     """
     rows, left = np.empty(len(scene), np.int64), np.ones(len(scene), np.bool_)
     count, first = 0, 0
@@ -48,19 +55,19 @@ def leaders(
             count += 1
             for row in range(first, end):
                 if left[row] and scores[row] >= least:
-                    left[row] = _differ(shapes[best], shapes[row], reach)
+                    left[row] = _differ(shapes[best], shapes[row], apart)
         first = end
     return rows[:count]
 
 
 @njit(cache=True, fastmath=True, forceinline=True)
-def _differ(shape: np.ndarray, other: np.ndarray, reach: float) -> bool:
+def _differ(shape: np.ndarray, other: np.ndarray, apart: float) -> bool:
     total, squares, furthest = 0j, 0.0, 0.0
     for i in range(len(shape)):
         z, gap = shape[i] - shape[0], shape[i] - other[i]
         total, squares = total + z, squares + z.real**2 + z.imag**2
         furthest = max(furthest, gap.real**2 + gap.imag**2)
-    return furthest > reach**2 * (squares - abs(total) ** 2 / len(shape)) / len(shape)
+    return furthest > apart**2 * (squares - abs(total) ** 2 / len(shape)) / len(shape)
 
 
 @njit(cache=True, nogil=True)

@@ -8,11 +8,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..gradients import DIRECTIONS, GROWTH, PITCH
+from ..gradients import GROWTH, PITCH
+from ..pixels import DIRECTIONS
 from ..sites import Sites, normalised
 
 SIZES = GROWTH ** np.array([-0.25, 0.25])  # tried on each level: steps of 19%
-REACH = 0.35  # radii: how far from its landmark any point of a start may be
+CAPTURE = 0.35  # radii: how far from its landmark any point of a start may be
 MAX_TYPICAL = 300  # bounds the time of a scan
 
 

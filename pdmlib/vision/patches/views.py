@@ -1,55 +1,47 @@
 """More training images from a few: each object turned, resized, relit and partly covered."""
 
-from collections.abc import Sequence
-
 import numpy as np
 from PIL import Image, ImageDraw
 
+from ..pixels import warp
 from ..sites import radius
+from .examples import Examples, surroundings
 
-N_VIEWS = 400
-MARGIN = 1.0  # radii of surroundings kept round the landmarks
 TURN = 0.15  # radians, s.d.
 GROW = 0.12  # s.d. of the log of the size
 SHARP = 0.3  # share of the views that are not turned or resized, which would blur them
 COVERED = 0.5  # share of the views with something in front
 SHADED = 0.3  # and with one side in shadow
+CROPPED, TIGHT = 0.2, (0.01, 0.2)  # and cropped to within this many radii of the landmarks
 
 
-def views(
-    images: Sequence[np.ndarray], shapes: np.ndarray, rng: np.random.Generator
-) -> tuple[list[np.ndarray], np.ndarray]:
-    """Random views of grey images, and where their complex shapes (B, n) then lie."""
-    sheet = _clutter(float(np.median(radius(shapes))), rng)
-    rows = np.resize(rng.permutation(len(images)), N_VIEWS)
-    made = [_view(images[row], shapes[row], sheet, rng) for row in rows.tolist()]
-    return [image for image, _ in made], np.array([shape for _, shape in made])
-
-
-def surroundings(shape: np.ndarray, margin: float) -> tuple[complex, complex]:
-    """The corners of the box that reaches `margin` radii beyond a shape (n,)."""
-    extra = margin * float(radius(shape)) * (1 + 1j)
-    x, y = shape.real, shape.imag
-    return complex(x.min(), y.min()) - extra, complex(x.max(), y.max()) + extra
+def views(given: Examples, count: int, margin: float, rng: np.random.Generator) -> Examples:
+    """Random views of grey examples, each reaching up to `margin` radii beyond its shape."""
+    sheet = _clutter(float(np.median(radius(given.shapes))), rng)
+    given = given.take(np.resize(rng.permutation(len(given.images)), count))
+    made = [_view(*pair, margin, sheet, rng) for pair in zip(*given[:2], strict=True)]
+    return Examples([image for image, _ in made], np.array([z for _, z in made]), given.seen)
 
 
 def _view(
-    image: np.ndarray, shape: np.ndarray, sheet: np.ndarray, rng: np.random.Generator
+    image: np.ndarray, shape: np.ndarray, margin: float, sheet: np.ndarray, rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
-    from scipy.ndimage import map_coordinates
-
     zoom = np.exp(rng.normal(0, GROW) + 1j * rng.normal(0, TURN))
-    zoom = 1 if rng.uniform() < SHARP else zoom
+    zoom = 1 + 0j if rng.uniform() < SHARP else zoom
     shape, size = shape * zoom, radius(shape * zoom)
-    low, high = surroundings(shape, MARGIN)
+    if rng.uniform() < CROPPED:
+        margin = rng.uniform(*TIGHT)
+    low, high = surroundings(shape, margin)
     low = complex(round(low.real), round(low.imag))
-    pixels = np.add.outer(1j * np.arange(low.imag, high.imag), np.arange(low.real, high.real))
-    source = pixels / zoom
+    ys = np.arange(low.imag, max(high.imag, low.imag + 2), dtype=np.float32)
+    xs = np.arange(low.real, max(high.real, low.real + 2), dtype=np.float32)
+    pixels = 1j * ys[:, None] + xs
+    source = pixels * complex(1 / zoom)
     rows, columns = source.imag, source.real
-    seen = map_coordinates(image, [rows, columns], order=1, mode="nearest")
+    seen = warp(image, low / zoom, 1 / zoom, *pixels.shape)
 
     def about_a_landmark(angle: float) -> np.ndarray:
-        return (pixels - rng.choice(shape)) * (np.exp(1j * angle) / size)
+        return (pixels - complex(rng.choice(shape))) * complex(np.exp(1j * angle) / size)
 
     def paint(where: np.ndarray) -> None:
         """With one grey, or clutter, or stripes."""
