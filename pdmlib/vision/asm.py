@@ -173,7 +173,6 @@ class ActiveShapeModel(BaseEstimator):
             lost = np.nanmean(_errors(found, shapes[test]), axis=1) > LOST
             good.extend(costs[~lost])
             bad.extend(costs[lost])
-        self.debug_ = np.round(good, 2), np.round(bad, 2)
         if not good:  # its own images fit better than new ones will, so this errs towards doubt
             good.extend(find(evidence, images[:ENOUGH_HELD_OUT])[1])
         return cost_limit(np.array(good), np.array(bad))

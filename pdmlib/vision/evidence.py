@@ -47,12 +47,19 @@ class Proposal(NamedTuple):
     posed: bool = True
 
 
+class Look(NamedTuple):
+    """Another search of the images `rows`, whose fit wins only if it costs `margin` less."""
+
+    rows: np.ndarray
+    scenes: Scenes
+    starts: Fits
+    margin: float
+
+
 class Evidence(BaseEstimator, ABC):
     """Learns how objects look, proposes moves for their points, and scores the result."""
 
     batching: ClassVar[Batching] = Batching()
-    threaded: ClassVar[bool] = False  # superseded by `batching`
-    batch_pixels: ClassVar[int] = 2**20  # superseded by `batching`
     models_: list[ShapeModel]  # one per class
     parts_: list[Parts]  # one per class
 
@@ -103,10 +110,8 @@ class Evidence(BaseEstimator, ABC):
         scenes, only = self.prepare([image]), np.arange(1)
         return scenes, Fits(0, only, to_scene(self, scenes, only, shape[None]))
 
-    def second_looks(
-        self, scenes: Scenes, costs: np.ndarray
-    ) -> Iterable[tuple[np.ndarray, Scenes, Fits]]:
-        """More searches, given each scene's cost so far: of which, in what scenes, from where."""
+    def second_looks(self, scenes: Scenes, costs: np.ndarray) -> Iterable[Look]:
+        """More searches to try, given the cost of each scene's best fit so far."""
         return ()
 
     @abstractmethod
@@ -124,10 +129,6 @@ class Evidence(BaseEstimator, ABC):
     def to_image(self, scenes: Scenes, which: np.ndarray, points: np.ndarray) -> np.ndarray:
         """Take points (B, n, 2) in the scenes `which` (B,) to pixels."""
         return points
-
-    def to_scene(self, scenes: Scenes, which: np.ndarray, points: np.ndarray) -> np.ndarray:
-        """Superseded by the function `to_scene`."""
-        return to_scene(self, scenes, which, points)
 
 
 def to_scene(

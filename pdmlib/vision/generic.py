@@ -9,11 +9,12 @@ from .asm import ActiveShapeModel
 from .classifier import CostClassifier, Examples
 from .gradients import PITCH, describe, pyramids
 from .images import Images, grey
-from .profiles.likeness import lattice, learn_likeness, terms_by_part
+from .profiles.likeness import Lattice, Likeness, lattice, learn_likeness, terms_by_part
 from .profiles.locating import complete, train_locator
 from .search import Fit
 from .sites import radius
 
+# Tuned by cross-validation in ORL's training images.
 SITE_PITCH = 0.25  # radii between patches
 CELL = 0.11  # radii between the cells of a patch
 SIDE = 4  # cells
@@ -31,6 +32,12 @@ class GenericModelClassifier(CostClassifier):
     batches of images through joblib.
     """
 
+    locator_: ActiveShapeModel
+    lattice_: Lattice
+    likeness_: Likeness
+    cell_: float
+    side_: int
+
     def __init__(
         self,
         locator: ActiveShapeModel | None = None,
@@ -45,7 +52,7 @@ class GenericModelClassifier(CostClassifier):
         images, labels, shapes, parts = examples
         shapes = complete(shapes, "GenericModelClassifier")
         self.locator_ = train_locator(self.locator, images, shapes, parts)
-        self.lattice_ = lattice(shapes, SITE_PITCH)
+        self.lattice_, self.cell_, self.side_ = lattice(shapes, SITE_PITCH), CELL, SIDE
         self.likeness_ = learn_likeness(self._read_all(images), labels, RIDGE)
 
     def _costs(self, images: Images) -> np.ndarray:
@@ -74,8 +81,8 @@ class GenericModelClassifier(CostClassifier):
         Training reads them in the same way, so that the locator's habits cancel out.
         """
         shapes = as_complex(self.locator_.predict(images))
-        pixel = np.maximum(CELL * radius(shapes) / PITCH, 1)
+        pixel = np.maximum(self.cell_ * radius(shapes) / PITCH, 1)
         maps = pyramids([grey(i, p) for i, p in zip(images, pixel, strict=True)], pixel)
         sites, axes = self.lattice_.place(shapes)
-        patches = describe(maps, np.arange(len(shapes)), sites, CELL * axes, SIDE)
+        patches = describe(maps, np.arange(len(shapes)), sites, self.cell_ * axes, self.side_)
         return patches / (np.linalg.norm(patches, axis=2, keepdims=True) + 1e-6)

@@ -31,15 +31,19 @@ class Pyramids(NamedTuple):
     cells: np.ndarray  # (n_cells, 8), all levels of all images, row by row
     levels: np.ndarray  # (n_images, n_levels, 3): first cell, rows, columns; ends with 0 rows
     pixel: np.ndarray  # (n_images,), the size of a pixel of level 0, in the image's pixels
+    plain_beyond: bool  # there are no gradients beyond an image; otherwise its border cells repeat
 
 
-def pyramids(greys: Sequence[np.ndarray], pixel: Sequence[float] | None = None) -> Pyramids:
+def pyramids(
+    greys: Sequence[np.ndarray], pixel: Sequence[float] | None = None, plain_beyond: bool = False
+) -> Pyramids:
     """The maps of grey float32 images. `pixel` says by how much each has been shrunk."""
     levels, n_cells = _lay_out(np.array([image.shape for image in greys]))
     cells = np.empty((n_cells, DIRECTIONS), dtype=np.float32)
     for image, own in zip(greys, levels, strict=True):
         _fill(np.ascontiguousarray(image, dtype=np.float32), own, cells)
-    return Pyramids(cells, levels, np.ones(len(greys)) if pixel is None else np.array(pixel, float))
+    sizes = np.ones(len(greys)) if pixel is None else np.array(pixel, float)
+    return Pyramids(cells, levels, sizes, plain_beyond)
 
 
 def describe(
@@ -48,9 +52,9 @@ def describe(
     """Patches (B, P, side * side * 8) round `centres` (B, P) in the images `scene` (B,).
 
     `axes` (B, P) is the step from one cell of a patch to the next, so it sets size and angle.
-    Directions are counted from that angle. Beyond the image, its border cells repeat.
+    Directions are counted from that angle.
     """
-    return _describe(maps.cells, maps.levels, maps.pixel, scene, centres, axes, side)
+    return _describe(*maps, scene, centres, axes, side)
 
 
 @njit(cache=True, fastmath=True, nogil=True, forceinline=True)
@@ -179,6 +183,7 @@ def _describe(
     cells: np.ndarray,
     levels: np.ndarray,
     pixel: np.ndarray,
+    plain_beyond: bool,
     scene: np.ndarray,
     centres: np.ndarray,
     axes: np.ndarray,
@@ -212,17 +217,26 @@ def _describe(
                     top, low, down = between(z.imag, rows)
                     top, low = first + top * stride, first + low * stride
                     near = (top + left, top + right, low + left, low + right)
-                    _blend(cells, near, (across, down, part), shift, out, at)  # type: ignore[call-arg]
+                    inside = np.float32(1)
+                    if plain_beyond:
+                        inside = _inside(z.real, columns) * _inside(z.imag, rows)
+                    _blend(cells, near, (across, down, part, inside), shift, out, at)  # type: ignore[call-arg]
                     z, at = z + axis, at + 1
                 corner += complex(-axis.imag, axis.real)
     return out
+
+
+@njit(cache=True, fastmath=True, forceinline=True)
+def _inside(position: float, count: int) -> np.float32:
+    """1 on a line of `count` cells, falling to 0 one cell beyond either end."""
+    return np.float32(max(min(position + 1, count - position, 1.0), 0.0))
 
 
 @intrinsic
 def _blend(_: Any, cells: Any, near: Any, shares: Any, shift: Any, out: Any, at: Any) -> Any:
     """Interpolate between the four cells `near`, then between directions, into cell `at` of `out`.
 
-    `shares` are the fractions across, down and round; `shift` is the whole number of directions.
+    `shares` are the fractions across, down and round, and a factor; `shift` counts directions.
     It is written for LLVM to take all eight directions at once, which Numba would not do.
     """
 
@@ -243,9 +257,10 @@ def _blend(_: Any, cells: Any, near: Any, shares: Any, shift: Any, out: Any, at:
 
         lanes = np.arange(DIRECTIONS)
         a, b, c, d = (build.load(cell(0, i), align=4) for i in unpack_tuple(build, values[1]))
-        across, down, part = unpack_tuple(build, values[2])
+        across, down, part, inside = unpack_tuple(build, values[2])
         mixed = mix(mix(a, b, across), mix(c, d, across), down)
         mixed = mix(mixed, pick(mixed, lanes + 1), part)
+        mixed = mix(floats([0.0] * DIRECTIONS), mixed, inside)
         for bit in range(3):
             is_set = build.trunc(build.lshr(values[3], values[3].type(bit)), ir.IntType(1))
             mixed = build.select(is_set, pick(mixed, lanes + 2**bit), mixed)

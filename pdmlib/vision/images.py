@@ -148,13 +148,6 @@ class Batching(NamedTuple):
                 first, pixels = end, 0
 
 
-def in_batches(
-    function: Any, images: Any, n_jobs: Any, prefer: Any = None, pixels: int = 2**20
-) -> Any:
-    """See `Batching.rows`."""
-    return Batching(pixels, prefer == "threads").rows(function, images, n_jobs)
-
-
 def _from(function: Callable[[Images], T], first: int, batch: Images) -> T:
     try:
         return function(batch)

@@ -43,7 +43,6 @@ def steps(evidence: Evidence, scenes: Scenes, fits: Fits) -> Iterator[Fits]:
     yield fits
     for stage in evidence.schedule():
         targets, weights, noise, rows, settled, posed = evidence.propose(scenes, fits, stage)
-        posed = getattr(evidence, "posed", posed)
         scene, start = fits.scene, fits.params
         if rows is not None:
             scene, start = scene[rows], None if start is None else start[rows]
@@ -111,8 +110,11 @@ def follow(
     else:
         scenes, starts = evidence.starts_near(image, _dragged(start, pins))
     fit = attempt(scenes, starts)
-    others = [attempt(*look) for _, *look in evidence.second_looks(scenes, np.array([fit.cost]))]
-    fit = min([fit, *others], key=lambda one: one.cost)
+    least = fit.cost
+    for look in evidence.second_looks(scenes, np.array([fit.cost])):
+        other = attempt(look.scenes, look.starts)
+        if other.cost + look.margin < least:
+            fit, least = other, other.cost + look.margin
     if start is None:
         return fit
     first, *rest = fit.history
@@ -145,11 +147,12 @@ def _find_in_batch(evidence: Evidence, images: Images) -> tuple[np.ndarray, ...]
 
     scenes = evidence.prepare(images)
     best = attempt(scenes, evidence.starts(scenes, 0, np.arange(len(images))))
-    for rows, *look in evidence.second_looks(scenes, best[1].copy()):
-        found = attempt(*look)
-        better = found[1] < best[1][rows]
-        for column, values in zip(best, found, strict=True):
-            column[rows[better]] = values[better]
+    least = best[1].copy()
+    for look in evidence.second_looks(scenes, least.copy()):
+        found = attempt(look.scenes, look.starts)
+        better = found[1] + look.margin < least[look.rows]
+        for column, values in zip((*best, least), (*found, found[1] + look.margin), strict=True):
+            column[look.rows[better]] = values[better]
     return best
 
 
@@ -163,7 +166,7 @@ def _dragged(shape: np.ndarray, pins: np.ndarray | None) -> np.ndarray:
         return shape
     pulls = (pins - shape)[~np.isnan(pins[:, 0])]
     pull = pulls[np.linalg.norm(pulls, axis=1).argmax()]
-    return shape + pull if np.linalg.norm(pull) > 2 * np.linalg.norm(shape.std(axis=0)) else shape
+    return shape + pull if np.linalg.norm(pull) > np.linalg.norm(shape.std(axis=0)) else shape
 
 
 def _in_pixels(

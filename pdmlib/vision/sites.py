@@ -150,7 +150,9 @@ def mirror_order(shapes: np.ndarray, mean: np.ndarray) -> np.ndarray | None:
     return order if paired and misfit < min(LOPSIDED + chance, 3 * LOPSIDED) else None
 
 
-def looks_symmetric(maps: Pyramids, shapes: np.ndarray, mean: np.ndarray, order: np.ndarray) -> bool:
+def looks_symmetric(
+    maps: Pyramids, shapes: np.ndarray, mean: np.ndarray, order: np.ndarray
+) -> bool:
     """Whether each landmark looks more like its twin's mirror image than two examples do."""
     turn = mean @ mean[order]
     # Patches that point along the mirror line: a twin's is the same, read from the other side.

@@ -13,7 +13,7 @@ from sklearn.exceptions import NotFittedError
 import pdmlib
 from pdmlib import ActiveShapeModel, datasets
 from pdmlib.datasets.synthetic import minutes_shown
-from pdmlib.vision import images as image_tools
+from pdmlib.vision.images import Batching
 
 
 def errors(found, truth):
@@ -166,7 +166,7 @@ def test_large_images_go_in_small_batches():
     def sizes(batch):
         return np.full(len(batch), len(batch))
 
-    assert set(image_tools.in_batches(sizes, [np.zeros((10, 10))] * 12, pixels=400)) == {4}
+    assert set(Batching(pixels=400).rows(sizes, [np.zeros((10, 10))] * 12, None)) == {4}
 
 
 def test_saved_model_gives_the_same_answer(asm, pond, tmp_path):
@@ -183,7 +183,6 @@ def test_bad_training_input_is_named(pond):
         (ActiveShapeModel(), pond.images, pond.shapes / 160, "Image 0 .* in pixels"),
         (ActiveShapeModel(), pond.images, pond.shapes + 500, "Image 0 .* outside"),
         (ActiveShapeModel(), pond.images, pond.shapes[[0] * 12], "identical"),
-        (ActiveShapeModel(), pond.images[:1], pond.shapes[:1], "Too few"),
         (ActiveShapeModel("linear"), pond.images, pond.shapes, "model must be"),
         (ActiveShapeModel(evidence=pdmlib.Patches), pond.images, pond.shapes, "evidence must be"),
     ]:

@@ -47,13 +47,16 @@ def test_shrinking_keeps_a_point_in_place(factor):
     np.testing.assert_allclose((centre + 0.5) * factor - 0.5, [48, 61], atol=0.03 * factor)
 
 
-def test_a_template_scores_as_its_judge_does():
-    rng, maps = np.random.default_rng(0), pyramids([TEXTURE])
+@pytest.mark.parametrize("plain_beyond", [False, True])
+def test_a_template_scores_as_its_judge_does(plain_beyond):
+    rng, maps = np.random.default_rng(0), pyramids([TEXTURE], None, plain_beyond)
     shape = normalised(rng.normal(size=(1, 6)) + 1j * rng.normal(size=(1, 6)))
     sites = Sites(shape[0], np.arange(6), np.zeros(6, complex), np.arange(6), np.ones(6, complex))
     judge = rng.normal(size=6 * 72)
     templates = fold(sites, shape * np.exp(0.5j), 0.4, judge, 2.0)
-    _, shapes, (best,) = scan(maps, FIRST, templates, np.array([[[8.0, 20], [0, 96], [0, 96]]]), 0)
+    _, shapes, (best,) = scan(
+        maps, FIRST, templates, np.array([[[8.0, 20], [0, 96], [0, 96]]]), 0, 1
+    )
     patches = sites.read(maps, FIRST, shapes, sites.axes(shapes), 0.4)
     assert best == pytest.approx(patches[0] @ judge + 2.0, abs=1e-3)
 

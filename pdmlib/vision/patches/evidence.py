@@ -15,7 +15,8 @@ from ...models.base import ShapeModel
 from ...shapes.parts import Parts, as_parts
 from ...shapes.paths import as_complex, as_points
 from ...shapes.procrustes import align
-from ..evidence import Evidence, Fits, Proposal
+from ..doubt import cost_limit
+from ..evidence import Evidence, Fits, Look, Proposal
 from ..gradients import Pyramids, pyramids
 from ..images import BadImage, Batching, Images, check_image, each, grey
 from ..search import best_rows, search
@@ -25,6 +26,7 @@ from .examples import Examples, cut_out, examples, flexible_model, on_the_other_
 from .loose import Loose
 from .precise import Precise
 from .scan import leaders, scan
+from .settings import Settings
 from .templates import CAPTURE, Templates, fold, typical_shapes
 from .views import views
 
@@ -38,25 +40,8 @@ SUPPLE = 0.22  # an object is supple if it usually has a landmark this far from 
 TURN = 0.25, 0.5  # angles are tried 3 s.d. beyond those in training, but within these radians
 # Tuned on fly wings and the open field, in other draws than the benchmarks'.
 N_TURNS, N_TURNED = 14, 12  # angles in a second look, and the most shapes to try at each
-WRONG_WAY = 0.7  # a fit is in no need of that if it costs this share of a fit the wrong way round
-
-
-class Settings(NamedTuple):
-    """The constants of a search. A trained model keeps its own."""
-
-    detail: float = 36  # pixels to a radius; larger objects are shrunk to this
-    slack: float = 1.3  # sizes are searched this far beyond those seen in training
-    vast: float = 60  # in a frame this many radii wide, the object is taken to fill
-    speck: float = 1 / 16  # at least this share of it
-    sure: float = 0.55  # a start that scores this in the usual place ends the scan; 1 is perfect
-    lags: tuple = (0.25, 0.25, 0.15)  # before each whole stage, how far a fit may lag the best
-    capture: float = CAPTURE  # two starts with no landmark this far apart are the same start
-    distinct: float = 0.25  # and likewise for two fits
-    noise: float = 0.05  # s.d. of a target's error, which decides how far the model trusts it
-    nearby: float = 0.7  # how far from a given start to look
-    near_size: float = 1.6  # and by what factor in size
-    turned: float = 0.03  # the cost of a fit at an unusual angle or size
-    mirrored: float = 0.1  # and of a fit to the mirror image
+WRONG_WAY = 0.75  # a fit gets one if it costs this share of a fit to an image turned over,
+UNSEEN = 0.2  # or this much more than fits to the training images do
 
 
 class Scenes(NamedTuple):
@@ -69,7 +54,6 @@ class Scenes(NamedTuple):
     start: np.ndarray | None = None  # a given shape; then the maps show only its surroundings
     origin: complex = 0j  # of those
     mirrored: bool = False  # `images` have been flipped from left to right
-    unusual: float = 0.0  # a cost that every fit in these scenes bears
 
 
 Stage = Callable[[Scenes, Fits], Proposal]
@@ -142,7 +126,8 @@ class Patches(Evidence):
         given = examples(images, shapes)
         self._learn_places(given)
         mean = normalised(as_complex(align(as_points(given.shapes)).mean(axis=0)))
-        some = given.take(rng.permutation(len(images))[:N_VIEWS])
+        chosen = rng.permutation(len(images))[:N_VIEWS]
+        some = given.take(chosen)
         small = some.cut_out(1.5 * MARGIN, self.settings_.detail)
         compared = pyramids(small.images[:N_COMPARED]), small.shapes[:N_COMPARED], mean
         self.sites_, twins = choose_sites(*compared), mirror_order(*compared[1:])
@@ -156,10 +141,11 @@ class Patches(Evidence):
         else:
             known = np.where(given.seen[..., None], as_points(given.shapes), np.nan)
             self.models_ = [clone(model).fit(align(known))]
-        self._learn_search(given.shapes, small, 2 if rough else 1, rng)
-        self.loose_ = Loose.learn(some, mean, rng) if model is None else None
+        thrift = 2 if rough else 1
+        self._learn_search(given.shapes, small, thrift, rng)
+        self.loose_ = Loose.learn(some, mean, thrift, rng) if model is None else None
         self.precise_ = None if rough else Precise.learn(some, self.sites_, rng)
-        self.good_cost_ = WRONG_WAY * self._wrong_way_cost(given)
+        self.good_cost_ = self._good_cost(given.take(chosen))
         return self
 
     def _learn_places(self, given: Examples) -> None:
@@ -183,12 +169,15 @@ class Patches(Evidence):
         pool *= np.exp(1j * np.clip(3 * sway, *TURN) * rng.uniform(-1, 1, (len(pool), 1)))
         apart = self.settings_.distinct if self.supple_ else CAPTURE
         typical = typical_shapes(pool, sites.spread_out, apart)
-        forms = typical_shapes(upright[:200], sites.spread_out, CAPTURE)[:N_TURNED]
+        forms = typical_shapes(upright[:200], sites.spread_out, CAPTURE)
+        forms = forms[: N_TURNED if self.supple_ else 1]
         turned = np.kron(np.exp(2j * np.pi * np.arange(N_TURNS) / N_TURNS)[:, None], forms)
 
         pictures, truth, _ = views(small, N_VIEWS // thrift, MARGIN, rng)
         others = np.r_[rng.choice(small.shapes, 400), rng.choice(typical, 400)]
-        samples = Samples(pyramids(pictures), truth, others, sites, rng, N_MISTAKES // thrift)
+        samples = Samples(
+            pyramids(pictures, None, True), truth, others, sites, rng, N_MISTAKES // thrift
+        )
         self.whole_ = [WholeStage.learn(samples, *stage) for stage in WHOLE_STAGES]
         self.points_ = [PointStage.learn(samples, *stage) for stage in POINT_STAGES]
         if not self.supple_ and len(sites.mean) <= MOST_MIXED:
@@ -198,15 +187,17 @@ class Patches(Evidence):
             fold(sites, x, *self.judges_[0]) for x in (typical, turned)
         )
 
-    def _wrong_way_cost(self, given: Examples) -> float:
-        """What a first look makes of training images that are upside down or mirrored."""
+    def _good_cost(self, given: Examples) -> float:
+        """Between the costs of a first look at training images, and at the same turned over."""
+
+        def costs(images: Images) -> np.ndarray:
+            scenes = self.prepare(images)
+            return search(self, scenes, self.starts(scenes, 0, np.arange(len(images))))[1]
+
         ways = [np.s_[::-1, ::-1], np.s_[::-1]] + ([] if self.symmetric_ else [np.s_[:, ::-1]])
-        costs = []
-        for way in ways:
-            scenes = self.prepare([image[way] for image in given.images[:3]])
-            starts = self.starts(scenes, 0, np.arange(len(scenes.images)))
-            costs.append(np.median(search(self, scenes, starts)[1]))
-        return float(min(costs))
+        wrong = min(np.median(costs([image[way] for image in given.images[:3]])) for way in ways)
+        right = np.concatenate([costs([image]) for image in given.images[:12]])
+        return float(min(WRONG_WAY * wrong, cost_limit(right) + UNSEEN))
 
     def prepare(self, images: Images) -> Scenes:
         """Make each image's maps, just fine enough for the smallest object to be expected."""
@@ -219,7 +210,8 @@ class Patches(Evidence):
 
         checked, greys, factors, bounds = zip(*each(load, images), strict=True)
         anywhere, usual = np.array(bounds).reshape(-1, 2, 3, 2).swapaxes(0, 1).copy()
-        return Scenes(list(checked), pyramids(greys, factors), anywhere, usual)
+        maps = pyramids(greys, factors, self.settings_.plain_beyond)
+        return Scenes(list(checked), maps, anywhere, usual)
 
     def starts(self, scenes: Scenes, label: int, which: np.ndarray) -> Fits:
         """The best places of a scan: where the object usually is and, failing that, anywhere."""
@@ -247,26 +239,16 @@ class Patches(Evidence):
         shapes = np.vstack([scenes.start - scenes.origin, found])  # type: ignore[operator]
         return scenes, Fits(0, np.zeros(len(shapes), dtype=int), as_points(shapes))
 
-    def second_looks(
-        self, scenes: Scenes, costs: np.ndarray
-    ) -> Iterator[tuple[np.ndarray, Scenes, Fits]]:
+    def second_looks(self, scenes: Scenes, costs: np.ndarray) -> Iterator[Look]:
         """Where the fit looks poor, try every angle and larger sizes, and then the mirror image."""
         rows = np.flatnonzero(costs > self.good_cost_)
         if self.turned_ is None or not len(rows):
             return
-        looks = [(scenes._replace(unusual=self.settings_.turned), rows)]
+        yield Look(rows, scenes, self._turned_starts(scenes, rows), self.settings_.turned)
         if self._has_sides:
-            flipped = self._flipped(scenes, rows)._replace(unusual=self.settings_.mirrored)
-            looks.append((flipped, np.arange(len(rows))))
-        for look, which in looks:
-            bounds = look.anywhere.copy()
-            if look.start is None:  # as large as the frame can hold
-                length = np.abs(self.sites_.mean).max()
-                bounds[:, 0, 1] = np.maximum(
-                    bounds[:, 0, 1], bounds[:, 1:, 1].max(axis=1) / length / 2
-                )
-            scene, shapes, _ = self._scan(look, which, self.turned_, bounds)
-            yield rows, look, Fits(0, scene, as_points(shapes))
+            flipped = self._flipped(scenes, rows)
+            starts = self._turned_starts(flipped, np.arange(len(rows)))
+            yield Look(rows, flipped, starts, self.settings_.mirrored)
 
     def schedule(self) -> list[Stage]:
         """Move the whole shape, and then its points. Supple objects need more steps."""
@@ -296,8 +278,6 @@ class Patches(Evidence):
             alike = [self.loose_.likeness(scenes.images[i], z, self.sites_) for i, z in pairs]
             terms["points"] = 1 - np.mean(alike, axis=1, dtype=float) / self.loose_.peak
             terms = {name: cost / 2 for name, cost in terms.items()}
-        if scenes.unusual:
-            terms["unusual pose"] = np.full(len(shapes), scenes.unusual)
         return terms
 
     def to_image(self, scenes: Scenes, which: np.ndarray, points: np.ndarray) -> np.ndarray:
@@ -317,6 +297,33 @@ class Patches(Evidence):
         lag, apart = self.settings_.lags[0], self.settings_.capture
         return scan(scenes.maps, which, templates, bounds, lag, apart)
 
+    def _turned_starts(self, scenes: Scenes, which: np.ndarray) -> Fits:
+        assert self.turned_ is not None  # or there would be no second look
+        bounds = scenes.anywhere.copy()
+        if scenes.start is None:  # the object may be as large as the frame can hold
+            longer_sides, length = bounds[:, 1:, 1].max(axis=1), 2 * np.abs(self.sites_.mean).max()
+            bounds[:, 0, 1] = np.maximum(bounds[:, 0, 1], longer_sides / length)
+        scene, shapes, _ = self._scan(scenes, which, self.turned_, bounds)
+        return Fits(0, scene, as_points(shapes))
+
+    def _on_pins(self, scenes: Scenes, shapes: np.ndarray, pins: np.ndarray) -> np.ndarray:
+        """The best few of `shapes` (B, n) and of all typical shapes, once laid on the pins (n,)."""
+        typical = [one.shapes for one in (self.templates_, self.turned_) if one is not None]
+        shapes = np.vstack([shapes, radius(shapes[0]) * normalised(np.vstack(typical))])
+        pinned = ~np.isnan(pins)
+        shapes -= shapes[:, pinned].mean(axis=1, keepdims=True)
+        ours, theirs = shapes[:, pinned], pins[pinned] - pins[pinned].mean()
+        stiffness = (radius(shapes) / 2) ** 2  # pins that are close together say little of the pose
+        turns = (np.vecdot(ours, theirs) + stiffness) / (np.vecdot(ours, ours) + stiffness)
+        shapes = shapes * turns[:, None] + pins[pinned].mean()
+        misses = np.abs(shapes - pins)[:, pinned].max(axis=1) / radius(shapes)
+        scene, judge = np.zeros(len(shapes), dtype=int), self.judges_[0]
+        patches = self.sites_.read(scenes.maps, scene, shapes, self.sites_.axes(shapes), judge.cell)
+        scores = judge.score(patches) - misses.astype(np.float32)
+        return shapes[
+            leaders(scene, shapes, scores, self.settings_.lags[0], self.settings_.capture)
+        ]
+
     def _near(self, image: np.ndarray, start: np.ndarray) -> Scenes:
         crop, size = cut_out(image, start, 2, self.settings_.detail), radius(start)
         if not crop.picture.any():
@@ -325,7 +332,9 @@ class Patches(Evidence):
         centre = as_points(start - crop.origin).mean(axis=0)
         places = centre[:, None] + np.array([-1, 1]) * self.settings_.nearby * size
         bounds = np.array([[sizes, *places]])
-        return Scenes([image], crop.maps(), bounds, bounds, start, crop.origin)
+        return Scenes(
+            [image], crop.maps(self.settings_.plain_beyond), bounds, bounds, start, crop.origin
+        )
 
     def _flipped(self, scenes: Scenes, rows: np.ndarray) -> Scenes:
         images = [scenes.images[row][:, ::-1] for row in rows]
@@ -337,8 +346,12 @@ class Patches(Evidence):
 
     def _move_whole(self, number: int, scenes: Scenes, fits: Fits) -> Proposal:
         shapes, rows, stage = as_complex(fits.shape), None, self.whole_[number]
+        scene = fits.scene
+        if number == 0 and fits.pins is not None:
+            shapes = np.vstack([shapes[0], self._on_pins(scenes, shapes, as_complex(fits.pins))])
+            scene = rows = np.zeros(len(shapes), dtype=int)
         axes = self.sites_.axes(shapes)
-        patches = self.sites_.read(scenes.maps, fits.scene, shapes, axes, stage.cell)
+        patches = self.sites_.read(scenes.maps, scene, shapes, axes, stage.cell)
         if number and _has_rivals(fits):  # the scan has judged the starts
             scores, lag = self.judges_[number].score(patches), self.settings_.lags[number]
             rows = leaders(fits.scene, shapes, scores, lag, self.settings_.distinct)

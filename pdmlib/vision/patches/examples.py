@@ -4,7 +4,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...models.base import fill_gaps
 from ...models.linear import LinearPDM
 from ...shapes.paths import as_complex, as_points
 from ..gradients import Pyramids, pyramids
@@ -64,9 +63,9 @@ class Crop(NamedTuple):
         """Where points of the image lie in the picture."""
         return (points - self.origin + (0.5 + 0.5j)) / self.factor - (0.5 + 0.5j)
 
-    def maps(self) -> Pyramids:
+    def maps(self, plain_beyond: bool = False) -> Pyramids:
         """The picture's maps, for reading at points of the image less `origin`."""
-        return pyramids([self.picture], [self.factor])
+        return pyramids([self.picture], [self.factor], plain_beyond)
 
 
 def examples(images: Images, shapes: np.ndarray) -> Examples:
@@ -89,7 +88,7 @@ def examples(images: Images, shapes: np.ndarray) -> Examples:
     if not given.seen.all():
         points = as_points(given.shapes)
         points[~given.seen] = np.nan
-        given = given._replace(shapes=as_complex(fill_gaps(LinearPDM().fit(points), points)))
+        given = given._replace(shapes=as_complex(LinearPDM().fit(points).fill(points)))
     return given
 
 

@@ -91,7 +91,9 @@ class Loose(NamedTuple):
     peak: float = 0.75  # the nearness of a landmark that is plainly seen
 
     @classmethod
-    def learn(cls, given: Examples, mean: np.ndarray, rng: np.random.Generator) -> "Loose | None":
+    def learn(
+        cls, given: Examples, mean: np.ndarray, thrift: int, rng: np.random.Generator
+    ) -> "Loose | None":
         """None if each landmark keeps close to a neighbour, for then a shape model does better."""
         if len(mean) > MOST_LANDMARKS or len(given.images) < 2:
             return None
@@ -108,10 +110,11 @@ class Loose(NamedTuple):
         xs = np.arange(own.real.min() - MARGIN, own.real.max() + MARGIN, WIDTH)
         ys = np.arange(own.imag.min() - MARGIN, own.imag.max() + MARGIN, WIDTH)
 
-        seen = views(given.cut_out(1.0, DETAIL), N_VIEWS, 2 * MARGIN, rng)
-        axes = _frames(seen.shapes, mean)[1] * np.exp(0.06 * complex_noise(rng, N_VIEWS))
+        seen = views(given.cut_out(1.0, DETAIL), N_VIEWS // thrift, 2 * MARGIN, rng)
+        axes = _frames(seen.shapes, mean)[1]
+        axes *= np.exp(0.06 * complex_noise(rng, len(axes)))
         if home is None:
-            axes *= np.exp(1j * rng.normal(0, SWING, N_VIEWS))
+            axes *= np.exp(1j * rng.normal(0, SWING, len(axes)))
         return cls(places, tree, Detector.learn(seen, axes, rng), xs + 1j * ys[:, None], home)
 
     def place(

@@ -75,6 +75,7 @@ def _scan(
     cells: np.ndarray,
     levels: np.ndarray,
     pixel: np.ndarray,
+    plain_beyond: bool,
     shapes: np.ndarray,
     radii: np.ndarray,
     weights: np.ndarray,
@@ -104,7 +105,13 @@ def _scan(
             rows, columns = bottom - top, right - left
             height, width = weights.shape[1], weights.shape[2]
             strips = _strips(
-                plane, top - centre[0], left - centre[1], rows + height, columns, width
+                plane,
+                top - centre[0],
+                left - centre[1],
+                rows + height,
+                columns,
+                width,
+                plain_beyond,
             )
             for t in range(len(radii)):
                 if not lowest <= radii[t] <= highest:
@@ -135,17 +142,19 @@ def _span(low: float, high: float, count: int) -> tuple[int, int]:
 
 @njit(cache=True)
 def _strips(
-    plane: np.ndarray, top: int, left: int, rows: int, columns: int, width: int
+    plane: np.ndarray, top: int, left: int, rows: int, columns: int, width: int, plain_beyond: bool
 ) -> np.ndarray:
     """Upright strips `width` cells wide, one for each column, in which every window is one run."""
     strips = np.empty((columns, rows * width * DIRECTIONS), np.float32)
     padded = np.empty((columns + width) * DIRECTIONS, np.float32)
     for i in range(rows):
-        source = plane[min(max(top + i, 0), len(plane) - 1)]  # border cells repeat
+        source = plane[min(max(top + i, 0), len(plane) - 1)]
         for j in range(columns + width):
             cell = min(max((left + j) * DIRECTIONS, 0), len(source) - DIRECTIONS)
+            inside = 0 <= top + i < len(plane) and cell == (left + j) * DIRECTIONS
+            share = np.float32(inside or not plain_beyond)
             for k in range(DIRECTIONS):
-                padded[np.uint64(j * DIRECTIONS + k)] = source[np.uint64(cell + k)]
+                padded[np.uint64(j * DIRECTIONS + k)] = share * source[np.uint64(cell + k)]
         for j in range(columns):
             target, run = strips[j, i * width * DIRECTIONS :], padded[j * DIRECTIONS :]
             for k in range(width * DIRECTIONS):

@@ -12,7 +12,7 @@ GROW = 0.12  # s.d. of the log of the size
 SHARP = 0.3  # share of the views that are not turned or resized, which would blur them
 COVERED = 0.5  # share of the views with something in front
 SHADED = 0.3  # and with one side in shadow
-CROPPED, TIGHT = 0.2, (0.01, 0.2)  # and cropped to within this many radii of the landmarks
+CROPPED, TIGHT = 0.3, (0.01, 0.25)  # and cropped to within this many radii of the landmarks
 
 
 def views(given: Examples, count: int, margin: float, rng: np.random.Generator) -> Examples:
@@ -28,9 +28,10 @@ def _view(
 ) -> tuple[np.ndarray, np.ndarray]:
     zoom = np.exp(rng.normal(0, GROW) + 1j * rng.normal(0, TURN))
     zoom = 1 + 0j if rng.uniform() < SHARP else zoom
-    shape, size = shape * zoom, radius(shape * zoom)
     if rng.uniform() < CROPPED:
-        margin = rng.uniform(*TIGHT)
+        margin = np.exp(rng.uniform(*np.log(TIGHT)))
+        zoom *= np.exp(2j * np.pi * rng.uniform() * rng.integers(2))  # other corners are cut then
+    shape, size = shape * zoom, radius(shape * zoom)
     low, high = surroundings(shape, margin)
     low = complex(round(low.real), round(low.imag))
     ys = np.arange(low.imag, max(high.imag, low.imag + 2), dtype=np.float32)

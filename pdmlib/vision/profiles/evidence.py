@@ -19,22 +19,29 @@ from ..pooling import pooled_moments, whitening
 from ..search import search
 from ..sites import laid_on, normalised, radius
 from .grey_levels import Layer, distances, layers, lowest, profiles
-from .likeness import lattice, learn_likeness, part_members, terms_by_part
+from .likeness import Lattice, Likeness, lattice, learn_likeness, part_members, terms_by_part
 from .locating import complete, train_locator
 
-SPACING = 1 / 28  # radii between the samples of a profile, at the finest level
-REACH = 3  # samples searched on each side of a point
+# Tuned by cross-validation in ORL's training images, as are the settings.
 MAX_LEVELS = 4  # a coarser profile is longer than the object
-ROUNDS = 4  # steps at each level, from the mean shape; a located start needs one
-DOUBT = 1.0  # variance of a proposed point, in squared spacings
 MODES = 0.99  # of a pooled model's variance: a stiffer model misplaces the true class too
-CAP = 2.0  # times the distance that a point is expected to have
 SITE_PITCH = 0.2  # radii between the stars that "likeness" compares
-RAYS, RAY_SPACING = 3, 0.04  # profiles in a star, and radii between their samples
 STAR_RIDGE = 0.3  # a star has three times the features of a profile, from no more images
-SHORTLIST = 5  # classes fitted, of those most alike at the start
 
 CHOICES = {"start": ("located", "mean"), "measure": ("likeness", "capped", "parts", "mean")}
+
+
+class Settings(NamedTuple):
+    """The constants of a search. A trained model keeps its own."""
+
+    spacing: float = 1 / 28  # radii between the samples of a profile, at the finest level
+    reach: int = 3  # samples searched on each side of a point
+    rounds: int = 4  # steps at each level, from the mean shape; a located start needs one
+    noise: float = 1.0  # variance of a proposed point, in squared spacings
+    cap: float = 2.0  # times the distance that a point is expected to have
+    rays: int = 3  # profiles in a star
+    ray_spacing: float = 0.04  # radii between their samples
+    shortlist: int = 5  # classes fitted, of those most alike at the start
 
 
 class Scene(NamedTuple):
@@ -59,6 +66,15 @@ class Profiles(Evidence):
             it is "capped").
         locator: the `ActiveShapeModel` behind a located start; see `GenericModelClassifier`.
     """
+
+    settings_: Settings
+    usual_: np.ndarray  # the mean shape where it usually lies, in sides of the frame
+    locator_: ActiveShapeModel | None
+    n_levels_: int
+    means_: list[np.ndarray]  # for each level, (K, n, L)
+    whiten_: list[np.ndarray]  # and (K or 1, n, L, L)
+    lattice_: Lattice | None
+    likeness_: Likeness | None
 
     def __init__(
         self,
@@ -102,15 +118,17 @@ class Profiles(Evidence):
         placed = (given - centres) / sides
         mean = normalised(as_complex(aligned.mean(axis=0)))
         self.usual_ = placed.mean() + radius(placed).mean() * mean
-        self.locator_, self.n_levels_, self.likeness_ = None, 1, None
+        self.settings_, self.n_levels_ = Settings(), 1
+        self.locator_ = self.lattice_ = self.likeness_ = None
         if self.start == "located":
             self.locator_ = train_locator(self.locator, images, shapes, parts)
         else:  # enough levels for the coarsest to reach a typical training shape
-            miss = np.abs(placed - self.usual_).mean() / radius(self.usual_) / (SPACING * REACH)
+            reach = self.settings_.spacing * self.settings_.reach * radius(self.usual_)
+            miss = np.abs(placed - self.usual_).mean() / reach
             self.n_levels_ = min(1 + int(np.ceil(np.log2(max(miss, 1)))), MAX_LEVELS)
 
         scenes, everyone = self.prepare(images), np.arange(len(labels))
-        self.means_, self.whiten_ = [], []  # for each level, (K, n, L) and (K or 1, n, L, L)
+        self.means_, self.whiten_ = [], []
         for level in range(self.n_levels_):
             seen = profiles(self._across(scenes, everyone, given, level, 0)[0]).swapaxes(0, 1)
             means, pooled = pooled_moments(seen, labels)
@@ -158,7 +176,8 @@ class Profiles(Evidence):
         if self.likeness_ is None or self.locator_ is None:
             return None
         stars = self._stars(scenes, range(len(scenes)), np.array([s.start for s in scenes]))
-        return self.likeness_.costs(stars).sum(axis=0).argsort().argsort() < SHORTLIST
+        ranks = self.likeness_.costs(stars).sum(axis=0).argsort().argsort()
+        return ranks < self.settings_.shortlist
 
     def starts(self, scenes: list[Scene], label: int, which: np.ndarray) -> Fits:
         """The located shape, or else the class's mean where training shapes usually lie."""
@@ -176,26 +195,26 @@ class Profiles(Evidence):
 
     def schedule(self) -> Iterable[int]:
         """The level of each step, coarse to fine."""
-        rounds = ROUNDS if self.locator_ is None else 1
+        rounds = self.settings_.rounds if self.locator_ is None else 1
         return [level for level in reversed(range(self.n_levels_)) for _ in range(rounds)]
 
     def propose(self, scenes: list[Scene], fits: Fits, stage: int) -> Proposal:
         """The best match along each point's normal."""
-        costs, steps = self._distances(scenes, fits, stage, REACH)
-        spacing = SPACING * 2**stage * radius(as_complex(fits.shape))
-        noise = DOUBT * spacing**2 if self.prior else 0.0
+        costs, steps = self._distances(scenes, fits, stage, self.settings_.reach)
+        spacing = self.settings_.spacing * 2**stage * radius(as_complex(fits.shape))
+        noise = self.settings_.noise * spacing**2 if self.prior else 0.0
         return Proposal(fits.shape + as_points(lowest(costs) * steps), None, noise)
 
     def terms(self, scenes: list[Scene], fits: Fits) -> dict[str, np.ndarray]:
         """Each part's share of the measure. A dropped part has none."""
         parts = self.parts_[fits.label]
-        if self.likeness_ is not None:
+        if self.likeness_ is not None and self.lattice_ is not None:
             stars = self._stars(scenes, fits.scene, as_complex(fits.shape))
             costs = self.likeness_.costs(stars, slice(fits.label, fits.label + 1))[..., 0]
             return terms_by_part(costs, parts, self.lattice_)
         costs = self._distances(scenes, fits, 0, 0)[0][..., 0].astype(float)
         if self.measure in ("capped", "likeness"):
-            costs = np.minimum(costs, CAP * self.length)
+            costs = np.minimum(costs, self.settings_.cap * self.length)
         members = part_members(parts, costs.shape[1])
         sizes = np.array([[own.sum()] for own in members.values()])
         means = np.array([costs[:, own].mean(axis=1) for own in members.values()])
@@ -231,13 +250,13 @@ class Profiles(Evidence):
         return [LinearPDM.from_moments(mean.reshape(-1, 2), covariance, MODES) for mean in means]
 
     def _scene(self, image: np.ndarray, start: np.ndarray) -> Scene:
-        return Scene(layers(image, SPACING * radius(start), self.n_levels_), start)
+        return Scene(layers(image, self.settings_.spacing * radius(start), self.n_levels_), start)
 
     def _across(
         self, scenes: list[Scene], which: np.ndarray, shapes: np.ndarray, level: int, reach: int
     ) -> tuple[np.ndarray, np.ndarray]:
         """Derivatives (B, n, length + 2 reach) along the normals, and the steps (B, n) taken."""
-        spacing = SPACING * 2**level * radius(shapes)[:, None]
+        spacing = self.settings_.spacing * 2**level * radius(shapes)[:, None]
         steps = spacing * as_complex(normals(as_points(shapes), self.parts_[0]))
         return _read(scenes, which, level, shapes, steps, self.length + 2 * reach), steps
 
@@ -249,10 +268,13 @@ class Profiles(Evidence):
         return distances(slopes, self.means_[level][fits.label], whiten), steps
 
     def _stars(self, scenes: list[Scene], which: Iterable[int], shapes: np.ndarray) -> np.ndarray:
-        """At each site, profiles that cross in `RAYS` directions: (B, n_sites, RAYS * length)."""
+        """At each site, profiles that cross in several directions: (B, n_sites, rays * length)."""
+        assert self.lattice_ is not None  # stars are read only for the likeness
         sites, axes = self.lattice_.place(shapes)
-        steps = np.kron(axes, RAY_SPACING * np.exp(1j * np.pi * np.arange(RAYS) / RAYS))
-        slopes = _read(scenes, which, 0, sites.repeat(RAYS, axis=1), steps, self.length)
+        rays = self.settings_.rays
+        directions = np.exp(1j * np.pi * np.arange(rays) / rays)
+        steps = np.kron(axes, self.settings_.ray_spacing * directions)
+        slopes = _read(scenes, which, 0, sites.repeat(rays, axis=1), steps, self.length)
         return profiles(slopes.reshape(*sites.shape, -1))
 
 

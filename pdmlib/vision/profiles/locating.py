@@ -3,7 +3,6 @@
 import numpy as np
 from sklearn.base import clone
 
-from ...models.base import fill_gaps
 from ...models.linear import LinearPDM
 from ...shapes.parts import Parts
 from ..asm import ActiveShapeModel
@@ -14,7 +13,7 @@ def complete(shapes: np.ndarray | None, user: str) -> np.ndarray:
     """The training shapes with missing landmarks filled in. They must be given, and must vary."""
     if shapes is None:
         raise ValueError(f"{user} needs landmarks. Pass shapes=(n_images, n_landmarks, 2).")
-    return fill_gaps(LinearPDM().fit(shapes), shapes)
+    return LinearPDM().fit(shapes).fill(shapes)
 
 
 def train_locator(
