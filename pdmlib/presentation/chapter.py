@@ -7,7 +7,7 @@ import warnings
 from base64 import b64encode
 from html import escape
 from io import BytesIO, StringIO
-from typing import Any, NamedTuple
+from typing import Any
 
 import matplotlib.pyplot as plt
 from IPython.display import display
@@ -17,6 +17,9 @@ from PIL import Image
 from PIL.PngImagePlugin import PngInfo
 
 from ..plots.style import STYLE
+from .claims import Claims, judge
+
+__all__ = ["Claims", "announce", "figure", "judge", "say"]
 
 DPI = 150  # drawn at this, and shown at two thirds of the size, to be sharp on dense screens
 
@@ -83,60 +86,3 @@ def _paragraph(text: str, marks: dict[str, str]) -> None:
     if text:
         shown = {"text/html": f'<p class="tex2jax_ignore">{escape(text)}</p>', "text/plain": text}
         display(shown, metadata={"pdmlib": {"paragraph": text, **marks}}, raw=True)
-
-
-class Claim(NamedTuple):
-    """A statement, whether it held in this run, and what each side found."""
-
-    statement: str
-    holds: bool
-    paper: str
-    here: str
-    expect: bool | None
-    headline: bool
-
-    @property
-    def verdict(self) -> str:
-        """How this run compares with what the chapter's text says."""
-        if self.expect is None:
-            return "yes" if self.holds else "no"
-        if self.expect:
-            return "holds" if self.holds else "no longer holds"
-        return "holds in this run" if self.holds else "does not reproduce"
-
-
-class Claims:
-    """The claims of one chapter. Show it to get their table."""
-
-    def __init__(self) -> None:
-        self.claims: dict[str, Claim] = {}
-
-    def check(
-        self,
-        statement: str,
-        holds: Any,
-        paper: str = "",
-        here: str = "",
-        expect: bool | None = True,
-        headline: bool = False,
-    ) -> None:
-        """Record a claim. `expect` is False if it is known not to reproduce, None if it is open.
-
-        A `headline` claim is repeated in the report's abstract.
-        """
-        self.claims[statement] = Claim(statement, bool(holds), paper, here, expect, headline)
-
-    def _repr_mimebundle_(self, **_: Any) -> tuple[dict[str, str], dict[str, Any]]:
-        claims = self.claims.values()
-        rows = [(c.statement, c.paper or "–", c.here or "–", c.verdict) for c in claims]
-        body = "".join(f"<tr>{_cells('td', row)}</tr>" for row in rows)
-        head = _cells("th", ("Claim", "In the paper", "Here", "Verdict"))
-        table = f'<table class="tex2jax_ignore"><thead><tr>{head}</tr></thead>{body}</table>'
-        # nbval compares the plain text, so a claim that stops holding fails the tests.
-        text = "\n".join(f"{c.statement}: {c.verdict}" for c in claims)
-        records = [{**c._asdict(), "verdict": c.verdict} for c in claims]
-        return {"text/html": table, "text/plain": text}, {"pdmlib": {"claims": records}}
-
-
-def _cells(tag: str, texts: tuple[str, ...]) -> str:
-    return "".join(f'<{tag} style="text-align: left">{escape(text)}</{tag}>' for text in texts)

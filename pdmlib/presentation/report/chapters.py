@@ -52,6 +52,11 @@ class Chapter:
         """Each claim that the chapter checked."""
         return [claim for _, claims in self.marked("claims") for claim in claims]
 
+    def tagged_outputs(self, tag: str) -> list[Any]:
+        """The outputs of the cells that have this tag."""
+        cells = [cell for cell in self.notebook.cells if tag in cell.metadata.get("tags", ())]
+        return [output for cell in cells for output in cell.outputs]
+
     def marked(self, kind: str) -> Iterator[tuple[Any, Any]]:
         """Each output that is a `figure`, an `announcement` or `claims`, with its description."""
         for cell in self.notebook.cells:
