@@ -3,33 +3,42 @@
 import numpy as np
 from numba import njit
 
+from ..pixels import bilinear
+
 PROFILE = 3  # samples each side of a point at which an edge may be found
 
 
 @njit(cache=True)
-def level_line(contrast: np.ndarray, level: float) -> tuple[np.ndarray, float, float]:
+def level_line(
+    contrast: np.ndarray, level: float
+) -> tuple[np.ndarray, float, float, tuple[float, float, float]]:
     """The outer level line (n, 2) that encloses most, its area, and its steepness.
 
     It turns from x towards y. `contrast` must be under `level` all round its border. Steepness is
-    a harmonic mean, so one soft stretch spoils it.
+    a harmonic mean, so one soft stretch spoils it. Last come the next line's area, x and y.
     """
     height, width = contrast.shape
     seen = np.zeros((height, width), np.bool_)
     points = np.empty((2 * height * width, 2))
-    best, best_area, best_steepness = points[:0].copy(), 0.0, 0.0
+    best, best_steepness = points[:0].copy(), 0.0
+    first = second = (0.0, 0.0, 0.0)
     for row in range(1, height - 1, 2):  # after the blur, nothing is one row thin
         line = contrast[row]
         for column in range(1, width - 1):
             if line[column] <= level or line[column - 1] > level or seen[row, column]:
                 continue
             n, softness = _follow(contrast, level, column, row, seen, points)
-            area = 0.0
+            area = x = y = 0.0
             for i in range(n):
                 j = i + 1 if i + 1 < n else 0
                 area += (points[i, 0] * points[j, 1] - points[j, 0] * points[i, 1]) / 2
-            if area > best_area:
-                best, best_area, best_steepness = points[:n].copy(), area, n / softness
-    return best, best_area, best_steepness
+                x, y = x + points[i, 0], y + points[i, 1]
+            if area > first[0]:
+                best, best_steepness = points[:n].copy(), n / softness
+                first, second = (area, x / n, y / n), first
+            elif area > second[0]:
+                second = area, x / n, y / n
+    return best, first[0], best_steepness, second
 
 
 @njit(cache=True)
@@ -66,17 +75,13 @@ def strongest_edges(contrast: np.ndarray, points: np.ndarray, strides: np.ndarra
 
     A parabola places the edge between samples. A point with no edge in reach stays.
     """
-    height, width = contrast.shape
     moved = points.copy()
     profile, strength = np.empty(2 * PROFILE + 5), np.empty(2 * PROFILE + 3)
     for i in range(len(points)):
         for k in range(len(profile)):
-            x = min(max(points[i, 0] + (k - PROFILE - 2) * strides[i, 0], 0.0), width - 1.001)
-            y = min(max(points[i, 1] + (k - PROFILE - 2) * strides[i, 1], 0.0), height - 1.001)
-            c, r = int(x), int(y)
-            top = contrast[r, c] + (x - c) * (contrast[r, c + 1] - contrast[r, c])
-            bottom = contrast[r + 1, c] + (x - c) * (contrast[r + 1, c + 1] - contrast[r + 1, c])
-            profile[k] = top + (y - r) * (bottom - top)
+            out = k - PROFILE - 2
+            x, y = points[i, 0] + out * strides[i, 0], points[i, 1] + out * strides[i, 1]
+            profile[k] = bilinear(contrast, x, y)
         for k in range(len(strength)):
             strength[k] = abs(profile[k + 2] - profile[k])
         best = PROFILE + 1

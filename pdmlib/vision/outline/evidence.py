@@ -1,5 +1,6 @@
 """The evidence of a closed boundary, from the paper's support measure to a likelihood."""
 
+from copy import copy
 from dataclasses import replace
 from numbers import Integral
 from typing import Self
@@ -15,9 +16,12 @@ from ..evidence import Fits, Proposal
 from ..images import Batching, Images, check_image, each
 from ..objects import Cutout, ObjectEvidence, find_objects
 from ..overlap import support
+from .margins import Margins
 from .matching import correspond, unit
-from .scenes import FINEST_STRIDE, Boundaries, boundaries
-from .statistics import Gaussians, class_models, log_size, roughness
+from .scenes import FINEST_STRIDE, Scenes, boundaries
+from .silhouette import lone_object
+from .statistics import Gaussians, class_models, log_size, waves
+from .touching import halves
 
 RING = 256  # least number of points round a boundary: the starts that matching can choose from
 STARTS = 4  # a nearly symmetric object matches either end first, and either way up
@@ -25,10 +29,13 @@ EXEMPLARS = 48  # most training boundaries kept per class, to start given landma
 STRIDES = (0.08, 0.08, 0.05, 0.05, 0.03, 0.03, 0.015, 0.015)  # of the edge search, in RMS radii
 TAIL = 20  # misfit beyond this grows only by its log: a chipped object is odd, not impossible
 ROUGHNESS_WEIGHT = 0.5  # the shape terms have already seen some of it
+DETAIL = 4  # times as many samples and points, for the margins: tuned on half the leaf species
+SHORTLIST = 8  # classes fitted, those whose margins are most alike: more changed no leaf's answer
+RIVAL = 0.15  # of the object's area: another this large is no speck
 
 
 class Outline(ObjectEvidence):
-    """Evidence for one object on a plain ground: its boundary, in any pose or mirror image.
+    """Evidence for an object on a plain ground: its boundary, in any pose or mirror image.
 
     Args:
         size: let the object's size in pixels count. All pictures must then share one scale.
@@ -37,11 +44,24 @@ class Outline(ObjectEvidence):
         n_points: landmarks placed round each boundary, unless `fit` is given its own.
         n_modes: modes of each class's model, unless `fit` is given a model.
         pooling: the share of a class's covariance that is common to all classes.
-        roughness: let the likelihood count the boundary's waviness, wherever it lies.
+        roughness: let the likelihood count the boundary's lobes, teeth and corners, wherever
+            they lie.
         dilation: for "support", how near is on the boundary, as a share of the RMS radius.
     """
 
     batching = Batching(pixels=2**23)  # a scene keeps little of its picture
+
+    automatic_: bool  # whether it placed its own landmarks
+    detail_: int
+    rings_: np.ndarray  # (n_images, n), the training boundaries in pixels
+    fine_rings_: np.ndarray | None  # (n_images, n * detail_)
+    templates_: list[tuple[np.ndarray, np.ndarray]]
+    noise_: float
+    waves_: Gaussians
+    margins_: Margins | None
+    size_: Gaussians
+    rival_limit_: float  # the largest other object that a picture may hold, against its own
+    whole_: bool  # false if the frame cut many training objects, as it does a hand's wrist
 
     def __init__(
         self,
@@ -76,8 +96,15 @@ class Outline(ObjectEvidence):
     ) -> Self:
         """See `Evidence.fit`. Given landmarks keep their handedness, and are found by edges."""
         self._check()
-        rings = boundaries(images, self.n_points * self._every, shapes is None).in_pixels()
-        return self._learn(rings, labels, shapes, parts, model)
+        self.detail_ = DETAIL if self.roughness and shapes is None else 1
+        n = self.n_points * self._every
+        scenes = boundaries(images, n, automatic=shapes is None, detail=self.detail_)
+        self.rings_ = scenes.in_pixels()
+        self.fine_rings_ = scenes.in_pixels(fine=True).astype(np.complex64)
+        # Training pictures may all show a scale bar. Several objects alike are never normal.
+        self.rival_limit_ = float(np.clip(1.5 * np.quantile(scenes.rivals, 0.75), RIVAL, 0.5))
+        self.whole_ = bool(scenes.cut.mean() < 0.25)
+        return self._learn(labels, shapes, parts, model)
 
     def refit(
         self,
@@ -89,17 +116,19 @@ class Outline(ObjectEvidence):
         rows: np.ndarray,
     ) -> Self:
         """See `Evidence.refit`. The boundaries are not traced again."""
-        return clone(self)._learn(self.rings_[rows], labels, shapes, parts, model)
+        assert self.fine_rings_ is not None  # only a model of format 1 has none
+        fold = copy(self)
+        fold.rings_, fold.fine_rings_ = self.rings_[rows], self.fine_rings_[rows]
+        return fold._learn(labels, shapes, parts, model)
 
     def _learn(
         self,
-        rings: np.ndarray,
         labels: np.ndarray,
         shapes: np.ndarray | None,
         parts: Parts | None,
         model: ShapeModel | None,
     ) -> Self:
-        self.automatic_, self.rings_ = shapes is None, rings
+        self.automatic_, rings = shapes is None, self.rings_
         classes = [np.flatnonzero(labels == label) for label in range(labels.max() + 1)]
         # A template is a unit ring and the landmarks on it: where to start on a ring like it.
         if shapes is None:
@@ -121,19 +150,42 @@ class Outline(ObjectEvidence):
             [*models] if model is None else [clone(model).fit(shapes[r]) for r in classes]
         )
         self.parts_ = [as_parts(parts, shapes)] * len(classes)
-        self.roughness_ = Gaussians.fit(roughness(rings), labels, self.pooling, usual=0.3)
+        self.waves_ = Gaussians.fit(waves(rings), labels, self.pooling, usual=0.3)
+        self.margins_ = Margins.fit(self.fine_rings_, labels) if self.roughness else None
         self.size_ = Gaussians.fit(log_size(rings), labels, self.pooling, usual=0.1)
         return self
 
     def objects(self, image: np.ndarray) -> list[Cutout]:
         """Each solid object in a picture, in reading order."""
-        return find_objects(image)
+        cutouts = lone_object(image) or find_objects(image)
+        return [cutout._replace(cut=False) for cutout in cutouts]  # `flawed` knows if that matters
 
-    def prepare(self, images: Images) -> Boundaries:
-        """Trace each image's boundary."""
-        return boundaries(images, self.n_points * self._every, self.automatic_, self._seeks_edges)
+    def halves(self, cutout: Cutout) -> list[tuple[Cutout, Cutout]]:
+        """The two sides of each of the object's narrowest waists."""
+        return halves(cutout)
 
-    def starts(self, scenes: Boundaries, label: int, which: np.ndarray) -> Fits:
+    def prepare(self, images: Images) -> Scenes:
+        """Trace each image's boundary, and compare its margin with each class's."""
+        n = self.n_points * self._every
+        scenes = boundaries(images, n, self.automatic_, self._seeks_edges, self.detail_)
+        if self.margins_ is None:
+            return scenes
+        return replace(scenes, margin_costs=self.margins_.costs(scenes.in_pixels(fine=True)))
+
+    def flawed(self, scenes: Scenes) -> np.ndarray:
+        """Which pictures hold several objects, or one that the frame cuts."""
+        return (scenes.rivals > self.rival_limit_) | (scenes.cut & self.whole_)
+
+    def shortlist(self, scenes: Scenes) -> np.ndarray | None:
+        """The classes whose margins, and sizes if they count, are most like each object's."""
+        if (costs := scenes.margin_costs) is None or len(self.models_) <= SHORTLIST:
+            return None
+        if self.size:
+            sizes = [self.size_.cost(scenes.log_size, k) for k in range(len(self.models_))]
+            costs = ROUGHNESS_WEIGHT * costs + np.transpose(sizes)
+        return costs.argsort(axis=1).argsort(axis=1) < SHORTLIST
+
+    def starts(self, scenes: Scenes, label: int, which: np.ndarray) -> Fits:
         """Lay the class's templates on each boundary in the few ways that agree best."""
         templates, landmarks = self.templates_[label]
         found = scenes.views.match(which, templates, STARTS, self._every)
@@ -143,7 +195,7 @@ class Outline(ObjectEvidence):
         targets = None if self._seeks_edges else as_points(found.points)
         return Fits(label, found.ring, shapes, targets=targets)
 
-    def starts_near(self, image: np.ndarray, shape: np.ndarray) -> tuple[Boundaries, Fits]:
+    def starts_near(self, image: np.ndarray, shape: np.ndarray) -> tuple[Scenes, Fits]:
         """See `Evidence.starts_near`. Objects far from the start are not looked at."""
         (pixels,), room = each(check_image, [image]), np.ptp(shape, axis=0).max() / 2
         corners = np.array([shape.min(axis=0) - room, shape.max(axis=0) + room + 2])
@@ -157,7 +209,7 @@ class Outline(ObjectEvidence):
         """Strides of the edge search; or one stage, if matching has already paired the points."""
         return STRIDES if self._seeks_edges else (0.0,)
 
-    def propose(self, scenes: Boundaries, fits: Fits, stage: float) -> Proposal:
+    def propose(self, scenes: Scenes, fits: Fits, stage: float) -> Proposal:
         """Each point's partner on the boundary, or the strongest edge along its normal."""
         targets = fits.targets
         if self._seeks_edges or targets is None:
@@ -166,7 +218,7 @@ class Outline(ObjectEvidence):
             targets = scenes.edges(fits.scene, fits.shape, across)
         return Proposal(targets, noise=0.0 if self.measure == "support" else self._noise(fits))
 
-    def terms(self, scenes: Boundaries, fits: Fits) -> dict[str, np.ndarray]:
+    def terms(self, scenes: Scenes, fits: Fits) -> dict[str, np.ndarray]:
         """1 - Xs; or squared Mahalanobis distances, of the parameters and of what they leave."""
         if self._seeks_edges or fits.targets is None:
             shapes, rings = scenes.side(fits.shape) * fits.shape, scenes.rings[fits.scene]
@@ -185,13 +237,15 @@ class Outline(ObjectEvidence):
             "misfit": TAIL * np.log1p(np.vecdot(misses, misses) / self._noise(fits) / TAIL),
         }
         if self.roughness:
-            cost = self.roughness_.cost(scenes.roughness, fits.label)
+            cost = self.waves_.cost(scenes.waves, fits.label)
+            if scenes.margin_costs is not None:
+                cost += scenes.margin_costs[:, fits.label]
             terms["roughness"] = ROUGHNESS_WEIGHT * cost[fits.scene]
         if self.size:
             terms["size"] = self.size_.cost(scenes.log_size, fits.label)[fits.scene]
         return terms
 
-    def to_image(self, scenes: Boundaries, which: np.ndarray, points: np.ndarray) -> np.ndarray:
+    def to_image(self, scenes: Scenes, which: np.ndarray, points: np.ndarray) -> np.ndarray:
         """See `Evidence.to_image`. A fit on the reflection comes back as a mirror image."""
         scale = scenes.steps[which, None, None] * scenes.side(points)
         return scenes.origins[which, None] + scale * points

@@ -15,21 +15,25 @@ from ..images import Images, each
 from .edges import strongest_edges
 from .matching import Views
 from .silhouette import silhouette
-from .statistics import log_size, roughness
+from .statistics import log_size, waves
 
 FINEST_STRIDE = 0.7  # samples of the close-up: about the blur of an edge
 FINEST_WAVE = 0.16  # waves per point of a ring that survive smoothing: the rest is the pixel grid
 
 
 @dataclass(frozen=True)
-class Boundaries:
+class Scenes:
     """Rings (B, n) in their close-ups, where a pixel is `origins + steps * point`."""
 
     rings: np.ndarray
+    fine_rings: np.ndarray  # (B, n * detail)
     origins: np.ndarray  # (B, 2)
     steps: np.ndarray  # (B,)
+    rivals: np.ndarray  # (B,), the next object's area, as a share of this one's
+    cut: np.ndarray  # (B,), by the frame
     contrasts: list[np.ndarray]  # empty, unless edges are to be sought
     mirror: bool  # whether fits may lie on the reflections
+    margin_costs: np.ndarray | None = None  # (B, n_classes)
 
     @cached_property
     def views(self) -> Views:
@@ -37,18 +41,19 @@ class Boundaries:
         return Views.of(self.rings, self.mirror)
 
     @cached_property
-    def roughness(self) -> np.ndarray:
-        """See `statistics.roughness`."""
-        return roughness(self.rings)
+    def waves(self) -> np.ndarray:
+        """See `statistics.waves`."""
+        return waves(self.rings)
 
     @cached_property
     def log_size(self) -> np.ndarray:
         """See `statistics.log_size`."""
         return log_size(self.in_pixels())
 
-    def in_pixels(self) -> np.ndarray:
-        """The rings (B, n) in the pictures' own frames."""
-        return as_complex(self.origins)[:, None] + self.steps[:, None] * self.rings
+    def in_pixels(self, fine: bool = False) -> np.ndarray:
+        """The rings, or the fine rings, in the pictures' own frames."""
+        rings = self.fine_rings if fine else self.rings
+        return as_complex(self.origins)[:, None] + self.steps[:, None] * rings
 
     def side(self, shapes: np.ndarray) -> np.ndarray:
         """Factors (B, 1, 2) that bring shapes back from the reflection, if they lie on it."""
@@ -62,24 +67,36 @@ class Boundaries:
         return side * [strongest_edges(self.contrasts[scene], *row) for scene, *row in rows]
 
 
-def boundaries(images: Images, n: int, automatic: bool = True, edges: bool = False) -> Boundaries:
+def boundaries(
+    images: Images, n: int, automatic: bool = True, edges: bool = False, detail: int = 1
+) -> Scenes:
     """Trace the object in each image, and space `n` points equally round it.
 
     `automatic` landmarks lie on the boundary, and may be mirrored. Others need more of the picture.
-    `edges` keeps the close-ups, for a search.
+    `edges` keeps the close-ups, for a search. The fine rings have `detail` times as many points.
     """
-    after, before = np.roll(np.arange(n), -1), np.roll(np.arange(n), 1)
+    places = np.arange(n * detail)
+    after, before = np.roll(places, -detail), np.roll(places, detail)
 
     def trace(image: np.ndarray) -> tuple:
-        contrast, line, origin, step = silhouette(image, margin=0.05 if automatic else 1.0)
-        ring = resample(line, n, closed=True).view(complex)
+        contrast, line, *where = silhouette(image, 0.05 if automatic else 1.0, detail)
+        ring = resample(line, len(places), closed=True).view(complex)
         across = 1j * FINEST_STRIDE * np.sign(ring[after] - ring[before])
         # A level line runs beside the true edge, at a distance that depends on the level.
         points = strongest_edges(contrast, ring.view(float), across.view(float))
-        return points, origin, step, contrast if edges else None
+        return points, contrast if edges else None, *where
 
-    points, origins, steps, contrasts = zip(*each(trace, images), strict=True)
-    blur = np.exp(-((fftfreq(n) / FINEST_WAVE) ** 2) / 2)
-    smooth = as_points(ifft(fft(as_complex(np.array(points))) * blur))
-    rings, kept = as_complex(resample(smooth, n, closed=True)), list(contrasts) if edges else []
-    return Boundaries(rings, np.array(origins), np.array(steps), kept, mirror=automatic)
+    points, contrasts, *where = zip(*each(trace, images), strict=True)
+    spectra = fft(as_complex(np.array(points)))
+    rings = _smoothed(spectra, n)
+    fine_rings = _smoothed(spectra, n * detail) if detail > 1 else rings
+    origins, steps, rivals, cut = map(np.array, where)
+    kept = list(contrasts) if edges else []
+    return Scenes(rings, fine_rings, origins, steps, rivals, cut, kept, mirror=automatic)
+
+
+def _smoothed(spectra: np.ndarray, n: int) -> np.ndarray:
+    """Rings (B, n) from spectra (B, m), without the waves that are too fine for n points."""
+    kept = fftfreq(n, 1 / n).round().astype(int)
+    blur = np.exp(-((fftfreq(n) / FINEST_WAVE) ** 2) / 2) * n / spectra.shape[1]
+    return as_complex(resample(as_points(ifft(spectra[:, kept] * blur)), n, closed=True))

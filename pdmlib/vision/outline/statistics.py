@@ -1,4 +1,4 @@
-"""What a few boundaries of each class say about the next: shape, roughness and size."""
+"""What a few boundaries of each class say about the next: shape, waves and size."""
 
 from typing import NamedTuple, Self
 
@@ -8,13 +8,16 @@ from scipy.fft import fft, fftfreq
 from ...models.linear import LinearPDM
 from ...shapes.paths import as_points, signed_area
 from ...shapes.procrustes import align
+from ..bending import smooth_model
+from ..pooling import class_means
 from .matching import unit
 
+# Tuned on drawn seeds, and by cross-validation inside training sets of rice.
 USUAL_SPREAD = 0.03  # of shapes of size 1 about their class's mean; it counts as one more example
 SMOOTH = 1.5  # variance of unseen but smooth changes of shape, for each unit of what was seen
-SMOOTH_REACH = 0.35  # how far such a change reaches, in RMS radii
+SMOOTH_WIDTH = 0.35  # how far such a change spreads, in RMS radii
 NOISE = 0.15  # variance of independent jitter, in the same units
-BANDS = (2, 3, 4, 6, 10, 20, 40)  # edges of the bands of roughness, in waves per turn
+BANDS = (2, 3, 4, 6, 10, 20, 40)  # edges of the bands of waves, in waves per turn
 FLAT = 2e-3  # RMS radii: smaller waves are the camera's, not the object's
 
 
@@ -32,19 +35,15 @@ def class_models(
     models = []
     for label, mean in enumerate(means.reshape(len(means), -1, 2)):
         apart = np.linalg.norm(mean[:, None] - mean, axis=-1) * np.sqrt(len(mean))
-        smooth = variance * SMOOTH * np.kron(np.exp(-apart / SMOOTH_REACH), np.eye(2))
         # A trace of smoothness stays even without pooling, so that one example makes a model.
-        covariance = (1 - pooling) * own[label] + pooling * pooled + max(pooling, 1e-3) * smooth
-        x, y = (mean / np.linalg.norm(mean)).T
-        pose = np.stack([np.c_[-y, x].ravel(), *np.tile(np.eye(2), len(x)) / np.sqrt(len(x))])
-        keep = np.eye(mean.size) - pose.T @ pose  # turning and shifting are not modes of shape
-        modes = min(n_modes, mean.size - 4)
-        models.append(LinearPDM.from_moments(mean, keep @ covariance @ keep, modes))
+        bends = max(pooling, 1e-3) * variance * SMOOTH * np.exp(-apart / SMOOTH_WIDTH)
+        covariance = (1 - pooling) * own[label] + pooling * pooled
+        models.append(smooth_model(mean, covariance, bends, min(n_modes, mean.size - 4)))
         models[-1].params_ = models[-1].transform(shapes[labels == label])
     return models, NOISE * variance + float(np.mean([model.noise_variance_ for model in models]))
 
 
-def roughness(rings: np.ndarray) -> np.ndarray:
+def waves(rings: np.ndarray) -> np.ndarray:
     """The log amplitude (B, n_bands) of the waves round rings (B, n), from ovalness to fine teeth.
 
     A model has to say where a bump lies. This says only how much there is, wherever it lies.
@@ -87,10 +86,10 @@ def _moments(
     rows: np.ndarray, labels: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, int]:
     """Each class's mean and covariance, the pooled covariance, and its degrees of freedom."""
-    groups = [rows[labels == label] for label in range(labels.max() + 1)]
-    means = np.array([group.mean(axis=0) for group in groups])
-    scatters = np.array([(g - m).T @ (g - m) for g, m in zip(groups, means, strict=True)])
-    counts, freedom = np.bincount(labels)[:, None, None], len(rows) - len(groups)
+    means, within = class_means(rows, labels)
+    groups = [within[labels == label] for label in range(len(means))]
+    scatters = np.array([group.T @ group for group in groups])
+    counts, freedom = np.bincount(labels)[:, None, None], len(rows) - len(means)
     pooled = scatters.sum(axis=0) / max(freedom, 1)
     own = np.where(counts > 1, scatters / np.maximum(counts - 1, 1), pooled)
     return means, own, pooled, freedom
