@@ -13,7 +13,7 @@ from ..pooling import class_means
 
 # Tuned on half the leaf species, rice, plant seeds and drawn seeds, in draws of their own.
 COARSEST = 4  # chords round the boundary; each further scale has twice as many
-SHORTEST_CHORD = 1.5  # pixels: a shorter one shows the camera, not the object
+SHORTEST_CHORD = 2.0  # pixels: a shorter one shows the camera, not the object
 QUANTILES = np.array([0.005, 0.02, 0.05, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 0.9, 0.95, 0.98, 0.995])
 GENTLE = 0.07  # radians: sharper turns count ever less for each radian
 SHRINKAGE = 0.65  # of the correlations between measures
