@@ -6,9 +6,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ..shapes.kinship import Kinship
 from .doubt import cost_limit
 
 FEW = 30  # held-out fits: with fewer, one mistake sways the temperature, so `guess` steadies it
+NEARER = 0.85  # the limit, since a fold learns from fewer examples: tuned on rice and other seeds
 LEAD_SHARES = (0.001, 0.15)  # bounds on a guessed temperature: wrong fits may agree by chance
 
 
@@ -92,7 +94,8 @@ def calibrate(costs: np.ndarray, truth: np.ndarray) -> Calibration:
     untried = np.isinf(costs[np.arange(len(truth)), truth]).sum()
     best = costs.min(axis=1)
     reserve, usual = float((untried + 1) / (len(truth) + 2)), float(np.median(best))
-    plain = Calibration(1.0, reserve, usual, cost_limit(best))
+    limit = usual + NEARER * (cost_limit(best) - usual)
+    plain = Calibration(1.0, reserve, usual, limit)
     order = costs.argsort(axis=1, kind="stable")
     margins = np.diff(np.take_along_axis(costs, order[:, :2], axis=1))[:, 0]
     decided = np.isfinite(margins) & (margins > 0)
@@ -128,16 +131,21 @@ def guess(costs: np.ndarray, truth: np.ndarray) -> Calibration:
 
 
 def held_out(
-    kinship: None, labels: np.ndarray, groups: ArrayLike | None = None, n_folds: int = 3
+    kinship: Kinship, labels: np.ndarray, groups: ArrayLike | None = None, n_folds: int = 3
 ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """Rows to learn from and rows to hold out. Every class is always among the first."""
-    fold = np.full(len(labels), -1)
-    for label in np.flatnonzero(np.bincount(labels) > 1):
-        members = np.flatnonzero(labels == label)
-        places = np.arange(len(members))
-        if groups is not None and len(set(keys := np.asarray(groups)[members])) > 1:
-            places = np.unique(keys, return_inverse=True)[1]
-        fold[members] = (label + places) % n_folds
-    for number in range(n_folds):
-        if (fold == number).any():
-            yield np.flatnonzero(fold != number), np.flatnonzero(fold == number)
+    """Rows to learn from and rows to hold out. Every class is always among the first.
+
+    Kin stay together. So do rows with equal `groups`, unless their class has no other group.
+    """
+    if groups is not None:
+        keys = np.unique(groups, return_inverse=True)[1]
+        for label in np.unique(labels):
+            members = np.flatnonzero(labels == label)
+            if np.ptp(keys[members]) == 0:
+                keys[members] = len(keys) + members
+        kinship = kinship.joined(keys)
+    folds = kinship.folds(n_folds, labels)
+    for fold in np.unique(folds):
+        test = (folds == fold) & np.isin(labels, labels[folds != fold])
+        if test.any():
+            yield np.flatnonzero(~test), np.flatnonzero(test)

@@ -17,6 +17,7 @@ from .calibration import Answers, Calibration, held_out, learn_calibration
 from .evidence import Evidence, Scenes
 from .finding import Found, Reader
 from .images import BadImage, Batching, Images, by_position, check_images
+from .kinship import image_kinship
 from .objects import ObjectEvidence
 from .search import Fit, search, watch
 
@@ -173,9 +174,11 @@ class CostClassifier(ClassifierMixin, BaseEstimator, ABC):
 
     def _calibrated(self, examples: Examples, groups: ArrayLike | None) -> Calibration:
         costs, truth = [], []
-        for train, test in held_out(None, examples.labels, groups):
-            if sum(map(len, truth)) >= ENOUGH:
-                break
+        kinship = image_kinship(examples.images, examples.shapes)
+        for train, test in held_out(kinship, examples.labels, groups):
+            test = np.intersect1d(test, kinship.distinct)  # a copy is no further evidence
+            if not len(test) or sum(map(len, truth)) >= ENOUGH:
+                continue
             try:
                 costs.append(self._held_out_costs(examples, train, test))
             except ValueError:  # the whole set was enough to learn from, but this fold is not

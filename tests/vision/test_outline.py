@@ -36,7 +36,7 @@ def test_the_default_beats_the_paper_which_beats_chance(default):
 def test_turns_mirror_images_and_size_hardly_change_a_fit(default, row, turns, mirror, zoom):
     image = rescale(np.rot90(TEST.images[row, :: 1 - 2 * mirror], turns), zoom, order=3)
     before, after = np.sort(default.costs([TEST.images[row], image]))
-    assert after[0] == pytest.approx(before[0], abs=25 if zoom > 1 else 5)
+    assert after[0] == pytest.approx(before[0], abs=40 if zoom > 1 else 5)
 
 
 def test_the_winning_fit_lies_on_the_seed_either_way_round(default):

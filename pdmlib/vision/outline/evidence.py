@@ -3,7 +3,7 @@
 from copy import copy
 from dataclasses import replace
 from numbers import Integral
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from sklearn.base import clone
@@ -24,14 +24,21 @@ from .statistics import Gaussians, class_models, log_size, waves
 from .touching import halves
 
 RING = 256  # least number of points round a boundary: the starts that matching can choose from
-STARTS = 4  # a nearly symmetric object matches either end first, and either way up
 EXEMPLARS = 48  # most training boundaries kept per class, to start given landmarks from
-STRIDES = (0.08, 0.08, 0.05, 0.05, 0.03, 0.03, 0.015, 0.015)  # of the edge search, in RMS radii
-TAIL = 20  # misfit beyond this grows only by its log: a chipped object is odd, not impossible
-ROUGHNESS_WEIGHT = 0.5  # the shape terms have already seen some of it
-DETAIL = 4  # times as many samples and points, for the margins: tuned on half the leaf species
-SHORTLIST = 8  # classes fitted, those whose margins are most alike: more changed no leaf's answer
+DETAIL = 4  # for the margins: on leaves, 2 was a point worse, and 1 four points
 RIVAL = 0.15  # of the object's area: another this large is no speck
+
+
+class Tuning(NamedTuple):
+    """What a trained model keeps. Tuned on drawn seeds, rice and half the leaf species."""
+
+    detail: int = 1  # times as many samples and points as a fit needs
+    starts: int = 4  # a nearly symmetric object matches either end first, and either way up
+    strides: tuple[float, ...] = (0.08, 0.08, 0.05, 0.05, 0.03, 0.03, 0.015, 0.015)  # RMS radii
+    tail: float = 20  # misfit beyond this grows only by its log: a chip is odd, not impossible
+    roughness_weight: float = 0.5  # the shape terms have already seen some of it
+    size_weight: float = 2.0  # one measure, against many that repeat each other
+    shortlist: int = 8  # classes fitted
 
 
 class Outline(ObjectEvidence):
@@ -52,9 +59,9 @@ class Outline(ObjectEvidence):
     batching = Batching(pixels=2**23)  # a scene keeps little of its picture
 
     automatic_: bool  # whether it placed its own landmarks
-    detail_: int
+    tuning_: Tuning
     rings_: np.ndarray  # (n_images, n), the training boundaries in pixels
-    fine_rings_: np.ndarray | None  # (n_images, n * detail_)
+    fine_rings_: np.ndarray | None  # (n_images, n * detail)
     templates_: list[tuple[np.ndarray, np.ndarray]]
     noise_: float
     waves_: Gaussians
@@ -96,9 +103,9 @@ class Outline(ObjectEvidence):
     ) -> Self:
         """See `Evidence.fit`. Given landmarks keep their handedness, and are found by edges."""
         self._check()
-        self.detail_ = DETAIL if self.roughness and shapes is None else 1
+        self.tuning_ = Tuning(DETAIL if self.roughness and shapes is None else 1)
         n = self.n_points * self._every
-        scenes = boundaries(images, n, automatic=shapes is None, detail=self.detail_)
+        scenes = boundaries(images, n, automatic=shapes is None, detail=self.tuning_.detail)
         self.rings_ = scenes.in_pixels()
         self.fine_rings_ = scenes.in_pixels(fine=True).astype(np.complex64)
         # Training pictures may all show a scale bar. Several objects alike are never normal.
@@ -167,7 +174,7 @@ class Outline(ObjectEvidence):
     def prepare(self, images: Images) -> Scenes:
         """Trace each image's boundary, and compare its margin with each class's."""
         n = self.n_points * self._every
-        scenes = boundaries(images, n, self.automatic_, self._seeks_edges, self.detail_)
+        scenes = boundaries(images, n, self.automatic_, self._seeks_edges, self.tuning_.detail)
         if self.margins_ is None:
             return scenes
         return replace(scenes, margin_costs=self.margins_.costs(scenes.in_pixels(fine=True)))
@@ -178,17 +185,16 @@ class Outline(ObjectEvidence):
 
     def shortlist(self, scenes: Scenes) -> np.ndarray | None:
         """The classes whose margins, and sizes if they count, are most like each object's."""
-        if (costs := scenes.margin_costs) is None or len(self.models_) <= SHORTLIST:
+        if scenes.margin_costs is None or len(self.models_) <= self.tuning_.shortlist:
             return None
-        if self.size:
-            sizes = [self.size_.cost(scenes.log_size, k) for k in range(len(self.models_))]
-            costs = ROUGHNESS_WEIGHT * costs + np.transpose(sizes)
-        return costs.argsort(axis=1).argsort(axis=1) < SHORTLIST
+        terms = (self._terms_without_fit(scenes, label) for label in range(len(self.models_)))
+        costs = np.transpose([sum(named.values()) for named in terms])
+        return costs.argsort(axis=1).argsort(axis=1) < self.tuning_.shortlist
 
     def starts(self, scenes: Scenes, label: int, which: np.ndarray) -> Fits:
         """Lay the class's templates on each boundary in the few ways that agree best."""
         templates, landmarks = self.templates_[label]
-        found = scenes.views.match(which, templates, STARTS, self._every)
+        found = scenes.views.match(which, templates, self.tuning_.starts, self._every)
         shapes = as_points(
             landmarks[found.template] * found.factor[:, None] + found.centre[:, None]
         )
@@ -207,7 +213,7 @@ class Outline(ObjectEvidence):
 
     def schedule(self) -> tuple[float, ...]:
         """Strides of the edge search; or one stage, if matching has already paired the points."""
-        return STRIDES if self._seeks_edges else (0.0,)
+        return self.tuning_.strides if self._seeks_edges else (0.0,)
 
     def propose(self, scenes: Scenes, fits: Fits, stage: float) -> Proposal:
         """Each point's partner on the boundary, or the strongest edge along its normal."""
@@ -231,19 +237,13 @@ class Outline(ObjectEvidence):
         else:
             misses = (fits.targets - fits.shape).reshape(len(fits.shape), -1)
         assert fits.params is not None  # only starts have none
-        variances = self.models_[fits.label].explained_variance_
+        variances, tail = self.models_[fits.label].explained_variance_, self.tuning_.tail
         terms = {
             "deformation": np.square(fits.params) @ (1 / variances),
-            "misfit": TAIL * np.log1p(np.vecdot(misses, misses) / self._noise(fits) / TAIL),
+            "misfit": tail * np.log1p(np.vecdot(misses, misses) / self._noise(fits) / tail),
         }
-        if self.roughness:
-            cost = self.waves_.cost(scenes.waves, fits.label)
-            if scenes.margin_costs is not None:
-                cost += scenes.margin_costs[:, fits.label]
-            terms["roughness"] = ROUGHNESS_WEIGHT * cost[fits.scene]
-        if self.size:
-            terms["size"] = self.size_.cost(scenes.log_size, fits.label)[fits.scene]
-        return terms
+        unfitted = self._terms_without_fit(scenes, fits.label)
+        return terms | {name: costs[fits.scene] for name, costs in unfitted.items()}
 
     def to_image(self, scenes: Scenes, which: np.ndarray, points: np.ndarray) -> np.ndarray:
         """See `Evidence.to_image`. A fit on the reflection comes back as a mirror image."""
@@ -258,6 +258,18 @@ class Outline(ObjectEvidence):
     def _every(self) -> int:
         """Points of a ring from one automatic landmark to the next."""
         return -(-RING // self.n_points)
+
+    def _terms_without_fit(self, scenes: Scenes, label: int) -> dict[str, np.ndarray]:
+        """What each boundary (B,) costs under one class, before any model is laid on it."""
+        terms = {}
+        if self.roughness:
+            costs = self.waves_.cost(scenes.waves, label)
+            if scenes.margin_costs is not None:
+                costs += scenes.margin_costs[:, label]
+            terms["roughness"] = self.tuning_.roughness_weight * costs
+        if self.size:
+            terms["size"] = self.tuning_.size_weight * self.size_.cost(scenes.log_size, label)
+        return terms
 
     def _noise(self, fits: Fits) -> np.ndarray:
         """The variance (B,) of a point about each fit, which grows with its size."""

@@ -8,6 +8,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 from numba import njit
+from scipy.fft import fft, fftfreq, ifft
 
 from ..pooling import class_means
 
@@ -15,6 +16,7 @@ from ..pooling import class_means
 COARSEST = 4  # chords round the boundary; each further scale has twice as many
 SHORTEST_CHORD = 2.0  # pixels: a shorter one shows the camera, not the object
 QUANTILES = np.array([0.005, 0.02, 0.05, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 0.9, 0.95, 0.98, 0.995])
+BLUR = 0.5  # of the finest chord: a sharper picture is blurred to match
 GENTLE = 0.07  # radians: sharper turns count ever less for each radian
 SHRINKAGE = 0.65  # of the correlations between measures
 TAIL = 8.0  # degrees of freedom of each measure: one odd measure does not rule a class out
@@ -22,10 +24,9 @@ USUAL_SPREAD = 0.05  # of a measure within a class; it counts as one more exampl
 PER_SCALE = len(QUANTILES) + 2
 
 
-def scales_seen(rings: np.ndarray) -> np.ndarray:
+def scales_seen(rings: np.ndarray, shortest_chord: float) -> np.ndarray:
     """How many scales (B,) the pixels resolve, for rings (B, n) in pixels. It is at least 1."""
-    length = np.abs(np.diff(rings[:, ::4])).sum(axis=1)
-    most_chords = np.clip(length / SHORTEST_CHORD, COARSEST, rings.shape[1] / 2)
+    most_chords = np.clip(_lengths(rings) / shortest_chord, COARSEST, rings.shape[1] / 2)
     return np.log2(most_chords / COARSEST).astype(int) + 1
 
 
@@ -35,10 +36,26 @@ def turning(rings: np.ndarray, n_scales: int) -> np.ndarray:
     Each scale gives quantiles of the turn from one chord to the next, and how well its turns
     agree with those of the two scales before: teeth may sit on the lobes, or between them.
     """
-    turns, agreement = _turns(np.ascontiguousarray(rings, np.complex64), n_scales)
+    turns, agreement = _turns(_blurred(rings, n_scales), n_scales)
     turns.sort()
     places = (QUANTILES * rings.shape[1]).astype(int)
     return np.concatenate([turns[..., places], agreement], axis=2).reshape(len(rings), -1)
+
+
+def _lengths(rings: np.ndarray) -> np.ndarray:
+    return np.abs(np.diff(rings[:, ::4])).sum(axis=1)
+
+
+def _blurred(rings: np.ndarray, n_scales: int) -> np.ndarray:
+    """Rings (B, n) near 0, as a camera would show them that only just resolves `n_scales`."""
+    rings, n = (rings - rings[:, :1]).astype(np.complex64), rings.shape[1]
+    wanted = BLUR / (COARSEST << n_scales - 1)  # as a share of the length
+    present = np.maximum(SHORTEST_CHORD / (_lengths(rings) + 1e-9), 1 / n)
+    sharp = np.flatnonzero(wanted > present)
+    variances = wanted**2 - present[sharp, None] ** 2
+    gains = np.exp(-2 * variances * (np.pi * fftfreq(n, 1 / n)) ** 2)
+    rings[sharp] = ifft(fft(rings[sharp]) * gains)
+    return rings
 
 
 @njit(cache=True, fastmath=True, error_model="numpy")
@@ -83,11 +100,13 @@ class Margins(NamedTuple):
 
     whitening: np.ndarray  # (D, D), upper triangular, so coarse scales never depend on fine ones
     means: np.ndarray  # (n_classes, D), whitened
+    tail: float = TAIL
+    shortest_chord: float = SHORTEST_CHORD
 
     @classmethod
     def fit(cls, rings: np.ndarray, labels: np.ndarray) -> Self:
         """Learn from rings (B, n) in pixels, at the scales that most of them resolve."""
-        n_scales = int(np.quantile(scales_seen(rings), 0.25))
+        n_scales = int(np.quantile(scales_seen(rings, SHORTEST_CHORD), 0.25))
         means, within = class_means(turning(rings, n_scales).astype(float), labels)
         scatter = within.T @ within + USUAL_SPREAD**2 * np.eye(means.shape[1])
         covariance = scatter / (len(rings) - len(means) + 1)
@@ -101,8 +120,8 @@ class Margins(NamedTuple):
         A small object is judged by the scales that it shows, which stand in for the rest.
         """
         n_measures = len(self.whitening)
-        measures = turning(rings - rings[:, :1], n_measures // PER_SCALE) @ self.whitening
-        seen = np.minimum(scales_seen(rings) * PER_SCALE, n_measures)
+        measures = turning(rings, n_measures // PER_SCALE) @ self.whitening
+        seen = np.minimum(scales_seen(rings, self.shortest_chord) * PER_SCALE, n_measures)
         weights = (np.arange(n_measures) < seen[:, None]) * (n_measures / seen[:, None])
-        surprises = (np.log1p(np.square(measures - mean) / TAIL) for mean in self.means)
-        return (TAIL + 1) * np.stack([np.vecdot(s, weights) for s in surprises], axis=1)
+        surprises = (np.log1p(np.square(measures - mean) / self.tail) for mean in self.means)
+        return (self.tail + 1) * np.stack([np.vecdot(s, weights) for s in surprises], axis=1)
