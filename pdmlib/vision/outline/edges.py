@@ -94,3 +94,9 @@ def strongest_edges(contrast: np.ndarray, points: np.ndarray, strides: np.ndarra
         moved[i, 0] += shift * strides[i, 0]
         moved[i, 1] += shift * strides[i, 1]
     return moved
+
+
+@njit(cache=True)
+def extent(points: np.ndarray) -> tuple[float, float, float, float]:
+    """The least x and y of points (n, 2), and the greatest. NumPy's calls would take far longer."""
+    return points[:, 0].min(), points[:, 1].min(), points[:, 0].max(), points[:, 1].max()

@@ -30,14 +30,14 @@ RIVAL = 0.15  # of the object's area: another this large is no speck
 
 
 class Tuning(NamedTuple):
-    """What a trained model keeps. Tuned on drawn seeds, rice and half the leaf species."""
+    """What a trained model keeps. Tuned on drawn seeds, rice and leaves."""
 
     detail: int = 1  # times as many samples and points as a fit needs
     starts: int = 4  # a nearly symmetric object matches either end first, and either way up
     strides: tuple[float, ...] = (0.08, 0.08, 0.05, 0.05, 0.03, 0.03, 0.015, 0.015)  # RMS radii
     tail: float = 20  # misfit beyond this grows only by its log: a chip is odd, not impossible
-    roughness_weight: float = 0.5  # the shape terms have already seen some of it
-    size_weight: float = 2.0  # one measure, against many that repeat each other
+    roughness_weight: float = 0.75  # the shape terms have already seen some of it
+    size_weight: float = 3.0  # one measure, against many that repeat each other
     shortlist: int = 8  # classes fitted
 
 
@@ -64,8 +64,8 @@ class Outline(ObjectEvidence):
     fine_rings_: np.ndarray | None  # (n_images, n * detail)
     templates_: list[tuple[np.ndarray, np.ndarray]]
     noise_: float
-    waves_: Gaussians
-    margins_: Margins | None
+    margins_: Margins | None  # the roughness of fine rings
+    waves_: Gaussians | None  # that of the rings, where there are no finer ones
     size_: Gaussians
     rival_limit_: float  # the largest other object that a picture may hold, against its own
     whole_: bool  # false if the frame cut many training objects, as it does a hand's wrist
@@ -103,11 +103,12 @@ class Outline(ObjectEvidence):
     ) -> Self:
         """See `Evidence.fit`. Given landmarks keep their handedness, and are found by edges."""
         self._check()
-        self.tuning_ = Tuning(DETAIL if self.roughness and shapes is None else 1)
+        fine = self.roughness and self.measure == "likelihood" and shapes is None
+        self.tuning_ = Tuning(detail=DETAIL if fine else 1)
         n = self.n_points * self._every
         scenes = boundaries(images, n, automatic=shapes is None, detail=self.tuning_.detail)
         self.rings_ = scenes.in_pixels()
-        self.fine_rings_ = scenes.in_pixels(fine=True).astype(np.complex64)
+        self.fine_rings_ = scenes.in_pixels(fine=True).astype(np.complex64) if fine else None
         # Training pictures may all show a scale bar. Several objects alike are never normal.
         self.rival_limit_ = float(np.clip(1.5 * np.quantile(scenes.rivals, 0.75), RIVAL, 0.5))
         self.whole_ = bool(scenes.cut.mean() < 0.25)
@@ -123,9 +124,10 @@ class Outline(ObjectEvidence):
         rows: np.ndarray,
     ) -> Self:
         """See `Evidence.refit`. The boundaries are not traced again."""
-        assert self.fine_rings_ is not None  # only a model of format 1 has none
         fold = copy(self)
-        fold.rings_, fold.fine_rings_ = self.rings_[rows], self.fine_rings_[rows]
+        fold.rings_ = self.rings_[rows]
+        if self.fine_rings_ is not None:
+            fold.fine_rings_ = self.fine_rings_[rows]
         return fold._learn(labels, shapes, parts, model)
 
     def _learn(
@@ -157,8 +159,11 @@ class Outline(ObjectEvidence):
             [*models] if model is None else [clone(model).fit(shapes[r]) for r in classes]
         )
         self.parts_ = [as_parts(parts, shapes)] * len(classes)
-        self.waves_ = Gaussians.fit(waves(rings), labels, self.pooling, usual=0.3)
-        self.margins_ = Margins.fit(self.fine_rings_, labels) if self.roughness else None
+        self.margins_ = self.waves_ = None
+        if self.fine_rings_ is not None:
+            self.margins_ = Margins.fit(self.fine_rings_, labels)
+        elif self.roughness:
+            self.waves_ = Gaussians.fit(waves(rings), labels, self.pooling, usual=0.3)
         self.size_ = Gaussians.fit(log_size(rings), labels, self.pooling, usual=0.1)
         return self
 
@@ -262,11 +267,11 @@ class Outline(ObjectEvidence):
     def _terms_without_fit(self, scenes: Scenes, label: int) -> dict[str, np.ndarray]:
         """What each boundary (B,) costs under one class, before any model is laid on it."""
         terms = {}
-        if self.roughness:
-            costs = self.waves_.cost(scenes.waves, label)
-            if scenes.margin_costs is not None:
-                costs += scenes.margin_costs[:, label]
-            terms["roughness"] = self.tuning_.roughness_weight * costs
+        weight = self.tuning_.roughness_weight
+        if scenes.margin_costs is not None:
+            terms["roughness"] = weight * scenes.margin_costs[:, label]
+        elif self.roughness and self.waves_ is not None:
+            terms["roughness"] = weight * self.waves_.cost(scenes.waves, label)
         if self.size:
             terms["size"] = self.tuning_.size_weight * self.size_.cost(scenes.log_size, label)
         return terms

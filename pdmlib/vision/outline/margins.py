@@ -1,127 +1,90 @@
-"""The detail of a margin: how sharply the boundary turns, at each scale from lobes to fine teeth.
-
-A shape model has to say where a tooth lies, and no two leaves agree on that. These measures say
-only what turns there are, so they are the same from any start, and in any pose or mirror image.
-"""
+"""Tell classes apart by the turns of their margins, at the scales that the pixels resolve."""
 
 from typing import NamedTuple, Self
 
 import numpy as np
-from numba import njit
 from scipy.fft import fft, fftfreq, ifft
 
 from ..pooling import class_means
+from .turning import COARSEST, PER_SCALE, turning
 
-# Tuned on half the leaf species, rice, plant seeds and drawn seeds, in draws of their own.
-COARSEST = 4  # chords round the boundary; each further scale has twice as many
-SHORTEST_CHORD = 2.0  # pixels: a shorter one shows the camera, not the object
-QUANTILES = np.array([0.005, 0.02, 0.05, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 0.9, 0.95, 0.98, 0.995])
+# Tuned on leaves, rice, plant seeds and drawn seeds, in other draws than the benchmarks'.
+SHORTEST_CHORD = 2.0  # pixels: one half as long shows the camera as much as the object
 BLUR = 0.5  # of the finest chord: a sharper picture is blurred to match
-GENTLE = 0.07  # radians: sharper turns count ever less for each radian
-SHRINKAGE = 0.65  # of the correlations between measures
+SHRINKAGE = 200  # examples: with this many, the correlations between measures are halved
 TAIL = 8.0  # degrees of freedom of each measure: one odd measure does not rule a class out
+TEXTURE_LIMIT = 12.0  # rice costs about 5, and the same rice blurred or halved over 20
 USUAL_SPREAD = 0.05  # of a measure within a class; it counts as one more example
-PER_SCALE = len(QUANTILES) + 2
 
 
-def scales_seen(rings: np.ndarray, shortest_chord: float) -> np.ndarray:
-    """How many scales (B,) the pixels resolve, for rings (B, n) in pixels. It is at least 1."""
-    most_chords = np.clip(_lengths(rings) / shortest_chord, COARSEST, rings.shape[1] / 2)
-    return np.log2(most_chords / COARSEST).astype(int) + 1
-
-
-def turning(rings: np.ndarray, n_scales: int) -> np.ndarray:
-    """The measures (B, n_scales * PER_SCALE) of rings (B, n), from coarse to fine.
-
-    Each scale gives quantiles of the turn from one chord to the next, and how well its turns
-    agree with those of the two scales before: teeth may sit on the lobes, or between them.
-    """
-    turns, agreement = _turns(_blurred(rings, n_scales), n_scales)
-    turns.sort()
-    places = (QUANTILES * rings.shape[1]).astype(int)
-    return np.concatenate([turns[..., places], agreement], axis=2).reshape(len(rings), -1)
+def scales_seen(lengths: np.ndarray) -> np.ndarray:
+    """How many scales (B,) the pixels resolve, for boundaries of these lengths; at least 1."""
+    return np.log2(np.maximum(lengths / SHORTEST_CHORD / COARSEST, 1)).astype(int) + 1
 
 
 def _lengths(rings: np.ndarray) -> np.ndarray:
-    return np.abs(np.diff(rings[:, ::4])).sum(axis=1)
+    return np.abs(np.diff(rings[:, ::4])).sum(axis=1) + 1e-9
 
 
-def _blurred(rings: np.ndarray, n_scales: int) -> np.ndarray:
+def _blurred(rings: np.ndarray, lengths: np.ndarray, n_scales: int) -> np.ndarray:
     """Rings (B, n) near 0, as a camera would show them that only just resolves `n_scales`."""
     rings, n = (rings - rings[:, :1]).astype(np.complex64), rings.shape[1]
     wanted = BLUR / (COARSEST << n_scales - 1)  # as a share of the length
-    present = np.maximum(SHORTEST_CHORD / (_lengths(rings) + 1e-9), 1 / n)
+    present = np.maximum(SHORTEST_CHORD / lengths, 1 / n)
     sharp = np.flatnonzero(wanted > present)
+    if not len(sharp):
+        return rings
     variances = wanted**2 - present[sharp, None] ** 2
     gains = np.exp(-2 * variances * (np.pi * fftfreq(n, 1 / n)) ** 2)
     rings[sharp] = ifft(fft(rings[sharp]) * gains)
     return rings
 
 
-@njit(cache=True, fastmath=True, error_model="numpy")
-def _turns(rings: np.ndarray, n_scales: int) -> tuple[np.ndarray, np.ndarray]:
-    """Turns (B, n_scales, n), and their correlations (B, n_scales, 2) with the scales before."""
-    count, n = rings.shape
-    turns = np.empty((count, n_scales, n), np.float32)
-    agreement = np.zeros((count, n_scales, 2), np.float32)
-    x, y = np.empty(3 * n, np.float32), np.empty(3 * n, np.float32)
-    standard = np.empty((n_scales, n), np.float32)
-    tiny, gentle = np.float32(1e-12), np.float32(GENTLE)
-    for b in range(count):
-        for lap in range(3):
-            for i in range(n):
-                x[lap * n + i], y[lap * n + i] = rings[b, i].real, rings[b, i].imag
-        for scale in range(n_scales):
-            step, row = n // (COARSEST << scale), turns[b, scale]
-            x0, y0, x2, y2 = x[n - step :], y[n - step :], x[step:], y[step:]
-            total = squares = np.float32(0)
-            for i in range(n):
-                ax, ay, bx, by = x[i] - x0[i], y[i] - y0[i], x2[i] - x[i], y2[i] - y[i]
-                lengths = np.sqrt((ax * ax + ay * ay) * (bx * bx + by * by)) + tiny
-                sine, cosine = (ax * by - ay * bx) / lengths, (ax * bx + ay * by) / lengths
-                # The gap between the two directions is nearly their angle, and far cheaper.
-                gap = np.sqrt(sine * sine + (np.float32(1) - cosine) ** 2)
-                row[i] = np.copysign(gap, sine) / np.sqrt(gap + gentle)
-                total, squares = total + row[i], squares + row[i] * row[i]
-            mean = np.float32(total / n)
-            gain = np.float32(1 / np.sqrt(max(squares / n - mean * mean, 0) + 1e-4))
-            for i in range(n):
-                standard[scale, i] = (row[i] - mean) * gain
-            for back in range(min(scale, 2)):
-                product = np.float32(0)
-                for i in range(n):
-                    product += standard[scale, i] * standard[scale - 1 - back, i]
-                agreement[b, scale, back] = product / n
-    return turns, agreement
-
-
 class Margins(NamedTuple):
-    """Each class's mean measures, with one covariance for all: linear discriminant analysis."""
+    """Each class's mean measures, with one covariance for all: linear discriminant analysis.
+
+    Beyond the scales that the pixels resolve there may be one more, the edge's texture. It
+    counts only for an object that seems to come from the training pictures' camera.
+    """
 
     whitening: np.ndarray  # (D, D), upper triangular, so coarse scales never depend on fine ones
     means: np.ndarray  # (n_classes, D), whitened
+    n_resolved: int  # scales
+    lengths: tuple[float, float]  # of the shortest and the longest training boundary, in pixels
+    texture_limit: float = TEXTURE_LIMIT  # a texture that costs more under every class is the camera's
     tail: float = TAIL
-    shortest_chord: float = SHORTEST_CHORD
 
     @classmethod
     def fit(cls, rings: np.ndarray, labels: np.ndarray) -> Self:
         """Learn from rings (B, n) in pixels, at the scales that most of them resolve."""
-        n_scales = int(np.quantile(scales_seen(rings, SHORTEST_CHORD), 0.25))
-        means, within = class_means(turning(rings, n_scales).astype(float), labels)
+        lengths, most = _lengths(rings), int(np.log2(rings.shape[1] / COARSEST))
+        n_resolved = min(int(np.quantile(scales_seen(lengths), 0.25)), most)
+        measures = turning(_blurred(rings, lengths, n_resolved), min(n_resolved + 1, most))
+        means, within = class_means(measures.reshape(len(rings), -1).astype(float), labels)
         scatter = within.T @ within + USUAL_SPREAD**2 * np.eye(means.shape[1])
-        covariance = scatter / (len(rings) - len(means) + 1)
-        covariance = (1 - SHRINKAGE) * covariance + SHRINKAGE * np.diag(covariance.diagonal())
-        whitening = np.linalg.inv(np.linalg.cholesky(covariance)).T
-        return cls(whitening, means @ whitening)
+        freedom = len(rings) - len(means)
+        shrinkage = SHRINKAGE / (SHRINKAGE + freedom)
+        scatter = (1 - shrinkage) * scatter + shrinkage * np.diag(scatter.diagonal())
+        whitening = np.linalg.inv(np.linalg.cholesky(scatter / (freedom + 1))).T
+        extremes = float(lengths.min()), float(lengths.max())
+        whitening, means = whitening.astype(np.float32), (means @ whitening).astype(np.float32)
+        return cls(whitening, means, n_resolved, extremes)
 
     def costs(self, rings: np.ndarray) -> np.ndarray:
         """Twice the negative log likelihood (B, n_classes) of rings (B, n) in pixels.
 
-        A small object is judged by the scales that it shows, which stand in for the rest.
+        An object is judged by the scales that it shows, which stand in for the rest.
         """
-        n_measures = len(self.whitening)
-        measures = turning(rings, n_measures // PER_SCALE) @ self.whitening
-        seen = np.minimum(scales_seen(rings, self.shortest_chord) * PER_SCALE, n_measures)
-        weights = (np.arange(n_measures) < seen[:, None]) * (n_measures / seen[:, None])
+        lengths, n_scales = _lengths(rings), len(self.whitening) // PER_SCALE
+        measures = turning(_blurred(rings, lengths, self.n_resolved), n_scales)
+        measures = measures.reshape(len(rings), -1) @ self.whitening
         surprises = (np.log1p(np.square(measures - mean) / self.tail) for mean in self.means)
-        return (self.tail + 1) * np.stack([np.vecdot(s, weights) for s in surprises], axis=1)
+        sums = [rows.reshape(-1, PER_SCALE) @ np.ones(PER_SCALE, np.float32) for rows in surprises]
+        by_scale = (self.tail + 1) * np.reshape(sums, (-1, len(rings), n_scales)).swapaxes(0, 1)
+
+        alike = (lengths > self.lengths[0] / 1.05) & (lengths < self.lengths[1] * 1.05)
+        alike &= by_scale[..., -1].min(axis=1) < self.texture_limit
+        seen = np.minimum(scales_seen(lengths), self.n_resolved)
+        seen = np.where(alike & (seen == self.n_resolved), n_scales, seen)[:, None]
+        weights = (np.arange(n_scales) < seen) * n_scales / seen
+        return np.vecdot(by_scale, weights[:, None])

@@ -26,7 +26,7 @@ class Scenes:
     """Rings (B, n) in their close-ups, where a pixel is `origins + steps * point`."""
 
     rings: np.ndarray
-    fine_rings: np.ndarray  # (B, n * detail)
+    fine_rings: np.ndarray  # (B, n * detail), the level lines as they are
     origins: np.ndarray  # (B, 2)
     steps: np.ndarray  # (B,)
     rivals: np.ndarray  # (B,), the next object's area, as a share of this one's
@@ -75,28 +75,20 @@ def boundaries(
     `automatic` landmarks lie on the boundary, and may be mirrored. Others need more of the picture.
     `edges` keeps the close-ups, for a search. The fine rings have `detail` times as many points.
     """
-    places = np.arange(n * detail)
-    after, before = np.roll(places, -detail), np.roll(places, detail)
+    after, before = np.roll(np.arange(n), -1), np.roll(np.arange(n), 1)
 
     def trace(image: np.ndarray) -> tuple:
         contrast, line, *where = silhouette(image, 0.05 if automatic else 1.0, detail)
-        ring = resample(line, len(places), closed=True).view(complex)
+        fine_ring = as_complex(resample(line, n * detail, closed=True))
+        ring = fine_ring[::detail]
         across = 1j * FINEST_STRIDE * np.sign(ring[after] - ring[before])
         # A level line runs beside the true edge, at a distance that depends on the level.
-        points = strongest_edges(contrast, ring.view(float), across.view(float))
-        return points, contrast if edges else None, *where
+        points = strongest_edges(contrast, as_points(ring), as_points(across))
+        return points, fine_ring, contrast if edges else None, *where
 
-    points, contrasts, *where = zip(*each(trace, images), strict=True)
-    spectra = fft(as_complex(np.array(points)))
-    rings = _smoothed(spectra, n)
-    fine_rings = _smoothed(spectra, n * detail) if detail > 1 else rings
+    points, fine_rings, contrasts, *where = zip(*each(trace, images), strict=True)
+    blur = np.exp(-((fftfreq(n) / FINEST_WAVE) ** 2) / 2)
+    smooth = as_points(ifft(fft(as_complex(np.array(points))) * blur))
+    rings, kept = as_complex(resample(smooth, n, closed=True)), list(contrasts) if edges else []
     origins, steps, rivals, cut = map(np.array, where)
-    kept = list(contrasts) if edges else []
-    return Scenes(rings, fine_rings, origins, steps, rivals, cut, kept, mirror=automatic)
-
-
-def _smoothed(spectra: np.ndarray, n: int) -> np.ndarray:
-    """Rings (B, n) from spectra (B, m), without the waves that are too fine for n points."""
-    kept = fftfreq(n, 1 / n).round().astype(int)
-    blur = np.exp(-((fftfreq(n) / FINEST_WAVE) ** 2) / 2) * n / spectra.shape[1]
-    return as_complex(resample(as_points(ifft(spectra[:, kept] * blur)), n, closed=True))
+    return Scenes(rings, np.array(fine_rings), origins, steps, rivals, cut, kept, mirror=automatic)

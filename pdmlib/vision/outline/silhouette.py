@@ -15,7 +15,7 @@ from ...shapes.paths import signed_area
 from ..objects import FAINT, Cutout, is_cut
 from ..objects.contrast import contrasts, visible
 from ..objects.marks import DUST
-from .edges import level_line
+from .edges import extent, level_line
 
 # Set on drawn seeds with shadows, and on rice.
 OVERVIEW, CLOSE_UP = 128, 320  # most samples along the longer side of each view
@@ -36,10 +36,10 @@ class Silhouette(NamedTuple):
     cut: bool = False  # by the frame
 
     @property
-    def box(self) -> np.ndarray:
+    def box(self) -> tuple[float, float, float, float]:
         """The boundary's left, top, right and bottom, in pixels."""
-        (x, y), (left, top) = self.boundary.T, self.origin
-        return self.step * np.array([x.min(), y.min(), x.max(), y.max()]) + (left, top, left, top)
+        (left, top, right, bottom), (x, y), step = extent(self.boundary), self.origin, self.step
+        return x + step * left, y + step * top, x + step * right, y + step * bottom
 
 
 def silhouette(image: Any, margin: float, detail: int = 1) -> Silhouette:
@@ -55,8 +55,9 @@ def silhouette(image: Any, margin: float, detail: int = 1) -> Silhouette:
     found = overview = _look(pixels, (0, 0, width, height), step)
     if step > 1:
         found = _close_up(pixels, overview, margin, CLOSE_UP * detail)
-    box = found.box + np.array([0, 0, found.step, found.step])
-    return found._replace(rival=overview.rival, cut=is_cut(box.tolist(), pixels.shape))
+    left, top, right, bottom = found.box
+    cut = is_cut((left, top, right + found.step, bottom + found.step), pixels.shape)
+    return found._replace(rival=overview.rival, cut=cut)
 
 
 def lone_object(image: Any) -> list[Cutout]:
@@ -83,14 +84,14 @@ def lone_object(image: Any) -> list[Cutout]:
 def _close_up(pixels: np.ndarray, found: Silhouette, margin: float, samples: int) -> Silhouette:
     """Look again round what was `found`, and back off for as long as it runs out of the view."""
     height, width = pixels.shape[:2]
-    left, top, right, bottom = found.box.tolist()
+    left, top, right, bottom = found.box
     while True:
         room = margin * max(right - left, bottom - top) + 2 * found.step
         left, top = max(int(left - room), 0), max(int(top - room), 0)
         right, bottom = min(int(right + room) + 1, width), min(int(bottom + room) + 1, height)
         step = -(-max(right - left, bottom - top) // samples)
         found = _look(pixels, (left, top, right, bottom), step)
-        x0, y0, x1, y1 = found.box.tolist()
+        x0, y0, x1, y1 = found.box
         reached = x0 < left, y0 < top, x1 + step > right, y1 + step > bottom
         more_beyond = left > 0, top > 0, right < width, bottom < height
         if not any(map(min, reached, more_beyond)):
