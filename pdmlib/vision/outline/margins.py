@@ -13,7 +13,6 @@ SHORTEST_CHORD = 2.0  # pixels: one half as long shows the camera as much as the
 BLUR = 0.5  # of the finest chord: a sharper picture is blurred to match
 SHRINKAGE = 200  # examples: with this many, the correlations between measures are halved
 TAIL = 8.0  # degrees of freedom of each measure: one odd measure does not rule a class out
-TEXTURE_LIMIT = 12.0  # rice costs about 5, and the same rice blurred or halved over 20
 USUAL_SPREAD = 0.05  # of a measure within a class; it counts as one more example
 
 
@@ -41,25 +40,18 @@ def _blurred(rings: np.ndarray, lengths: np.ndarray, n_scales: int) -> np.ndarra
 
 
 class Margins(NamedTuple):
-    """Each class's mean measures, with one covariance for all: linear discriminant analysis.
-
-    Beyond the scales that the pixels resolve there may be one more, the edge's texture. It
-    counts only for an object that seems to come from the training pictures' camera.
-    """
+    """Each class's mean measures, with one covariance for all: linear discriminant analysis."""
 
     whitening: np.ndarray  # (D, D), upper triangular, so coarse scales never depend on fine ones
     means: np.ndarray  # (n_classes, D), whitened
-    n_resolved: int  # scales
-    lengths: tuple[float, float]  # of the shortest and the longest training boundary, in pixels
-    texture_limit: float = TEXTURE_LIMIT  # a texture that costs more under every class is the camera's
     tail: float = TAIL
 
     @classmethod
     def fit(cls, rings: np.ndarray, labels: np.ndarray) -> Self:
         """Learn from rings (B, n) in pixels, at the scales that most of them resolve."""
         lengths, most = _lengths(rings), int(np.log2(rings.shape[1] / COARSEST))
-        n_resolved = min(int(np.quantile(scales_seen(lengths), 0.25)), most)
-        measures = turning(_blurred(rings, lengths, n_resolved), min(n_resolved + 1, most))
+        n_scales = min(int(np.quantile(scales_seen(lengths), 0.25)), most)
+        measures = turning(_blurred(rings, lengths, n_scales), n_scales)
         means, within = class_means(measures.reshape(len(rings), -1).astype(float), labels)
         scatter = within.T @ within + USUAL_SPREAD**2 * np.eye(means.shape[1])
         freedom = len(rings) - len(means)
@@ -67,24 +59,19 @@ class Margins(NamedTuple):
         scatter = (1 - shrinkage) * scatter + shrinkage * np.diag(scatter.diagonal())
         whitening = np.linalg.inv(np.linalg.cholesky(scatter / (freedom + 1))).T
         extremes = float(lengths.min()), float(lengths.max())
-        whitening, means = whitening.astype(np.float32), (means @ whitening).astype(np.float32)
-        return cls(whitening, means, n_resolved, extremes)
+        return cls(whitening.astype(np.float32), (means @ whitening).astype(np.float32))
 
     def costs(self, rings: np.ndarray) -> np.ndarray:
         """Twice the negative log likelihood (B, n_classes) of rings (B, n) in pixels.
 
         An object is judged by the scales that it shows, which stand in for the rest.
         """
-        lengths, n_scales = _lengths(rings), len(self.whitening) // PER_SCALE
-        measures = turning(_blurred(rings, lengths, self.n_resolved), n_scales)
+        lengths, n_measures = _lengths(rings), len(self.whitening)
+        n_scales = n_measures // PER_SCALE
+        measures = turning(_blurred(rings, lengths, n_scales), n_scales)
         measures = measures.reshape(len(rings), -1) @ self.whitening
+        seen = PER_SCALE * np.minimum(scales_seen(lengths), n_scales)[:, None]
+        weights = np.where(np.arange(n_measures) < seen, n_measures / seen, 0).astype(np.float32)
         surprises = (np.log1p(np.square(measures - mean) / self.tail) for mean in self.means)
-        sums = [rows.reshape(-1, PER_SCALE) @ np.ones(PER_SCALE, np.float32) for rows in surprises]
-        by_scale = (self.tail + 1) * np.reshape(sums, (-1, len(rings), n_scales)).swapaxes(0, 1)
-
-        alike = (lengths > self.lengths[0] / 1.05) & (lengths < self.lengths[1] * 1.05)
-        alike &= by_scale[..., -1].min(axis=1) < self.texture_limit
-        seen = np.minimum(scales_seen(lengths), self.n_resolved)
-        seen = np.where(alike & (seen == self.n_resolved), n_scales, seen)[:, None]
-        weights = (np.arange(n_scales) < seen) * n_scales / seen
-        return np.vecdot(by_scale, weights[:, None])
+        sums = np.transpose([np.vecdot(surprise, weights) for surprise in surprises])
+        return (self.tail + 1) * sums.astype(float)
