@@ -18,7 +18,7 @@ OUTLINE_TUNING = New(
         "starts": 4,
         "strides": (0.08, 0.08, 0.05, 0.05, 0.03, 0.03, 0.015, 0.015),
         "tail": 20,
-        "roughness_weight": 0.5,
+        "waves_weight": 0.5,
         "size_weight": 1.0,
         "shortlist": 8,
     },

@@ -36,8 +36,8 @@ class Tuning(NamedTuple):
     starts: int = 4  # a nearly symmetric object matches either end first, and either way up
     strides: tuple[float, ...] = (0.08, 0.08, 0.05, 0.05, 0.03, 0.03, 0.015, 0.015)  # RMS radii
     tail: float = 20  # misfit beyond this grows only by its log: a chip is odd, not impossible
-    roughness_weight: float = 0.75  # the shape terms have already seen some of it
-    size_weight: float = 3.0  # one measure, against many that repeat each other
+    waves_weight: float = 0.5  # the shape terms have already seen some of it
+    size_weight: float = 2.5  # one measure, against many that repeat each other
     shortlist: int = 8  # classes fitted
 
 
@@ -267,11 +267,10 @@ class Outline(ObjectEvidence):
     def _terms_without_fit(self, scenes: Scenes, label: int) -> dict[str, np.ndarray]:
         """What each boundary (B,) costs under one class, before any model is laid on it."""
         terms = {}
-        weight = self.tuning_.roughness_weight
         if scenes.margin_costs is not None:
-            terms["roughness"] = weight * scenes.margin_costs[:, label]
+            terms["roughness"] = scenes.margin_costs[:, label]
         elif self.roughness and self.waves_ is not None:
-            terms["roughness"] = weight * self.waves_.cost(scenes.waves, label)
+            terms["roughness"] = self.tuning_.waves_weight * self.waves_.cost(scenes.waves, label)
         if self.size:
             terms["size"] = self.tuning_.size_weight * self.size_.cost(scenes.log_size, label)
         return terms

@@ -44,6 +44,7 @@ class Margins(NamedTuple):
 
     whitening: np.ndarray  # (D, D), upper triangular, so coarse scales never depend on fine ones
     means: np.ndarray  # (n_classes, D), whitened
+    weight: float  # against the fit's own terms
     tail: float = TAIL
 
     @classmethod
@@ -59,10 +60,11 @@ class Margins(NamedTuple):
         scatter = (1 - shrinkage) * scatter + shrinkage * np.diag(scatter.diagonal())
         whitening = np.linalg.inv(np.linalg.cholesky(scatter / (freedom + 1))).T
         extremes = float(lengths.min()), float(lengths.max())
-        return cls(whitening.astype(np.float32), (means @ whitening).astype(np.float32))
+        weight = (n_scales / 8) ** 3  # a few coarse scales mostly repeat what the fit has seen
+        return cls(whitening.astype(np.float32), (means @ whitening).astype(np.float32), weight)
 
     def costs(self, rings: np.ndarray) -> np.ndarray:
-        """Twice the negative log likelihood (B, n_classes) of rings (B, n) in pixels.
+        """The costs (B, n_classes) of rings (B, n) in pixels: weighted negative log likelihoods.
 
         An object is judged by the scales that it shows, which stand in for the rest.
         """
@@ -74,4 +76,4 @@ class Margins(NamedTuple):
         weights = np.where(np.arange(n_measures) < seen, n_measures / seen, 0).astype(np.float32)
         surprises = (np.log1p(np.square(measures - mean) / self.tail) for mean in self.means)
         sums = np.transpose([np.vecdot(surprise, weights) for surprise in surprises])
-        return (self.tail + 1) * sums.astype(float)
+        return self.weight * (self.tail + 1) * sums.astype(float)
