@@ -51,3 +51,4 @@ from .synthetic import tadpole as tadpole
 from .synthetic import tail_length as tail_length
 from .synthetic import watch as watch
 from .synthetic import worm as worm
+from .trays import compose_tray as compose_tray

@@ -11,6 +11,7 @@ from .doubt import cost_limit
 
 FEW = 30  # held-out fits: with fewer, one mistake sways the temperature, so `guess` steadies it
 NEARER = 0.85  # the limit, since a fold learns from fewer examples: tuned on rice and other seeds
+TAILS = (1e9, 4.0, 1.5)  # tried; the first is no tail at all
 LEAD_SHARES = (0.001, 0.15)  # bounds on a guessed temperature: wrong fits may agree by chance
 
 
@@ -28,19 +29,22 @@ class Calibration(NamedTuple):
     """A class that costs one `temperature` more than another is e times less likely.
 
     `reserve` is the probability kept for surprises, such as a fit that fails or is never tried.
-    Held-out fits cost about `usual`, and one that costs over `limit` is doubtful.
+    Held-out fits cost about `usual`, and one that costs over `limit` is doubtful. With a
+    small `tail`, wide gaps count for less, as in Student's t: a wrong fit may win by far.
     """
 
     temperature: float
     reserve: float
     usual: float = 0.0
     limit: float | None = None
+    tail: float = TAILS[0]
 
     def probabilities(self, costs: np.ndarray) -> np.ndarray:
         """Probabilities (n_images, n_classes), in the order of the costs, which may be infinite."""
         gaps = (costs - costs.min(axis=1, keepdims=True)) / self.temperature
         surprise = 0.5 + 0.5 / (1 + gaps)  # falls slowly, so that hopeless classes keep their order
-        weights = np.exp(-gaps) + self.reserve * surprise / costs.shape[1]
+        likelihoods = np.exp(-self.tail * np.log1p(gaps / self.tail))
+        weights = likelihoods + self.reserve * surprise / costs.shape[1]
         return weights / weights.sum(axis=1, keepdims=True)
 
     def strangeness(self, costs: np.ndarray) -> np.ndarray:
@@ -77,7 +81,7 @@ def learn_calibration(
     """
     count = sum(map(len, truth))
     if count >= FEW:
-        return calibrate(np.concatenate(costs), np.concatenate(truth))
+        return calibrate(np.concatenate(costs), np.concatenate(truth), tailed=True)
     guessed = guess(own_costs(), labels)
     if count < 2:
         return guessed
@@ -85,11 +89,11 @@ def learn_calibration(
     return found._replace(temperature=found.temperature**trust * guessed.temperature ** (1 - trust))
 
 
-def calibrate(costs: np.ndarray, truth: np.ndarray) -> Calibration:
+def calibrate(costs: np.ndarray, truth: np.ndarray, tailed: bool = False) -> Calibration:
     """The calibration under which the true classes (n,) are likeliest, given costs (n, n_classes).
 
     The closest correct call counts once more, as a mistake. Otherwise a few fits that all happen
-    to be right would ask for certainty.
+    to be right would ask for certainty. `tailed` lets many fits choose a tail as well.
     """
     untried = np.isinf(costs[np.arange(len(truth)), truth]).sum()
     best = costs.min(axis=1)
@@ -103,10 +107,11 @@ def calibrate(costs: np.ndarray, truth: np.ndarray) -> Calibration:
         return plain
     closest = np.where(decided & (order[:, 0] == truth), margins, np.inf).argmin()
     costs, truth = np.vstack([costs, costs[closest]]), np.append(truth, order[closest, 1])
-    temperatures = np.median(margins[decided]) * np.geomspace(1e-3, 1e2, 101)
+    temperatures = np.median(margins[decided]) * np.geomspace(1e-3, 1e2, 61)
+    rows, tails = np.arange(len(truth)), TAILS if tailed else TAILS[:1]
     return max(
-        (plain._replace(temperature=float(temperature)) for temperature in temperatures),
-        key=lambda tried: np.log(tried.probabilities(costs)[np.arange(len(truth)), truth]).sum(),
+        (plain._replace(temperature=t, tail=tail) for tail in tails for t in temperatures.tolist()),
+        key=lambda tried: np.log(tried.probabilities(costs)[rows, truth]).sum(),
     )
 
 

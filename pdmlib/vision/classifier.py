@@ -11,6 +11,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.utils.validation import check_is_fitted
 
 from ..models.base import ShapeModel
+from ..shapes.fitting import all_or_nothing
 from ..shapes.parts import Part, Parts
 from .asm import check_landmarks
 from .calibration import Answers, Calibration, held_out, learn_calibration
@@ -72,6 +73,7 @@ class CostClassifier(ClassifierMixin, BaseEstimator, ABC):
     def _fits(self, image: np.ndarray, classes: np.ndarray) -> list[Fit]:
         """The fits of some classes, given by their places in `classes_`, to one image."""
 
+    @all_or_nothing
     def fit(
         self,
         images: Images,
@@ -93,11 +95,9 @@ class CostClassifier(ClassifierMixin, BaseEstimator, ABC):
             (None, None) if shapes is None else check_landmarks(images, by_position(shapes), parts)
         )
         examples = Examples(images, codes, *landmarks)
-        draft = copy(self)  # so that a refusal leaves this model as it was
-        draft._learn(examples)
-        draft.classes_ = classes
-        draft.calibration_ = draft._calibrated(examples, groups) if self.calibrate else None
-        vars(self).update(vars(draft))
+        self._learn(examples)
+        self.classes_ = classes
+        self.calibration_ = self._calibrated(examples, groups) if self.calibrate else None
         return self
 
     def costs(self, images: Images) -> np.ndarray:

@@ -13,7 +13,10 @@ from .objects import Cutout, ObjectEvidence, reading_order
 from .search import Fit
 
 MOST_CUTS = 4  # one after another, in one clump
-NEARLY = 2.0  # the strangeness up to which a piece is still an object, though a doubtful one
+# Strangeness, tuned on touching pairs of rice grains and of digits.
+SUSPECT = 0.7  # from here up, an object may be two
+CLEARLY = 0.3  # by this much the pieces must fit better
+NEARLY = 3.0  # up to here a piece is still an object, though a doubtful one
 
 
 @dataclass(frozen=True)
@@ -86,7 +89,8 @@ class Reader(NamedTuple):
 
     def _parted(self, whole: Found, cuts: int = MOST_CUTS) -> list[Found]:
         """The objects that make up `whole`, if each of them nearly fits; or else `whole`."""
-        if not cuts or self._strangeness([whole]) <= 1:
+        strangeness = self._strangeness([whole])
+        if not cuts or strangeness <= SUSPECT:
             return [whole]
         halves = self._named([half for pair in self.evidence.halves(whole.cutout) for half in pair])
         if not halves:
@@ -94,10 +98,8 @@ class Reader(NamedTuple):
         pairs = zip(halves[::2], halves[1::2], strict=True)
         best = min(pairs, key=lambda pair: np.prod([1 + self._strangeness([h]) for h in pair]))
         pieces = [piece for half in best for piece in self._parted(half, cuts - 1)]
-        worst = self._strangeness(pieces)
-        return (
-            pieces if worst <= 1 or worst < min(NEARLY, self._strangeness([whole]) / 2) else [whole]
-        )
+        most = min(strangeness - CLEARLY, np.clip(strangeness / 2, 1, NEARLY))
+        return pieces if self._strangeness(pieces) < most else [whole]
 
     def _strangeness(self, pieces: list[Found]) -> float:
         """That of the strangest piece, and at least 0."""

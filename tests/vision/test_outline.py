@@ -10,6 +10,7 @@ from skimage.transform import rescale
 from pdmlib import ActiveShapeModel, FitClassifier, LinearPDM, Outline, PolynomialPDM, datasets
 from pdmlib.presentation.baselines.seeds import fourier_lda, thresholded, traced
 from pdmlib.shapes.paths import resample
+from pdmlib.vision.outline.turning import turning
 
 TRAIN, TEST = datasets.class_split(datasets.make_seeds(28, rotate=True), 16)
 
@@ -36,7 +37,7 @@ def test_the_default_beats_the_paper_which_beats_chance(default):
 def test_turns_mirror_images_and_size_hardly_change_a_fit(default, row, turns, mirror, zoom):
     image = rescale(np.rot90(TEST.images[row, :: 1 - 2 * mirror], turns), zoom, order=3)
     before, after = np.sort(default.costs([TEST.images[row], image]))
-    assert after[0] == pytest.approx(before[0], abs=40 if zoom > 1 else 5)
+    assert after[0] == pytest.approx(before[0], abs=25 if zoom > 1 else 5)
 
 
 def test_the_winning_fit_lies_on_the_seed_either_way_round(default):
@@ -127,3 +128,31 @@ def test_real_rice(field_data):
             trained(evidence, train).score(test.images, test.labels) for train, test in splits
         ]
         assert np.mean(scores) > least
+
+
+def test_real_leaves(field_data):
+    train, test = datasets.class_split(datasets.leaves(), 2, 2)
+    assert trained(Outline(), train).score(test.images, test.labels) > 0.9
+
+
+def toothed(teeth, phase=0.0):
+    angles = np.linspace(0, 2 * np.pi, 1024, endpoint=False)
+    radii = 200 + 30 * np.cos(2 * angles) + 1.5 * np.cos(teeth * angles + phase)
+    return radii * np.exp(1j * angles)
+
+
+@given(st.integers(0, 1023), st.floats(0, 6), st.booleans())
+def test_turns_are_the_same_from_any_start_pose_or_side(start, angle, mirror):
+    ring = np.roll(toothed(60), start) * 3 * np.exp(1j * angle)
+    rings = np.array([toothed(60), ring[::-1].conj() if mirror else ring], np.complex64)
+    assert_allclose(*turning(rings, 8), atol=0.1)
+
+
+def test_teeth_too_fine_for_the_fit_are_told_apart_by_roughness():
+    rings = [toothed(teeth, phase) + 250 + 250j for teeth in (70, 110) for phase in range(6)]
+    images = [polygon2mask((500, 500), np.c_[ring.real, ring.imag]) for ring in rings]
+    data = datasets.Dataset(images=np.array(images), labels=np.arange(12) // 6)
+    train, test = datasets.class_split(data, 3)
+    for image, label in zip(test.images, test.labels, strict=True):
+        fits = trained(Outline(), train).explain(image)
+        assert fits[1 - label].terms["roughness"] > fits[label].terms["roughness"] + 50

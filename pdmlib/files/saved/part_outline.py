@@ -26,7 +26,7 @@ OUTLINE_TUNING = New(
 
 FORMAT_1 = {
     "pdmlib.vision.calibration:Calibration": Old(
-        "calibration", {"doubt": "reserve"}, {"usual": 0.0, "limit": None}
+        "calibration", {"doubt": "reserve"}, {"usual": 0.0, "limit": None, "tail": 1e9}
     ),
     "pdmlib.vision.classifier:FitClassifier": Old("fit-classifier"),
     "pdmlib.vision.outline.evidence:Outline": Old(

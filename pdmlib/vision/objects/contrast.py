@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numba import njit
+from scipy import ndimage
 
 from ..images import block_means, check_image
 from .ground import fit_ground, subtract_ground
@@ -49,17 +50,22 @@ def marks_on_ground(image: Any) -> Marks:
     every = -(-max(height, width) // GROUND_VIEW)
     ground, bare = shaded_ground(view[::every, ::every])
     light = ground.mean(axis=2)
-    ground = ground.repeat(every, axis=0).repeat(every, axis=1)[:height, :width]
-    contrast = _blurred(colour_distance(view - ground))[1:-1, 1:-1]
 
-    grain = max(GRAIN * np.median(contrast[::every, ::every][bare]), PLAIN * np.abs(light).mean())
+    def spread(samples: np.ndarray) -> np.ndarray:
+        return samples.repeat(every, axis=1).repeat(every, axis=0)[:height, :width]
+
+    # Where one ground meets another, as at a shadow's edge, any colour between them is ground.
+    low, high = ndimage.minimum_filter(ground, (7, 7, 1)), ndimage.maximum_filter(ground, (7, 7, 1))
+    contrast = _blurred(colour_distance(view - view.clip(spread(low), spread(high))))[1:-1, 1:-1]
+
+    rough = np.median(colour_distance(view[::every, ::every] - ground)[bare])
+    grain = max(GRAIN * rough, PLAIN * np.abs(light).mean())
     if contrast.max() <= 2 * grain:
-        return Marks(np.zeros_like(contrast), unit * ground, step)
+        return Marks(np.zeros_like(contrast), spread(unit * ground), step)
     contrast[contrast <= grain] = 0
     if view[::every, ::every].mean() < light.mean() > 0:  # shade dims a dark mark's contrast too
-        shade = np.clip(light / light.mean(), 0.3, None)
-        contrast /= shade.repeat(every, axis=0).repeat(every, axis=1)[:height, :width]
-    return Marks(contrast / _typical(contrast, contrast.max()), unit * ground, step)
+        contrast /= spread(np.clip(light / light.mean(), 0.3, None))
+    return Marks(contrast / _typical(contrast, contrast.max()), spread(unit * ground), step)
 
 
 def contrasts(pixels: np.ndarray) -> Iterator[np.ndarray]:

@@ -12,7 +12,7 @@ Box = Sequence[float] | np.ndarray  # left, top, right and bottom; the last two 
 # Set on drawn trays and on the photographs of single plant seeds.
 DUST = 0.06  # of a typical object's area
 LEAST_AREA = 30  # samples: less has no shape
-WIRY = 300  # squared perimeter over area: a disc has 13, a leaf under 200, a printed box 500
+WIRY = 130  # squared perimeter over area: a disc has 13, rice 25, and a printed box 250 or more
 
 
 def label_marks(mask: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -54,8 +54,10 @@ def _without_rules(mask: np.ndarray) -> np.ndarray:
         depth = ndimage.distance_transform_cdt(np.pad(mark, 1))[1:-1, 1:-1]
         spine = mark & (depth == ndimage.maximum_filter(depth, 3))
         solid = ndimage.grey_opening(mark, 2 * int(np.median(depth[spine])) + 3, mode="constant")
-        if solid.sum() < areas[k] / 2 or label_marks(solid)[1].max() < solid.sum() / 2:
-            mask[top:bottom, left:right] &= ~mark | solid  # else it is one body, with thin limbs
+        _, _, bodies = label_marks(solid)
+        span = (bodies[:, 2:] - bodies[:, :2]).max(initial=0)
+        if span < max(mark.shape) / 2 or solid.sum() < areas[k] / 2:  # not a body with thin limbs
+            mask[top:bottom, left:right] &= ~mark | solid
     return mask
 
 

@@ -2,12 +2,15 @@
 
 import numpy as np
 from scipy import ndimage
+from skimage.morphology import convex_hull_image
 
 from .ground import fit_ground, subtract_ground
 
 # Set on drawn trays and on the photographs of single plant seeds.
 EDGE = 0.06  # of the steepest slopes: what is gentler is shading
 AGREES = 0.1  # of the highest contrasts: a patch this near the ground's colour is ground
+SHEET = 0.15  # of the picture: the least that a sheet or a dish covers
+LEAST_ON_SHEET = 5  # objects: with fewer, it may be a plate with holes
 
 
 def shaded_ground(pixels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -24,22 +27,48 @@ def shaded_ground(pixels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     is_ground = np.zeros(count + 1, bool)
     is_ground[corners] = np.bincount(frame)[corners] > len(frame) / 10
 
-    planes = smooth.transpose(2, 0, 1).copy()
-    distance = subtract_ground(planes, fit_ground(planes))
+    ruled = (areas > 100).sum() > 20  # then a line may run along the border
+    quadratic = fit_ground(_planes(_filled(smooth, patches > 0) if ruled else smooth))
+    distance = subtract_ground(_planes(smooth), quadratic)
     near = AGREES * np.quantile(distance, 0.999)
-    for _ in range(3):  # ruled lines cut the ground into patches, which join a few at a time
-        is_ground |= np.bincount(patches.ravel(), distance.ravel() <= near) > areas / 2
-        is_ground[0] = False
-        known = is_ground[patches] if is_ground.any() else distance <= np.median(distance)
-        ground = _filled(smooth, known)
-        distance = colour_distance(smooth - ground)
+    for patch in np.flatnonzero((areas > SHEET * patches.size) & ~is_ground):
+        is_ground[patch] = patch > 0 and _is_sheet(patches == patch, smooth, near)
+    is_ground[0] = False
+
+    def agreeing(distance: np.ndarray) -> np.ndarray:
+        votes = np.bincount(patches[(distance <= near) & (patches > 0)], minlength=count + 1)
+        return votes > areas / 2
+
+    if areas[is_ground].sum() < 0.4 * patches.size:
+        is_ground |= agreeing(distance)
+    known = is_ground[patches] if is_ground.any() else distance <= np.median(distance)
+    ground = _filled(smooth, known)
+    for _ in range(4):  # ruled lines cut the ground into patches, which join a few at a time
+        more = known | agreeing(colour_distance(smooth - ground))[patches]
+        if more.sum() < 1.01 * known.sum():
+            break
+        ground, known = _filled(smooth, more), more
     return ground, known
 
 
 def colour_distance(differences: np.ndarray) -> np.ndarray:
     """How large differences of colour (h, w, 1 or 3) look, (h, w)."""
-    planes = np.array(differences.transpose(2, 0, 1), np.float32, order="C")
-    return subtract_ground(planes, np.zeros((len(planes), 6)))
+    return subtract_ground(_planes(differences), np.zeros((differences.shape[2], 6)))
+
+
+def _planes(pixels: np.ndarray) -> np.ndarray:
+    return np.array(pixels.transpose(2, 0, 1), np.float32, order="C")
+
+
+def _is_sheet(patch: np.ndarray, pixels: np.ndarray, near: float) -> bool:
+    """True if a plain patch (h, w) is convex, and several things of other colours lie on it."""
+    whole = ndimage.binary_fill_holes(patch)
+    holes, count = ndimage.label(whole & ~patch)
+    if count < LEAST_ON_SHEET:
+        return False
+    unlike = colour_distance(pixels - np.median(pixels[patch], axis=0)) > 2 * near
+    n_objects = (np.bincount(holes[unlike])[1:] >= 9).sum()
+    return bool(n_objects >= LEAST_ON_SHEET and whole.sum() > 0.93 * convex_hull_image(whole).sum())
 
 
 def _filled(values: np.ndarray, known: np.ndarray) -> np.ndarray:

@@ -8,7 +8,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from sklearn.base import clone
 
-from ...models.base import ShapeModel, fill_gaps
+from ...models.base import ShapeModel
 from ...models.linear import LinearPDM
 from ...shapes.parts import Part, Parts, as_parts
 from ...shapes.paths import as_complex, as_points, normals
@@ -148,7 +148,7 @@ class Outline(ObjectEvidence):
             self.templates_ = [(mean, mean[:, ::every]) for mean in means]
         else:
             if np.isnan(shapes).any():
-                shapes = fill_gaps(LinearPDM().fit(shapes), shapes)
+                shapes = LinearPDM().fit(shapes).fill(shapes)
             centres = rings.mean(axis=1, keepdims=True)
             sizes = np.linalg.norm(rings - centres, axis=1, keepdims=True)
             on_ring = (as_complex(shapes) - centres) / sizes

@@ -59,7 +59,6 @@ class Margins(NamedTuple):
         shrinkage = SHRINKAGE / (SHRINKAGE + freedom)
         scatter = (1 - shrinkage) * scatter + shrinkage * np.diag(scatter.diagonal())
         whitening = np.linalg.inv(np.linalg.cholesky(scatter / (freedom + 1))).T
-        extremes = float(lengths.min()), float(lengths.max())
         weight = (n_scales / 8) ** 3  # a few coarse scales mostly repeat what the fit has seen
         return cls(whitening.astype(np.float32), (means @ whitening).astype(np.float32), weight)
 

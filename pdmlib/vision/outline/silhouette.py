@@ -15,6 +15,7 @@ from ...shapes.paths import signed_area
 from ..objects import FAINT, Cutout, is_cut
 from ..objects.contrast import contrasts, visible
 from ..objects.marks import DUST
+from ..objects.shading import SHEET
 from .edges import extent, level_line
 
 # Set on drawn seeds with shadows, and on rice.
@@ -72,8 +73,10 @@ def lone_object(image: Any) -> list[Cutout]:
         return []
     (left, top, right, bottom), (height, width) = found.box, pixels.shape[:2]
     in_the_clear = min(left, top, width - right - found.step, height - bottom - found.step) > 0
-    filled = (found.contrast > FAINT).sum() / signed_area(found.boundary)
-    if found.rival > DUST / 2 or not in_the_clear or not 0.8 < filled < 1.5:
+    area = signed_area(found.boundary)
+    solid = 0.8 * area < (found.contrast > FAINT).sum() < 1.5 * area  # which a printed box is not
+    may_be_sheet = area * found.step**2 > SHEET * height * width
+    if found.rival > DUST / 2 or may_be_sheet or not (solid and in_the_clear):
         return []
     mask = Image.new("1", (width, height))
     corners = found.origin + found.step * found.boundary + 0.5
