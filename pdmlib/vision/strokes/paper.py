@@ -53,28 +53,28 @@ def writing(pixels: np.ndarray, most: int, usual: float = 0.0) -> Writing:
 
 def _clearest(planes: np.ndarray) -> np.ndarray:
     """The colour channel in which thin marks stand out most: red, for blue ink."""
-    ridges = (_ridges(planes[..., c]) for c in range(3))
-    return planes[..., np.argmax([abs(r @ r**2) for r in ridges])].copy()
+    cubes = np.array([np.vecdot(r, r * r) for r in map(_ridges, planes.transpose(2, 0, 1))])
+    narrow, broad = np.abs(cubes.T)
+    return planes[..., np.argmax(narrow + broad / 100)].copy()  # light between shadows is broad
 
 
 def _ridges(tones: np.ndarray) -> np.ndarray:
-    """How far each tone lies beyond the median round it: 0 on a slope, or at a shadow's edge."""
+    """How far the tones of narrow and of broad ridges (2, n) lie beyond the median round them."""
     tones = block_means(tones, min(-(-max(tones.shape) // 200), min(tones.shape)))
     every = -(-max(tones.shape) // 24)
     median = ndimage.median_filter(tones[every // 2 :: every, every // 2 :: every], 15)
     median = ndimage.zoom(median, np.divide(tones.shape, median.shape), order=0)
-    ridges = np.zeros(tones.shape)
-    for parts, weight in (4, 0.2), (60, 1.0):  # a broad ridge may be only light between shadows
-        half = max(tones.shape) // parts + 1
+    ridges = []
+    for half in max(tones.shape) // 60 + 1, max(tones.shape) // 4 + 1:
         lowest, highest = _opened(tones, half, "edge"), -_opened(-tones, half, "edge")
-        ridges += weight * (tones - np.clip(median, lowest, highest))
-    return ridges.ravel()
+        ridges.append((tones - np.clip(median, lowest, highest)).ravel())
+    return np.array(ridges, float)
 
 
 def _skew(tones: np.ndarray) -> float:
     """Positive for light strokes, negative for dark ones, and near 0 if they are very bold."""
-    ridges = _ridges(tones)
-    return float(np.mean(ridges * ridges**2) / (np.mean(ridges**2) ** 1.5 + 1e-30))
+    skews = [np.mean(r * r**2) / (np.mean(r**2) ** 1.5 + 1e-30) for r in _ridges(tones)]
+    return float(max(skews, key=abs))
 
 
 @njit(cache=True)
