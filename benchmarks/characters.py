@@ -1,4 +1,4 @@
-"""Strokes: EMNIST's 35 classes and MNIST against HOG, the no-fit control, strangers and speed."""
+"""Strokes: EMNIST's 35 classes and MNIST against HOG and the no-fit control; paper; speed."""
 
 import io
 from collections.abc import Iterator
@@ -13,6 +13,7 @@ from sklearn.svm import SVC
 from pdmlib import FitClassifier, Strokes, datasets
 from pdmlib.presentation.baselines.characters import CELLS, hog_features, hog_svm
 
+from . import pages
 from .harness import Row, cost, duration, seconds
 
 DRAWS = range(3)
@@ -27,6 +28,7 @@ def run() -> Iterator[Row]:
     task = "35 characters, the paper's setting (top 3), one draw"
     yield judged(task, ranks == 0, 72.7)._replace(ours=f"{share(ranks == 0)} ({share(ranks < 3)})")
     yield strangers(train, test)
+    yield from pages.run_on(digits)
     yield from speed(train, test, characters)
 
 

@@ -7,6 +7,7 @@ from .fits import (
     explanation,
     fit_on_image,
     ladder,
+    objects_on_image,
 )
 from .models import modes, network, scattergram
 from .studies import curves, spread
@@ -24,6 +25,7 @@ __all__ = [
     "ladder",
     "modes",
     "network",
+    "objects_on_image",
     "rows",
     "scattergram",
     "shapes",

@@ -1,5 +1,6 @@
 """Pictures of fits and of classifiers: a fit on its image, why the winner won, and how often."""
 
+import unicodedata
 from collections.abc import Mapping, Sequence
 from itertools import cycle
 from typing import Any
@@ -9,11 +10,13 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
+from matplotlib.patches import Rectangle
 from numpy.typing import ArrayLike
 from scipy.stats import binomtest
 from sklearn.metrics import confusion_matrix
 
 from ..shapes.parts import Parts, as_parts, edges
+from ..vision.finding import Found
 from ..vision.images import channels, check_image
 from ..vision.search import Fit
 from .canvas import WIDTH, axes, legend
@@ -58,6 +61,49 @@ def fit_on_image(
     return ax
 
 
+def objects_on_image(image: np.ndarray, found: Sequence[Found], ax: Axes | None = None) -> Axes:
+    """Draw a whole picture with the answers of `find`. A doubtful one has a question mark."""
+    height, width = np.shape(image)[:2]
+    sides = [(one.box[2:] - one.box[:2]).max() for one in found]
+    inches = np.clip(0.5 * max(height, width) / np.median(sides or [width]), WIDTH, 3 * WIDTH)
+    ax = axes(ax, *inches * np.array([width, height]) / max(height, width))
+    _show(image, ax, pixels=int(150 * inches))
+    for one in found:
+        corner, colour = tuple(one.box[:2] - 0.5), LOSER if one.doubtful else WINNER
+        ax.add_patch(Rectangle(corner, *one.box[2:] - one.box[:2], fill=False, color=colour))
+        text = wrapped(one.label, 14) + "?" * one.doubtful
+        plate = {"facecolor": "white", "edgecolor": colour, "alpha": 0.8, "pad": 1}
+        ax.text(*corner, text, size=7, va="bottom", bbox=plate, parse_math=False)
+    ax.set_axis_off()
+    return ax
+
+
+def cases(
+    images: Sequence[np.ndarray], fits: Sequence[Any], titles: Sequence[str], parts: Parts | None
+) -> Figure:
+    """Some images in rows of four, each under its title, with its fit or its landmarks."""
+    n_rows = -(-len(images) // 4)
+    figure, panels = plt.subplots(n_rows, 4, figsize=(WIDTH, 2.3 * n_rows), layout="constrained")
+    for ax in panels.flat:
+        ax.set_axis_off()
+    for ax, image, fit, title in zip(panels.flat, images, fits, titles, strict=False):
+        fit_on_image(image, fit, parts, title=wrapped(title, 26), ax=ax).title.set_size(8)
+    return figure
+
+
+def wrapped(name: object, width: int) -> str:
+    """Text in lines of about `width` letters, in which a Chinese or Japanese one counts twice."""
+    lines = []
+    for line in str(name).splitlines():
+        ends = np.cumsum([1 + (unicodedata.east_asian_width(c) in "WF") for c in line])
+        if len(line) and ends[-1] > width:
+            most = max(int(np.searchsorted(ends, width, side="right")), 1)
+            gap = max(line.rfind(mark, most // 2, most) for mark in " _-/") + 1
+            line = line[: gap or most].rstrip() + "\n" + wrapped(line[gap or most :], width)
+        lines.append(line)
+    return "\n".join(lines)
+
+
 def explanation(image: np.ndarray | None, fits: Mapping[Any, Fit], top: int = 5) -> Figure:
     """Show why the winner won: the first `top` fits of `explain(image)`, above their terms.
 
@@ -71,7 +117,7 @@ def explanation(image: np.ndarray | None, fits: Mapping[Any, Fit], top: int = 5)
     centre, reach = (points.min(0) + points.max(0)) / 2, np.ptp(points, axis=0).max()
     for rank, (label, fit) in enumerate(best.items()):
         ax, color = panels[rank], LOSER if rank else WINNER
-        title = f"{label}\ncost {float(f'{fit.cost:.3g}'):g}"
+        title = f"{wrapped(label, 80 // len(best))}\ncost {float(f'{fit.cost:.3g}'):g}"
         fit_on_image(image, fit, targets=image is None, color=color, title=title, ax=ax)
         if image is None or 2 * reach < max(np.shape(image)[:2]):  # close in on a small object
             ax.set(xlim=centre[0] + reach * np.array([-0.65, 0.65]))
@@ -86,7 +132,9 @@ def confusion(
     """The confusion matrix: each row gives the percentages of one true class."""
     names = np.union1d(truth, predicted) if labels is None else np.asarray(labels)
     shares = 100 * confusion_matrix(truth, predicted, labels=names, normalize="true")
-    side = np.clip(2 + 0.35 * len(names), 3.5, WIDTH)
+    titles = [wrapped(name, 26 if len(names) < 16 else 60) for name in names]
+    n_lines = 1 + max(title.count("\n") for title in titles)
+    side = np.clip(2 + 0.35 * n_lines * len(names), 3.5, WIDTH)
     ax = axes(ax, side + 0.5, side)
     ax.imshow(shares, cmap="Blues", vmin=0, vmax=100)
     size = np.clip(220 / len(names), 4, 10)
@@ -97,8 +145,8 @@ def confusion(
     text: dict[str, Any] = {"parse_math": False, "size": min(size + 2, 10)}
     slanted = max(len(str(name)) for name in names) > 3
     slant: dict[str, Any] = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"}
-    ax.set_xticks(range(len(names)), map(str, names), **text, **(slant if slanted else {}))
-    ax.set_yticks(range(len(names)), map(str, names), **text)
+    ax.set_xticks(range(len(names)), titles, **text, **(slant if slanted else {}))
+    ax.set_yticks(range(len(names)), titles, **text)
     ax.set(xlabel="recognised as (% of the row)", ylabel="true class")
     return ax
 
@@ -136,13 +184,13 @@ def ladder(
     return ax
 
 
-def _show(image: np.ndarray, ax: Axes) -> None:
+def _show(image: np.ndarray, ax: Axes, pixels: int = SHOWN_PIXELS) -> None:
     whole = check_image(image)
-    step = -(-max(whole.shape[:2]) // SHOWN_PIXELS)
-    pixels = channels(whole[::step, ::step])
-    pixels = (pixels - pixels.min()) / (np.ptp(pixels) or 1)
-    bottom, right = step * (np.array(pixels.shape[:2]) - 0.5)
-    ax.imshow(pixels, cmap="gray", extent=(-step / 2, right, bottom, -step / 2))
+    step = -(-max(whole.shape[:2]) // pixels)
+    shown = channels(whole[::step, ::step])
+    shown = (shown - shown.min()) / (np.ptp(shown) or 1)
+    bottom, right = step * (np.array(shown.shape[:2]) - 0.5)
+    ax.imshow(shown, cmap="gray", extent=(-step / 2, right, bottom, -step / 2))
 
 
 def _stack_terms(fits: Mapping[Any, Fit], ax: Axes) -> None:
@@ -154,6 +202,6 @@ def _stack_terms(fits: Mapping[Any, Fit], ax: Axes) -> None:
         side = (values >= 0).astype(int)
         bars[name] = ax.barh(rows, values, left=ends[side, rows], color=colour)[0]
         ends[side, rows] += values
-    ax.set_yticks(rows, map(str, fits), parse_math=False)
+    ax.set_yticks(rows, [wrapped(label, 24) for label in fits], parse_math=False)
     ax.set(xlabel="cost: the sum of the terms (lower is better)", ylim=(len(fits) - 0.5, -0.5))
     legend(ax, bars, loc="center left", bbox_to_anchor=(1, 0.5), frameon=False)

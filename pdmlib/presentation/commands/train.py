@@ -10,9 +10,10 @@ from ..own_data.running import run_chapter
 
 Kind = StrEnum("Kind", ["outline", "strokes", "profiles", "landmarks"])
 KINDS = (
-    "outline: one object on a plain ground. strokes: one character. profiles: faces and the like, "
+    "outline: objects on a plain ground. strokes: characters. profiles: faces and the like, "
     "with landmark files. landmarks: learn to place landmarks, with no classes."
 )
+SIZE = "For outline: let size count. Every picture, now and later, must have the same scale."
 
 
 def train(
@@ -21,11 +22,13 @@ def train(
     ],
     kind: Annotated[Kind, Option(help=KINDS, case_sensitive=False)],
     out: Annotated[Path, Option(metavar="DIR", help="The folder for the results.")],
+    size: Annotated[bool, Option("--size", help=SIZE)] = False,
 ) -> None:
-    """Learn from a folder of images: write model.npz and report.html."""
-    from ..own_data.your_images import load_images
+    """Learn from a folder of images: write model.npz, held_out.csv and report.html."""
+    from ..own_data.your_images import read_pictures
 
-    for note in load_images(str(folder), kind.value, progress=True).notes:  # refuse it at once
+    for note in read_pictures(str(folder), kind.value, size, progress=True).notes:  # or refuse it
         echo(f"Note: {note}", err=True)
-    parameters = {"folder": str(folder), "kind": kind.value}
-    run_chapter("13", parameters, out, f"Images in {folder.resolve().name}")
+    parameters = {"folder": str(folder), "kind": kind.value, "size": size}
+    title = f"Images in {folder.resolve().name}"
+    run_chapter("13", parameters, out, title, writes=("model.npz", "held_out.csv"))

@@ -1,81 +1,133 @@
 """A saved model's answers for image files, a batch at a time, so that memory stays flat."""
 
 import sys
+import warnings
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack
+from os.path import relpath
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from sklearn.base import is_classifier
 from tqdm import tqdm
 
-from ...files.atomic import replacing
-from ...files.images import Economy, image_files, read_image
-from ...files.landmarks.writing import coordinate_names, write_csv
+from ...files.folders import plain_name
+from ...files.images import image_files, read_image
+from ...files.landmarks.text import listed
+from ...files.landmarks.writing import write_csv, write_landmarks
+from ...files.results import check_free, is_result, results_folder
 from ...files.saved import load
 from ...vision.images import BATCH, BadImage
+from ...vision.objects import ObjectEvidence
+from .answers import Answer, Row, answer, can_doubt, save_rows
 
 BATCH_BYTES = 30_000_000  # of pixels; a few large photographs make a batch
+KIND = "predictions"  # of results: they replace earlier predictions, and nothing else
 
-Batch = list[tuple[Path, np.ndarray]]
+Batch = list[tuple[int, np.ndarray]]  # images, with their places in the list of files
 Complain = Callable[[str], None]
 
 
-def print_predictions(model_file: Path, given: list[Path], plot: Path | None) -> list[str]:
-    """Print a CSV row for each image. Those that fail are named on stderr, and returned."""
+def predict_files(
+    model_file: Path, given: list[Path], out: Path | None, plot: Path | None
+) -> list[str]:
+    """Print the CSV rows, or write `out`. Images that fail are named on stderr, and returned."""
     model = load(model_file)
     if not hasattr(model, "predict"):
         raise ValueError(
             f"{model_file} holds a {type(model).__name__}, which knows nothing of images. "
             "Use a model from `pdmlib train`."
         )
+    suffixes = (".csv",) if is_classifier(model) else (".csv", ".tps")
+    if out and out.suffix.lower() not in suffixes:
+        raise ValueError(f"Cannot write {out}: for this model, end it in {' or '.join(suffixes)}.")
     failures: list[str] = []
 
     def complain(message: str) -> None:
         failures.append(message)
         tqdm.write(f"Error: {message}", file=sys.stderr)
 
-    paths = []
-    for item in given:
-        found = image_files(item) if item.is_dir() else [item]
-        paths += found
-        if not found:
-            complain(f"{item} holds no images.")
-    headed, drawn = False, Counter[str]()
-    with tqdm(paths, "Predicting", unit="image", delay=1, leave=False) as progress:
-        for batch in _batches(progress, _economy(model), complain):
-            rows = _answers(model, batch, complain)
-            if rows and not headed:
-                points = coordinate_names(len(rows[0]) // 2, 2)
-                names = ["label", "probability"] if hasattr(model, "classes_") else points
-                rows.insert(0, ["file", *names])
-                headed = True
-            with progress.external_write_mode():
-                write_csv(sys.stdout, rows)
-            if plot:
-                for path, image in batch:  # images in different folders may share a name
-                    drawn[path.stem.casefold()] += 1
-                    ending = f"-{n}" if (n := drawn[path.stem.casefold()]) > 1 else ""
-                    _draw(model, image, plot / f"{path.stem}-fit{ending}.png")
+    paths = _files(given, complain)
+    plots = _plot_names(paths) if plot else []
+    if out:
+        check_free(out.parent, [out.name], KIND)
+    if plot:
+        check_free(plot, plots, KIND)
+    kept: list[Row] = []  # without `out`, only what the summary needs
+    with ExitStack() as stack:
+        drawings = plot and stack.enter_context(results_folder(plot, KIND))
+        for i, image, found in _answers(model, paths, complain):
+            rows = [{"file": str(paths[i])} | row for row in found.rows]
+            if not out:
+                with tqdm.external_write_mode():
+                    write_csv(sys.stdout, _table(rows)[bool(kept) :])
+                rows = [
+                    {key: row.get(key) for key in ("file", "check", "mirrored")} for row in rows
+                ]
+            kept += rows
+            if drawings:
+                _draw(model, image, found, drawings / plots[i])
+        if out and kept:
+            _write(kept, stack.enter_context(results_folder(out.parent, KIND)) / out.name, out)
+    if kept:
+        print(*_summary(model, kept), sep="\n", file=sys.stderr)
     return failures
 
 
-def _economy(model: Any) -> Economy:
-    """Evidence of grey levels has no use for colour, which is most of a photograph's cost."""
-    evidence = getattr(getattr(model, "locator_", model), "evidence_", None)
-    return "grey" if type(evidence).__name__ in ("Patches", "Profiles") else None
+def _files(given: list[Path], complain: Complain) -> list[Path]:
+    """The images meant. A pattern such as *.png may have caught our own plots."""
+    paths = []
+    for item in given:
+        if item.is_dir() and not (found := image_files(item)):
+            complain(f"{item} holds no images.")
+        elif item.is_dir():
+            paths += found
+        elif is_result(item):
+            print(f"Note: {item} is one of pdmlib's results, and is left out.", file=sys.stderr)
+        else:
+            paths.append(item)
+    return paths
 
 
-def _batches(paths: Iterable[Path], economy: Economy, complain: Complain) -> Iterator[Batch]:
+def _plot_names(paths: list[Path]) -> list[str]:
+    """A name for each image's plot. Images in different folders may share theirs."""
+    seen, names = Counter[str](), []
+    for path in paths:
+        seen[stem := plain_name(path.stem)] += 1
+        names.append(f"{path.stem}-fit{f'-{seen[stem]}' if seen[stem] > 1 else ''}.png")
+    return names
+
+
+def _answers(
+    model: Any, paths: list[Path], complain: Complain
+) -> Iterator[tuple[int, np.ndarray, Answer]]:
+    """Each usable image's place in `paths`, its pixels and its answer."""
+    progress = tqdm(paths, "Predicting", unit="image", delay=1, leave=False, disable=None)
+    in_colour = isinstance(getattr(model, "evidence_", None), ObjectEvidence)  # as in training
+    for batch in _batches(progress, in_colour, complain):
+        while batch:
+            try:
+                answers = answer(model, [image for _, image in batch])
+            except BadImage as error:
+                place, cause = error.args
+                complain(f"{paths[batch.pop(place)[0]]} {cause}.")
+            else:
+                yield from ((*pair, found) for pair, found in zip(batch, answers, strict=True))
+                break
+
+
+def _batches(paths: Iterable[Path], in_colour: bool, complain: Complain) -> Iterator[Batch]:
     batch: Batch = []
     n_bytes = 0
-    for path in paths:
+    for i, path in enumerate(paths):
         try:
-            image = read_image(path, economy)
+            image = read_image(path, None if in_colour else "grey")
         except ValueError as error:
             complain(str(error))
             continue
-        batch.append((path, image))
+        batch.append((i, image))
         n_bytes += image.nbytes
         if len(batch) == BATCH or n_bytes > BATCH_BYTES:
             yield batch
@@ -83,39 +135,53 @@ def _batches(paths: Iterable[Path], economy: Economy, complain: Complain) -> Ite
     yield batch
 
 
-def _answers(model: Any, batch: Batch, complain: Complain) -> list[list[Any]]:
-    """A row for each image. One that the model refuses is taken out of the batch."""
-    while batch:
-        try:
-            answers = _predict(model, [image for _, image in batch])
-        except BadImage as error:
-            index, cause = error.args
-            complain(f"{batch.pop(index)[0]} {cause}.")
-        else:
-            return [[str(path), *row] for (path, _), row in zip(batch, answers, strict=True)]
-    return []
+def _table(rows: list[Row]) -> list[list[Any]]:
+    return [list(rows[0]), *(list(row.values()) for row in rows)]
 
 
-def _predict(model: Any, images: list[np.ndarray]) -> list[list[Any]]:
-    if not hasattr(model, "classes_"):
-        return model.predict(images).reshape(len(images), -1).round(3).tolist()
-    if not model.calibrate:
-        return [[str(label), ""] for label in model.predict(images)]
-    chances = model.predict_proba(images)
-    return [[str(model.classes_[row.argmax()]), round(float(row.max()), 4)] for row in chances]
+def _write(rows: list[Row], draft: Path, out: Path) -> None:
+    if out.suffix.lower() == ".csv":
+        return save_rows(draft, _table(rows))
+    files = [row["file"] for row in rows]
+    points = [[cell for cell in row.values() if isinstance(cell, float)] for row in rows]
+    checks = {"check": [row["check"] for row in rows]} if "check" in rows[0] else None
+    names = [Path(relpath(file, out.parent)).as_posix() for file in files]  # as tpsDig seeks them
+    shapes = np.reshape(points, (len(rows), -1, 2))
+    return write_landmarks(draft, shapes, metadata=checks, images=files, image_names=names)
 
 
-def _draw(model: Any, image: np.ndarray, path: Path) -> None:
+def _summary(model: Any, rows: list[Row]) -> Iterator[str]:
+    if mirrored := [row["file"] for row in rows if row.get("mirrored") == "yes"]:
+        yield f"A mirrored fit won in {len(mirrored)} of {len(rows)}: {listed(mirrored)}."
+    n_doubtful = sum(row.get("check") == "yes" for row in rows)
+    if can_doubt(model) or n_doubtful:
+        yield f"Rows to check: {n_doubtful} of {len(rows)}."
+    if not can_doubt(model):
+        yield (
+            "Note: this model cannot tell a poor fit from a good one. "
+            "Training it again would add the check."
+        )
+
+
+def _draw(model: Any, image: np.ndarray, found: Answer, path: Path) -> None:
     import matplotlib.pyplot as plt
 
-    from ...plots.fits import explanation, fit_on_image
+    from ...plots.fits import explanation, fit_on_image, objects_on_image
 
     plt.switch_backend("agg")
     figure: Any
-    if hasattr(model, "classes_"):
+    marks = ", ".join(key for key in ("check", "mirrored") if found.rows[0].get(key) == "yes")
+    if found.objects:
+        figure = objects_on_image(image, found.objects).figure
+    elif is_classifier(model):
         figure = explanation(image, model.explain(image, top=3))
+        figure.suptitle(marks)
     else:
-        figure = fit_on_image(image, model.search(image)).figure
-    with replacing(path) as draft:
-        figure.savefig(draft, dpi=150, bbox_inches="tight")
+        figure = fit_on_image(image, model.search(image), title=marks).figure
+        figure.set_size_inches(7, 7)
+    with warnings.catch_warnings(record=True, action="always") as warned:
+        figure.savefig(path, dpi=150, bbox_inches="tight")
+        if any("missing from font" in str(warning.message) for warning in warned):
+            with plt.rc_context({"svg.fonttype": "none"}):  # a browser can set any script
+                figure.savefig(path.with_suffix(".svg"), dpi=150, bbox_inches="tight")
     plt.close(figure)

@@ -1,94 +1,188 @@
-"""The housekeeping of the chapter on a user's images: the folder, the model and the folds."""
+"""The housekeeping of the chapter on a user's images: the examples, the folds and the results."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 from PIL import Image
 from sklearn.base import clone, is_classifier
 
 from ... import datasets
 from ...files.image_folders import ImageFolder, read_folder
-from ...files.landmarks import write_landmarks
-from ...files.landmarks.text import quote
+from ...files.images import image_size, read_image
+from ...files.landmarks.text import listed, quote
+from ...files.landmarks.writing import write_landmarks
+from ...files.results import results_folder
+from ...files.saved import save
+from ...shapes.procrustes import align
+from ...shapes.sizes import radius
 from ...vision.images import BadImage
+from ...vision.objects import Cutout, ObjectEvidence
+from ...vision.outline import Outline
+from ...vision.profiles import Profiles
+from ...vision.strokes import Strokes
+from .answers import save_rows
 
-KINDS = ("outline", "strokes", "profiles", "landmarks")
+KINDS = {"outline": Outline, "strokes": Strokes, "profiles": Profiles, "landmarks": lambda: None}
 MIN_LANDMARKED = 3  # two shapes make a model, and one tests it
+LOOSE_STROKES = 4  # among pictures of single characters, so few marks are one character too
 
 
-def load_images(folder: str, kind: str, progress: bool = False) -> ImageFolder:
-    """A folder's images, if they are enough for this kind of model; by default, drawn seeds."""
+@dataclass
+class Examples(ImageFolder):
+    """What a model learns from. A picture of several objects gives an example for each."""
+
+    places: list[tuple[int, ...]] = field(default_factory=list)  # (x, y) on its tray, or ()
+    left_out: list[str] = field(default_factory=list)  # sentences on the objects of trays
+
+    def title(self, row: int) -> str:
+        """An example's picture, and where it lies if that is a tray."""
+        return self.names[row] + (
+            " at {}, {}".format(*self.places[row]) if self.places[row] else ""
+        )
+
+
+def evidence_for(kind: str, size: bool = False) -> Any:
+    """The evidence of a kind of classifier; None for "landmarks"."""
     if kind not in KINDS:
         raise ValueError(f"kind must be one of {', '.join(KINDS)}, not {quote(kind)}.")
-    if not folder:
-        with TemporaryDirectory() as temporary:
-            _draw_example(Path(temporary))
-            return load_images(temporary, kind)
-    classes, landmarks = kind != "landmarks", kind in ("profiles", "landmarks")
+    if size and kind != "outline":
+        raise ValueError(f'Only the kind "outline" can let size count, not {quote(kind)}.')
+    return Outline(size=True) if size else KINDS[kind]()
+
+
+def read_pictures(folder: str, kind: str, size: bool, progress: bool = False) -> ImageFolder:
+    """A folder's pictures, if they are enough for this kind of model."""
+    classes, landmarks = evidence_for(kind, size) is not None, kind in ("profiles", "landmarks")
     data = read_folder(folder, classes=classes, landmarks=landmarks, progress=progress)
-    counts = Counter(data.labels)
-    label, fewest = counts.most_common()[-1]
     if landmarks and len(data.images) < MIN_LANDMARKED:
         problem = f"needs at least {MIN_LANDMARKED} images with landmarks, not {len(data.images)}"
-    elif classes and len(counts) < 2:
-        problem = f"has only the class {quote(label)}. Give it a subfolder for each of two or more"
-    elif classes and fewest < 2:  # one to learn from, and one to test
-        problem = f"has one usable image of {quote(label)}. Each class needs two or more"
+    elif classes and len(set(data.labels)) < 2:
+        only = quote(data.labels[0])
+        problem = f"has only the class {only}. Give it a subfolder for each of two or more"
     else:
         return data
     raise ValueError(f"{folder} {problem}. {''.join(data.notes[:1])}".strip())
 
 
-def _draw_example(folder: Path) -> None:
-    seeds = datasets.make_seeds(15, rotate=True)
+def load_examples(folder: str, kind: str, size: bool = False, seed: int = 0) -> Examples:
+    """The examples in a folder; by default, drawn seeds."""
+    if not folder:
+        with TemporaryDirectory() as temporary:
+            _draw_seeds(Path(temporary), seed)
+            return load_examples(temporary, kind, size)
+    pictures, evidence = read_pictures(folder, kind, size), evidence_for(kind, size)
+    if isinstance(evidence, ObjectEvidence):
+        data = _objects_of(pictures, Path(folder).expanduser(), evidence, size)
+    else:
+        data = Examples(**vars(pictures), places=[()] * len(pictures.images))
+    label, fewest = Counter(data.labels).most_common()[-1]
+    if evidence is not None and fewest < 2:  # one to learn from, and one to test
+        raise ValueError(
+            f"{folder} has one example of {quote(label)}. Each class needs two or more."
+        )
+    return data
+
+
+def _objects_of(
+    pictures: ImageFolder, folder: Path, evidence: ObjectEvidence, size: bool
+) -> Examples:
+    data, found = Examples(notes=pictures.notes), []
+    for name, image in zip(pictures.names, pictures.images, strict=True):
+        objects = evidence.objects(image)
+        is_shrunk = image.shape[:2] != image_size(folder / name)
+        if is_shrunk and (size or len(objects) > 1):  # `predict` will see it at full size
+            objects = evidence.objects(image := read_image(folder / name))
+            image = objects[0].image if len(objects) == 1 else image
+        found.append((image if len(objects) <= LOOSE_STROKES else None, objects))
+    is_loose = isinstance(evidence, Strokes) and np.median([len(some) for _, some in found]) <= 2
+    for name, label, (image, objects) in zip(pictures.names, pictures.labels, found, strict=True):
+        examples = [(image, ())]
+        if len(objects) > (LOOSE_STROKES if is_loose else 1):
+            examples = [(one.image, _place(one)) for one in _whole(objects, name, data.left_out)]
+        for example, place in examples:
+            data.names.append(name)
+            data.labels.append(label)
+            data.images.append(example)
+            data.places.append(place)
+    return data
+
+
+def _whole(objects: list[Cutout], name: str, notes: list[str]) -> list[Cutout]:
+    """A tray's objects, less those that the frame cuts and those so large that two must touch."""
+    areas = np.array([one.mask.sum() for one in objects])
+    usual = np.median(areas)
+    is_clump = areas > usual + max(0.5 * usual, 6 * np.median(np.abs(areas - usual)))
+    is_cut = np.array([one.cut for one in objects])
+    for cause, chosen in ("cut by the frame", is_cut), ("too large to be one", is_clump & ~is_cut):
+        if places := ["{}, {}".format(*_place(objects[i])) for i in np.flatnonzero(chosen)]:
+            notes.append(f"Left out of {name}, as {cause}: what lies at {listed(places)}.")
+    return [objects[i] for i in np.flatnonzero(~is_cut & ~is_clump)]
+
+
+def _place(cutout: Cutout) -> tuple[int, ...]:
+    return tuple(round(value) for value in cutout.centre.tolist())
+
+
+def _draw_seeds(folder: Path, seed: int) -> None:
+    seeds = datasets.make_seeds(15, rotate=True, random_state=seed)
     assert seeds.images is not None and seeds.labels is not None and seeds.shapes is not None
     examples = zip(seeds.images, seeds.labels, seeds.shapes, strict=True)
     for number, (image, label, shape) in enumerate(examples, start=1):
         path = folder / str(label) / f"{number}.png"
-        write_landmarks(path.with_suffix(".pts"), shape + 1)  # PTS counts pixels from 1
+        write_landmarks(path.with_suffix(".pts"), shape, images=[image])
         Image.fromarray(image).save(path)
 
 
-def deal(labels: list[str], n_folds: int, seed: int) -> np.ndarray:
-    """Each image's fold. Classes are shuffled and dealt round like cards, so each is spread."""
-    order = np.lexsort((np.random.default_rng(seed).permutation(len(labels)), np.array(labels)))
-    return order.argsort() % n_folds
+def trained(model: Any, data: Examples, rows: ArrayLike | None = None) -> Any:
+    """A copy of a classifier or an active shape model, fitted to all examples or some `rows`."""
+    rows = np.arange(len(data.images)) if rows is None else np.asarray(rows)
+    given: dict[str, Any] = {"shapes": None if data.shapes is None else data.shapes[rows]}
+    if is_classifier(model):
+        given |= {"labels": np.take(data.labels, rows), "groups": np.take(data.names, rows)}
+    with images_of(data, rows) as images:
+        return clone(model).fit(images, parts=data.parts, **given)
 
 
-def trained(model: Any, data: ImageFolder, chosen: np.ndarray | None = None) -> Any:
-    """A copy of a classifier or an active shape model, fitted to all images or the `chosen`."""
-    rows = np.arange(len(data.images)) if chosen is None else np.flatnonzero(chosen)
-    labels = [[data.labels[row] for row in rows]] if is_classifier(model) else []
-    shapes = None if data.shapes is None else data.shapes[rows]
-    with _images(data, rows) as images:
-        return clone(model).fit(images, *labels, shapes=shapes, parts=data.parts)
-
-
-def held_out(models: list[Any], method: str, data: ImageFolder, fold: np.ndarray) -> np.ndarray:
-    """The answer for each image, by `method` of the model that was trained without its fold."""
-    answers = []
-    for number, model in enumerate(models):
-        with _images(data, np.flatnonzero(fold == number)) as images:
-            answers.append(getattr(model, method)(images))
-    return np.concatenate(answers)[fold.argsort(kind="stable").argsort()]
+@contextmanager
+def images_of(data: Examples, rows: np.ndarray) -> Iterator[list[np.ndarray]]:
+    """Some examples' images. One that a model refuses is named by its file, not by its place."""
+    try:
+        yield [data.images[row] for row in rows]
+    except BadImage as error:
+        title, cause = data.title(rows[error.args[0]]), error.args[1]
+        raise ValueError(f"{title} {cause}. Take it out of the folder.") from None
 
 
 def point_errors(found: np.ndarray, truth: np.ndarray) -> np.ndarray:
     """The mean distance of each shape's landmarks from the truth, as a share of its radius."""
-    radius = np.sqrt(np.nanvar(truth, axis=1).sum(axis=1))
-    return np.nanmean(np.linalg.norm(found - truth, axis=2), axis=1) / radius
+    return np.nanmean(np.linalg.norm(found - truth, axis=2), axis=1) / radius(truth)
 
 
-@contextmanager
-def _images(data: ImageFolder, rows: np.ndarray) -> Iterator[list[np.ndarray]]:
-    """Some images. One that a model refuses is named by its file, not by its place."""
-    try:
-        yield [data.images[row] for row in rows]
-    except BadImage as error:
-        name, cause = data.names[rows[error.args[0]]], error.args[1]
-        raise ValueError(f"{name} {cause}. Take it out of the folder.") from None
+def variance_kept(found: np.ndarray, truth: np.ndarray) -> tuple[float, float]:
+    """The answers' shape variance, and how much of the true one they explain, as shares of it."""
+    found, truth = np.split(align(np.r_[np.where(np.isnan(truth), np.nan, found), truth]), 2)
+    kept, missed, total = (np.nansum(np.nanvar(x, axis=0)) for x in (found, found - truth, truth))
+    return kept / total, max(1 - missed / total, 0)
+
+
+def save_results(
+    out: str, model: Any, data: Examples, rows: np.ndarray, columns: Mapping[str, np.ndarray]
+) -> None:
+    """Write the model, and a row for each example, with the `columns` of those in `rows`."""
+    answers = zip(*(column.tolist() for column in columns.values()), strict=True)
+    cells = dict(zip(rows.tolist(), answers, strict=True))
+    place = ["x", "y"] if any(data.places) else []
+    table: list[list[Any]] = [["file", *columns, *place]]
+    for row, name in enumerate(data.names):
+        answer = cells.get(row, [""] * len(columns))
+        table.append([name, *answer, *(data.places[row] or [""] * len(place))])
+    with results_folder(out) as draft:
+        save(model, draft / "model.npz")
+        save_rows(draft / "held_out.csv", table)

@@ -73,8 +73,8 @@ def _ridges(tones: np.ndarray) -> np.ndarray:
 
 def _skew(tones: np.ndarray) -> float:
     """Positive for light strokes, negative for dark ones, and near 0 if they are very bold."""
-    skews = [np.mean(r * r**2) / (np.mean(r**2) ** 1.5 + 1e-30) for r in _ridges(tones)]
-    return float(max(skews, key=abs))
+    narrow, broad = (np.mean(r * r**2) / (np.mean(r**2) ** 1.5 + 1e-30) for r in _ridges(tones))
+    return float(max(narrow / 3, broad, key=abs))  # the narrow decide only if they stand alone
 
 
 @njit(cache=True)
