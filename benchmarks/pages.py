@@ -1,4 +1,4 @@
-"""The rows of `characters` on ink and paper: MNIST test digits on synthetic paper, and one photo."""
+"""The rows of `characters` on paper: MNIST test digits on synthetic paper, and one photograph."""
 
 from collections.abc import Callable, Iterator
 

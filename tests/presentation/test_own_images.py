@@ -118,7 +118,8 @@ def test_copies_of_a_picture_are_held_out_together(drawn, tmp_path):
     assert "in 20 sets" in result.stderr
     rows = table(read(tmp_path / "out/held_out.csv"))
     assert len({(row["file"].split("-")[0], row["fold"]) for row in rows}) == 20
-    accuracy, low, high = map(float, re.findall(r"([\d.]+)%", result.stderr.replace("95%", "")))
+    figures = re.search(r"accuracy: (.+)% \(95% interval (.+)% to (.+)%", result.stderr).groups()
+    accuracy, low, high = map(float, figures)
     assert accuracy < 75  # the labels are arbitrary
     assert high - low > 30  # as for 20 examples, not 60
 

@@ -23,7 +23,7 @@ from ...files.saved import save
 from ...shapes.procrustes import align
 from ...shapes.sizes import radius
 from ...vision.images import BadImage
-from ...vision.objects import Cutout, ObjectEvidence
+from ...vision.objects import Cutout, ObjectEvidence, is_cut
 from ...vision.outline import Outline
 from ...vision.profiles import Profiles
 from ...vision.strokes import Strokes
@@ -82,48 +82,51 @@ def load_examples(folder: str, kind: str, size: bool = False, seed: int = 0) -> 
         data = _objects_of(pictures, Path(folder).expanduser(), evidence, size)
     else:
         data = Examples(**vars(pictures), places=[()] * len(pictures.images))
-    label, fewest = Counter(data.labels).most_common()[-1]
-    if evidence is not None and fewest < 2:  # one to learn from, and one to test
-        raise ValueError(
-            f"{folder} has one example of {quote(label)}. Each class needs two or more."
-        )
+    counts = Counter(data.labels)
+    label = min(pictures.labels, key=lambda name: counts[name])
+    if evidence is not None and counts[label] < 2:  # one to learn from, and one to test
+        raise ValueError(f"{folder} needs two or more whole examples of {quote(label)}.")
     return data
 
 
 def _objects_of(
     pictures: ImageFolder, folder: Path, evidence: ObjectEvidence, size: bool
 ) -> Examples:
-    data, found = Examples(notes=pictures.notes), []
-    for name, image in zip(pictures.names, pictures.images, strict=True):
-        objects = evidence.objects(image)
-        is_shrunk = image.shape[:2] != image_size(folder / name)
-        if is_shrunk and (size or len(objects) > 1):  # `predict` will see it at full size
-            objects = evidence.objects(image := read_image(folder / name))
-            image = objects[0].image if len(objects) == 1 else image
-        found.append((image if len(objects) <= LOOSE_STROKES else None, objects))
-    is_loose = isinstance(evidence, Strokes) and np.median([len(some) for _, some in found]) <= 2
-    for name, label, (image, objects) in zip(pictures.names, pictures.labels, found, strict=True):
-        examples = [(image, ())]
-        if len(objects) > (LOOSE_STROKES if is_loose else 1):
-            examples = [(one.image, _place(one)) for one in _whole(objects, name, data.left_out)]
+    data, counts = (
+        Examples(notes=pictures.notes),
+        [len(evidence.objects(i)) for i in pictures.images],
+    )
+    most = LOOSE_STROKES if isinstance(evidence, Strokes) and np.median(counts) <= 2 else 1
+    for row, name in enumerate(pictures.names):
+        examples: list[tuple[np.ndarray, tuple[int, ...]]] = [(pictures.images[row], ())]
+        is_shrunk = pictures.images[row].shape[:2] != image_size(folder / name)
+        if counts[row] > most or (size and is_shrunk):
+            objects = evidence.objects(image := read_image(folder / name))  # as `predict` sees it
+            examples = [(objects[0].image if len(objects) == 1 else image, ())]
+            if len(objects) > 1:
+                whole = _whole(objects, image.shape, name, data.left_out)
+                examples = [(one.image, _place(one)) for one in whole]
         for example, place in examples:
             data.names.append(name)
-            data.labels.append(label)
+            data.labels.append(pictures.labels[row])
             data.images.append(example)
             data.places.append(place)
     return data
 
 
-def _whole(objects: list[Cutout], name: str, notes: list[str]) -> list[Cutout]:
+def _whole(
+    objects: list[Cutout], shape: tuple[int, ...], name: str, notes: list[str]
+) -> list[Cutout]:
     """A tray's objects, less those that the frame cuts and those so large that two must touch."""
     areas = np.array([one.mask.sum() for one in objects])
     usual = np.median(areas)
-    is_clump = areas > usual + max(0.5 * usual, 6 * np.median(np.abs(areas - usual)))
-    is_cut = np.array([one.cut for one in objects])
-    for cause, chosen in ("cut by the frame", is_cut), ("too large to be one", is_clump & ~is_cut):
+    joined = areas > usual + max(0.5 * usual, 6 * np.median(np.abs(areas - usual)))
+    slack = np.array([-1, -1, 1, 1]) * max(shape) / 1000  # a large picture is read in blocks
+    cut = np.array([is_cut(one.box + slack, shape) for one in objects])
+    for cause, chosen in ("cut by the frame", cut), ("too large to be one", joined & ~cut):
         if places := ["{}, {}".format(*_place(objects[i])) for i in np.flatnonzero(chosen)]:
             notes.append(f"Left out of {name}, as {cause}: what lies at {listed(places)}.")
-    return [objects[i] for i in np.flatnonzero(~is_cut & ~is_clump)]
+    return [objects[i] for i in np.flatnonzero(~cut & ~joined)]
 
 
 def _place(cutout: Cutout) -> tuple[int, ...]:

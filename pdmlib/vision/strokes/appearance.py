@@ -8,8 +8,8 @@ on validation characters of MNIST and EMNIST.
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
+from ...compiling import njit
 from ...models.pca import pca
 from ..pixels import DIRECTIONS, between, split_gradient
 from ..pooling import class_means

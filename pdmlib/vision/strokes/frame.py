@@ -7,9 +7,9 @@ characters of MNIST and EMNIST, written with various pens.
 """
 
 import numpy as np
-from numba import njit
 from skimage.morphology import skeletonize
 
+from ...compiling import njit
 from ..pixels import bilinear
 
 SIDE = 36  # of a canvas: three standard deviations each way

@@ -4,9 +4,10 @@ The limits were set on validation characters of MNIST and EMNIST, alone and comp
 """
 
 import numpy as np
-from numba import njit
 from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
+
+from ...compiling import njit
 
 FAINT = 0.2  # of full ink: anything fainter is the rim of a stroke, or nothing
 STAIN = 0.4  # a mark that is nowhere darker than this was not made by the pen

@@ -7,7 +7,8 @@ skeleton each of the shapes (B, n, 2) lies on. `ends` and `along` are the shapes
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
+
+from ...compiling import njit
 
 # Tuned on validation characters of MNIST and EMNIST.
 TURN = 10.0  # crossing a stroke at a right angle counts as this much squared distance

@@ -6,9 +6,9 @@ The limits were set on validation digits on drawn paper, with grain, shade and s
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import njit
 from scipy import ndimage
 
+from ...compiling import njit
 from ..images import block_means, channels
 from .lines import without_lines
 from .marks import FAINT, cut_out, number_marks
