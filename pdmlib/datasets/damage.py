@@ -25,7 +25,7 @@ def with_jumps(
     rng = np.random.default_rng(random_state)
     damaged = np.array(shapes, float)
     n_frames, n_landmarks, n_dims = damaged.shape
-    distance = np.median(radius(damaged))
+    distance = np.nanmedian(radius(damaged))
     for start in range(_FIRST_FRAME, n_frames - length, every):
         direction = rng.normal(size=n_dims)
         jump = distance * direction / np.linalg.norm(direction)

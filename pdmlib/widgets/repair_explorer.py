@@ -1,5 +1,6 @@
 """The repair explorer: scrub through a recording, before and after."""
 
+import json
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -49,7 +50,7 @@ class RepairExplorer(Explorer):
         if not isinstance(mended, Repair) or mended.shapes.shape != self._before.shape:
             raise ValueError("mended must be what pdmlib.repair gave for these shapes.")
         count, n, _ = self._before.shape
-        self._labels = [f"row {i}" for i in range(count)] if labels is None else list(labels)
+        self._labels = [f"row {i}" for i in range(count)] if labels is None else [*map(str, labels)]
         names = [f"landmark {i + 1}" for i in range(n)] if names is None else list(names)
         if (len(self._labels), len(names)) != (count, n):
             raise ValueError(f"These shapes need {count} labels and {n} names, or none.")
@@ -90,7 +91,8 @@ class RepairExplorer(Explorer):
 
     def _film(self, budget: int) -> dict[str, Any]:
         """As many rows as `budget` coordinates allow, those near a change first."""
-        room = max(budget // (5 * self._before[0].size // 2 + 15), 1)
+        text = len(json.dumps(max(self._labels, key=len)))
+        room = max(2 * budget // (5 * self._before[0].size + text + 20), 1)  # text takes room too
         from_change = distance_transform_cdt(~self._mended.changed.any(axis=1))
         stretches = np.arange(len(from_change)) // (8 * CONTEXT)
         turns = np.random.default_rng(0).random(stretches[-1] + 1)[stretches]
@@ -100,7 +102,7 @@ class RepairExplorer(Explorer):
         return {
             "rows": rows.tolist(),
             "count": len(self._before),
-            "labels": [str(self._labels[row]) for row in rows],
+            "labels": [self._labels[row] for row in rows],
             "before": pack(before),
             "after": pack(after),
             "codes": [

@@ -29,6 +29,7 @@ EXPLORERS = {
     "generator": "widgets.generators('watch')",
     "search": "widgets.search(w.asm, w.image)",
     "sensitivity": "widgets.sensitivity(w.study, names=(w.label, 'training shapes'))",
+    "repair": "widgets.repair(w.damaged, w.mended, names=[w.label] * 10)",
     "pull": "widgets.pull(w.linear, w.tadpoles.parts)",
     "classifier": "widgets.classifier(w.classifier, w.digits, w.labels, draw=True)",
 }
@@ -42,8 +43,12 @@ def world():
     names = np.array([LABEL, *"123456789"])
     labels = names[test.labels]
     labels[np.flatnonzero(test.labels == 1)[:2]] = LABEL  # so that there are sure to be mistakes
+    damaged = datasets.with_jumps(datasets.swim_tadpole(100).shapes, 3, 40)
+    damaged[70, 2] = np.nan
     return SimpleNamespace(
         label=LABEL,
+        damaged=damaged,
+        mended=pdmlib.repair(damaged),
         tadpoles=tadpoles,
         linear=pdmlib.LinearPDM(3, align=False).fit(tadpoles.shapes),
         network=pdmlib.MLPPDM(2, align=False).fit(tadpoles.shapes),
@@ -221,6 +226,18 @@ def test_dragging_the_dot_moves_the_sliders_and_the_shape(place, world):
         for text in explorer.locator(".pdm-value").all_inner_texts()
     ]
     assert_shows(stages(explorer).first, at(world.linear, *exact))
+
+
+def test_scrubbing_a_repair_shows_each_frame_before_and_after(place, world):
+    explorer, after = find(place, "repair"), world.mended.shapes
+    explorer.get_by_role("slider", name="row").fill("51")
+    centre, changed = after[51].mean(axis=0), world.mended.changed[51]
+    assert_shows(stages(explorer).nth(1), after[51] - centre)
+    assert_shows(stages(explorer).nth(1), after[51, changed] - centre, "mends")
+    assert_shows(stages(explorer).nth(0), world.damaged[51, changed] - centre, "faults")
+    click(explorer, "Next change")
+    expect(explorer).to_contain_text(f"row 70: {LABEL} (missing).")
+    assert_shows(stages(explorer).first, np.delete(after[70], 2, axis=0) - after[70].mean(axis=0))
 
 
 def test_play_moves_the_shape_until_reset(place, world):
@@ -428,7 +445,7 @@ def test_the_report_fits_a_phone_and_keeps_stills_only_where_a_kernel_is_needed(
     page = place.page
     page.set_viewport_size({"width": 360, "height": 740})
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
-    expect(page.locator(".pdm-explorer")).to_have_count(5)
+    expect(page.locator(".pdm-explorer")).to_have_count(6)
     expect(page.locator("figure.explorer img")).to_have_count(2)
 
 

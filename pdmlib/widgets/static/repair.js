@@ -56,7 +56,7 @@ export function repairView(state) {
       drawTracked(stage, after[i], paths, changed, "mends");
     }
     strip.lines("whiskers", [[[i, 0], [i, 1]]]);
-    scrubber.show(i, `${rows[i] + 1} of ${count}`);
+    scrubber.show(i, `${rows[i] + 1}`);
     const told = changed.map(
       (j) => `${names[j]} (${reasons[codes[i][j]]}${after[i][j] ? "" : ", left missing"})`,
     );
