@@ -121,6 +121,28 @@ def test_a_stretch_with_too_little_to_go_on_stays_missing():
     assert mended.changed.sum() == 4 * 9
 
 
+@pytest.mark.parametrize("absent", [7, slice(None)], ids=["a landmark", "the animal"])
+def test_a_long_absence_does_not_stop_other_gaps_being_filled(absent):
+    truth = datasets.swim_tadpole(9000).shapes
+    damaged = hidden(datasets.with_gaps(truth, 30, 900), slice(2000, 7000), absent)
+    gaps = np.isnan(damaged[..., 0])
+    gaps[2000:7000] = False
+    assert mean_error(repair(damaged).shapes, truth, gaps) < NOISE
+
+
+@pytest.mark.parametrize(("seen", "filled"), [(60, 20), (1000, 1000)])
+def test_a_landmark_that_is_lost_for_good_is_filled_only_if_it_is_well_known(seen, filled):
+    truth = datasets.swim_tadpole(2000).shapes
+    mended = repair(hidden(truth, slice(seen, None), 2))
+    assert mended.changed.sum() == filled
+    assert mean_error(mended.shapes, truth, mended.changed) < 0.1
+
+
+def test_every_other_frame_may_be_blank():
+    mended = repair(hidden(SWIM, slice(1, -1, 2)))
+    assert mean_error(mended.shapes, SWIM, mended.changed) < NOISE
+
+
 def test_skipped_frames_and_interleaved_animals_are_heeded():
     frames = np.flatnonzero(np.random.default_rng(0).random(400) < 0.7)
     animals = [SWIM[frames], SWIM[::-1][frames] + 40]

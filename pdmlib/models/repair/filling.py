@@ -14,13 +14,14 @@ STILL_VIEWS = (SHAPE, View("fixed", 0), View("body", 0, 1.0), View("body", 0, 0.
 MOVING_VIEWS = (SHAPE, View("alone", 6), TURNING, View("fixed", 2, 0.3), View("body", 3, 0.3))
 DEPTHS = (1, 2.5, 8, 30)  # frames into a gap; each range between these has its own weights
 AT_REST = 0.4  # is added to a range's number, so that rest has its own too
+ASTRAY = 1.0  # radii from the middle of the views' answers
 TRIALS = 1500  # pretend points that are enough to choose weights
 MAX_ROUNDS = 6  # of pretending, to reach that many
 PRIOR = 30  # the fewest pretend points that choose weights; with few, weights stay near equal
 
 
 class Filled(NamedTuple):
-    """Points (T, n, d) with no gaps, and the error (T, n) to expect of each, in radii."""
+    """Points (T, n, d), and the error (T, n) to expect of each, in radii; infinite if unfilled."""
 
     points: np.ndarray
     error: np.ndarray
@@ -34,14 +35,19 @@ class Guess(NamedTuple):
     depths: np.ndarray
 
 
-def fill(points: np.ndarray, unknown: np.ndarray, history: np.ndarray) -> Filled:
-    """Fill the `unknown` (T, n) among points (T, n, d)."""
-    filled, error = points.copy(), np.zeros(unknown.shape)
-    if not unknown.any():
+def fill(
+    points: np.ndarray, unknown: np.ndarray, history: np.ndarray, wanted: np.ndarray
+) -> Filled:
+    """Fill the `wanted` (T, n) of the `unknown` among points (T, n, d)."""
+    filled, error = np.where(unknown[..., None], np.nan, points), np.where(unknown, np.inf, 0)
+    if not wanted.any():
         return Filled(filled, error)
-    answers, depths = _answers(points, unknown, history, unknown)
-    misses, tried_depths, tried_landmarks = _rehearse(points, unknown, history)
-    landmarks = np.nonzero(unknown)[1]
+    answers, depths = _answers(points, unknown, history, wanted)
+    rows = _busiest(wanted, ~unknown, lively(filled, history))
+    misses, tried_depths, tried_landmarks = _rehearse(
+        points[rows], unknown[rows], history[rows], wanted[rows]
+    )
+    landmarks = np.nonzero(wanted)[1]
     blend, expected = np.empty_like(answers[0]), np.empty(len(depths))
     for depth in np.unique(depths):
         apart = np.abs(tried_depths - depth)
@@ -51,7 +57,7 @@ def fill(points: np.ndarray, unknown: np.ndarray, history: np.ndarray) -> Filled
         blend[here] = np.tensordot(weights, answers[:, here], 1)
         errors = lengths(np.tensordot(weights, misses[:, like], 1))
         expected[here] = _means(errors, tried_landmarks[like], unknown.shape[1])[landmarks[here]]
-    filled[unknown], error[unknown] = blend, expected
+    filled[wanted], error[wanted] = blend, expected
     return Filled(filled, error)
 
 
@@ -101,24 +107,35 @@ def _answers(
     answers = [view.fill(guess, body, unknown, history, sample)[asked] for view in views]
     if moving:
         answers.append(line[asked])
-    return np.array(answers), (np.digitize(depths, DEPTHS) + AT_REST * ~active[:, None])[asked]
+    # In a gap that is longer than any pretend one, a trusted view may run away.
+    middle = np.median(answers, axis=0)
+    tamed = np.where(lengths(answers - middle)[..., None] > ASTRAY, middle, answers)
+    return tamed, (np.digitize(depths, DEPTHS) + AT_REST * ~active[:, None])[asked]
+
+
+def _busiest(wanted: np.ndarray, known: np.ndarray, active: np.ndarray) -> slice:
+    """The stretch of rows with the most gaps, in motion, that it also has the points to imitate."""
+    starts = range(0, max(len(wanted) - MAX_SAMPLE // 2, 1), MAX_SAMPLE // 2)
+
+    def worth(rows: slice) -> float:
+        gaps = (active[rows] + 0.01) @ wanted[rows]
+        return np.sqrt(np.minimum(gaps, known[rows].sum(axis=0) / 3)).sum()
+
+    return max((slice(start, start + MAX_SAMPLE) for start in starts), key=worth)
 
 
 def _rehearse(
-    points: np.ndarray, unknown: np.ndarray, history: np.ndarray
+    points: np.ndarray, unknown: np.ndarray, history: np.ndarray, wanted: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Move the gaps to where the truth is known: the views' misses, depths and landmarks."""
-    need = np.r_[0, (unknown.sum(axis=1) * (lively(points, history) + 0.01)).cumsum()]
-    start = (need[MAX_SAMPLE:] - need[:-MAX_SAMPLE]).argmax() if len(points) > MAX_SAMPLE else 0
-    points, unknown, history = (a[start : start + MAX_SAMPLE] for a in (points, unknown, history))
     history = np.minimum(history, np.arange(len(history)))
     sizes = radius(first_guess(points, unknown, history).points).clip(1e-3)
-    copies = int(np.clip(0.1 / unknown.mean(axis=0).max(), 1, 100))
+    copies = int(np.clip(0.1 / (wanted.mean(axis=0).max() + 1e-9), 1, 100))
     rng = np.random.default_rng(0)
     rounds: list[tuple[np.ndarray, ...]] = []
     while len(rounds) < MAX_ROUNDS and sum(len(depths) for _, depths, _ in rounds) < TRIALS:
         shifts = rng.integers(len(points), size=copies)
-        hidden = np.any([np.roll(unknown, shift, axis=0) for shift in shifts], axis=0) & ~unknown
+        hidden = np.any([np.roll(wanted, shift, axis=0) for shift in shifts], axis=0) & ~unknown
         hidden &= hidden.cumsum(axis=0) <= (~unknown).sum(axis=0) / 3  # leave enough to learn from
         answers, depths = _answers(points, unknown | hidden, history, hidden)
         times, landmarks = np.nonzero(hidden)

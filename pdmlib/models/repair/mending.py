@@ -89,12 +89,13 @@ def repair(
 
 def _mend(points: np.ndarray, history: np.ndarray) -> tuple[np.ndarray, ...]:
     """Each point's true holder, whether it is wrong, its repair (or NaN), and that one's error."""
+    n_dims = points.shape[2]
     sources = find_exchanges(points, history)
     points = np.take_along_axis(points, sources[..., None], axis=1)
     history = find_cuts(points, history)
     wrong = find_wrong(points, history)
     unknown = wrong | np.isnan(points[..., 0])
-    filled, error = fill(points, unknown, history)
+    filled, error = fill(points, unknown, history, unknown & ~_too_few(unknown, history, n_dims))
 
     # Two wrong points that each lie where the other should were exchanged.
     rows = np.flatnonzero(wrong.sum(axis=1) > 1)
@@ -102,8 +103,9 @@ def _mend(points: np.ndarray, history: np.ndarray) -> tuple[np.ndarray, ...]:
         pair = rows[row], [first, second]
         sources[pair], wrong[pair] = sources[pair][::-1], False
 
-    blind = unknown & ((error > MAX_ERROR) | _too_few(unknown, history, points.shape[2]))
-    error *= radius(filled)[:, None]
+    blind = error > MAX_ERROR
+    rows = np.flatnonzero((unknown & ~blind).any(axis=1))
+    error[rows] = np.where(blind[rows], 0, error[rows]) * radius(filled[rows])[:, None]
     filled[blind], error[blind] = np.nan, np.inf
     return sources, wrong, filled, error
 
@@ -113,8 +115,9 @@ def _crossed(
 ) -> list[tuple[int, tuple[int, int]]]:
     """The row and landmarks of each pair of wrong points that lie nearest each other's repair."""
     rows, landmarks = np.nonzero(wrong)
-    apart = lengths(filled[rows] - points[rows, landmarks][:, None])
-    near = apart.min(axis=1) < apart[np.arange(len(rows)), landmarks] / 3
+    apart = np.nan_to_num(lengths(filled[rows] - points[rows, landmarks, None]), nan=np.inf)
+    own = apart[np.arange(len(rows)), landmarks]
+    near = np.isfinite(own) & (apart.min(axis=1) < own / 3)
     moves = set(zip(rows[near], landmarks[near], apart[near].argmin(axis=1), strict=True))
     return [(row, (i, j)) for row, i, j in moves if i < j and (row, j, i) in moves]
 
@@ -124,7 +127,11 @@ def _too_few(unknown: np.ndarray, history: np.ndarray, n_dims: int) -> np.ndarra
     n = unknown.shape[1]
     enough = np.count_nonzero(~unknown, axis=1, keepdims=True) >= max(min(n_dims, n - 1), n / 4)
     back, on = spans(enough | ~unknown, history)
-    return back + on > MAX_BLIND + 1
+    # What a landmark did in a few frames says little about the rest of a recording.
+    sightings = np.count_nonzero(~unknown, axis=0)
+    rare = (sightings < len(unknown) / 3) & history.any()
+    unseen_for = np.minimum(*spans(~unknown, history))
+    return (back + on > MAX_BLIND + 1) | (rare & (unseen_for > np.maximum(sightings / 3, MAX_BLIND)))
 
 
 def _unlikely(likelihood: ArrayLike | None, absent: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

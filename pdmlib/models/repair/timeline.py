@@ -10,7 +10,13 @@ MAX_BLIND = 15  # frames that are bridged by time alone, with too few landmarks 
 MAX_SAMPLE = 4000  # frames: enough to learn from
 RESTING = 0.1  # radii in ten frames
 MIN_LIVELY = 100  # frames
-NEARER = 0.5  # frames are at most this share of a radius apart, and of random rows' distance
+# Rows apart; the quantile of their steps, over landmarks and then rows; and the share of a radius,
+# and of the step between random rows, that it must be under.
+MOTION_TESTS = (
+    (1, 0.75, 0.9, 0.5),
+    (2, 0.75, 0.9, 0.5),  # every other frame may be blank
+    (6, 0.5, 0.5, 0.25),  # there may be many jumps
+)
 
 
 def lay_out(
@@ -51,10 +57,9 @@ def history_from(starts: np.ndarray) -> np.ndarray:
 def is_motion(points: np.ndarray, history: np.ndarray) -> bool:
     """Are the rows much more like those before them than like random ones?
 
-    Either of two tests will do. Repeats of each specimen pass neither, and many jumps spoil only
-    the first.
+    Any of the `MOTION_TESTS` will do. A few repeats of each specimen pass none.
     """
-    for lag, of_landmarks, of_rows, share in (1, 0.75, 0.9, NEARER), (5, 0.5, 0.5, NEARER / 2):
+    for lag, of_landmarks, of_rows, share in MOTION_TESTS:
         rows = np.flatnonzero(history >= lag)[:: len(points) // 2000 + 1]
         others = np.random.default_rng(0).integers(len(points), size=len(rows))
         steps = np.array(
