@@ -131,7 +131,9 @@ def _too_few(unknown: np.ndarray, history: np.ndarray, n_dims: int) -> np.ndarra
     sightings = np.count_nonzero(~unknown, axis=0)
     rare = (sightings < len(unknown) / 3) & history.any()
     unseen_for = np.minimum(*spans(~unknown, history))
-    return (back + on > MAX_BLIND + 1) | (rare & (unseen_for > np.maximum(sightings / 3, MAX_BLIND)))
+    return (back + on > MAX_BLIND + 1) | (
+        rare & (unseen_for > np.maximum(sightings / 3, MAX_BLIND))
+    )
 
 
 def _unlikely(likelihood: ArrayLike | None, absent: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
