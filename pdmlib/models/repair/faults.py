@@ -8,9 +8,9 @@ from collections import Counter
 from itertools import pairwise
 
 import numpy as np
-from numba import njit
 from scipy.ndimage import binary_dilation
 
+from ...compiling import njit
 from .filling import first_guess
 from .misfit import Judge
 from .timeline import MAX_BLIND, history_from, lengths, lively

@@ -6,8 +6,9 @@ linear shape model with all its modes.
 """
 
 import numpy as np
-from numba import njit
 from scipy.linalg import cholesky, solve_triangular, solveh_banded
+
+from ...compiling import njit
 
 ANCHOR = 1e-10  # of the precision: holds a point about which the Gaussian says next to nothing
 CHUNK = 100_000  # coordinates solved together, so that memory stays linear
