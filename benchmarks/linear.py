@@ -3,11 +3,16 @@
 import subprocess
 import tempfile
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 import numpy as np
+from sklearn.linear_model import Ridge
 
 import pdmlib
+from pdmlib import datasets
+from pdmlib.shapes.procrustes import similarity
+from pdmlib.shapes.sizes import radius
 
 from .harness import Row, cost, duration, measure, peer_python, seconds
 
@@ -94,10 +99,75 @@ def features(shapes: np.ndarray) -> Iterator[Row]:
             yield Row(f"{task}, {len(shapes):,} x 68", cost(work))
 
 
+def with_holes(shapes: np.ndarray, share: float, seed: int = 0) -> np.ndarray:
+    """The shapes with a random share of their landmarks missing."""
+    hidden = np.random.default_rng(seed).random(shapes.shape[:2]) < share
+    return np.where(hidden[..., None], np.nan, shapes)
+
+
+def regression(train: np.ndarray, test: np.ndarray, hidden: np.ndarray) -> np.ndarray:
+    """Hidden landmarks by Gaussian regression on the others, in a frame that those give."""
+    seen = np.setdiff1d(np.arange(train.shape[1]), hidden)
+    mean = pdmlib.Procrustes().fit(train[:, seen]).mean_
+    poses = [similarity(mean, shapes[:, seen]) for shapes in (train, test)]
+    train, test = poses[0].undo(train), poses[1].undo(test)
+    known, new = (shapes[:, seen].reshape(len(shapes), -1) for shapes in (train, test))
+    ridge = Ridge(1e-3 * len(known) * known.var(axis=0).mean())
+    ridge.fit(known, train[:, hidden].reshape(len(train), -1))
+    return poses[1].apply(ridge.predict(new).reshape(len(test), len(hidden), -1))
+
+
+def hiding(name: str, shapes: np.ndarray) -> Row:
+    """Two random landmarks are hidden, eight times over, in each held-out quarter of the rows."""
+    shapes = shapes[~np.isnan(shapes).any(axis=(1, 2))]
+    quarter, rng, errors = np.arange(len(shapes)) * 4 // len(shapes), np.random.default_rng(1), []
+    for k in range(4):
+        train, test = shapes[quarter != k], shapes[quarter == k]
+        model = pdmlib.LinearPDM().fit(train)
+        for _ in range(8):
+            hidden, cut = rng.choice(shapes.shape[1], 2, replace=False), test.copy()
+            cut[:, hidden] = np.nan
+            guesses = np.array([model.reconstruct(cut)[:, hidden], regression(train, test, hidden)])
+            distances = np.linalg.norm(guesses - test[:, hidden], axis=3).mean(axis=2)
+            errors.append((distances / radius(test)).mean(axis=1))
+    ours, peer = np.mean(errors, axis=0)
+    task, theirs = f"{name}: error of hidden landmarks, in radii", f"Gaussian regression {peer:.2%}"
+    return Row(task, f"{ours:.2%}", theirs, "within 5% of it, or better", ours <= 1.05 * peer)
+
+
+def gaps() -> Iterator[Row]:
+    """Filling in real landmarks, and training on shapes that lack many."""
+    wings = datasets.mosquito_wings().shapes
+    yield hiding("mosquito wings", wings)
+    yield hiding("trilobites", datasets.trilobites().shapes)
+    try:
+        yield hiding("hands", datasets.hands().shapes)
+        yield hiding("fish", datasets.swimming_fish().shapes)
+        yield hiding("dance", datasets.dancer().shapes)
+    except datasets.DataUnavailable:
+        yield Row("hands and recordings", "not run: the data could not be had")
+
+    fits = [pdmlib.LinearPDM().fit(with_holes(wings, 0.3, seed)) for seed in range(10, 20)]
+    claimed = np.array([fit.explained_variance_ratio_.sum() for fit in fits])
+    true = np.array([fit.score(wings) for fit in fits])
+    worst = np.abs(claimed - true).max()
+    ours = f"{claimed.mean():.1%} claimed, {true.mean():.1%} true; at worst {worst:.1%} apart"
+    yield Row(
+        "mosquito wings with 30% missing, ten draws", ours, "", "within 3 points", worst < 0.03
+    )
+
+    few, many = (with_holes(digitised(200, n, 3), 0.1) for n in (500, 2000))
+    small, large = (seconds(partial(pdmlib.LinearPDM(10).fit, shapes), 1) for shapes in (few, many))
+    task, peer = "`fit` with a tenth missing, 200 x 2,000 in 3-D", f"200 x 500: {duration(small)}"
+    yield Row(task, duration(large), peer, "linear", large <= 5 * small)
+
+
 def run() -> Iterator[Row]:
     """Every row of this area."""
     for n_shapes in 2000, 20_000:
         yield from fitting(digitised(n_shapes, 68))
+
+    yield from gaps()
 
     dense = digitised(200, 20_000, 3)
     yield beside(

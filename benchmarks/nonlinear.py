@@ -1,7 +1,8 @@
 """The polynomial and perceptron models: accuracy over 50 data seeds, and the cost of training.
 
 Settings were chosen on seeds from 1000 up and on other mechanisms, never on these seeds. The real
-hands and wings did inform the settings, through 8-fold cross-validation.
+hands and wings did inform the settings, through 8-fold cross-validation, and so did the held-out
+blocks of the three recordings.
 """
 
 import time
@@ -10,6 +11,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 
 import numpy as np
+from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.neural_network import MLPRegressor
 
@@ -29,6 +31,8 @@ def run() -> Iterator[Row]:
     yield from _watches()
     yield from _tadpoles()
     yield from _real()
+    yield from _recordings()
+    yield from _copies()
     yield from _training_time("30 watches", make_watches, 1, times_delta=10)
     yield from _training_time("200 tadpoles", make_tadpoles, 2, times_delta=40)
     yield from _worms()
@@ -119,6 +123,62 @@ def _real() -> Iterator[Row]:
         limit = 0.17 if n_modes == 2 else linear.mean() + 0.01
         peer, target = f"linear {_mean(linear, '.1%')}", f"at most {limit:.1%}"
         yield Row(f"{name}: unexplained", _mean(ours, ".1%"), peer, target, ours.mean() <= limit)
+
+
+def _recordings() -> Iterator[Row]:
+    try:
+        fish, mouse, dance = datasets.swimming_fish(), datasets.running_mouse(), datasets.dancer()
+    except datasets.DataUnavailable:
+        yield Row("real recordings", "not run: the data could not be had")
+        return
+    for name, recording in ("fish", fish), ("mouse", mouse), ("dance", dance):
+        shapes = recording.shapes[~np.isnan(recording.shapes).any(axis=(1, 2))]
+        model = MLPPDM(align=name != "mouse")
+        yield _seeds(name, model, shapes)
+        yield _blocks(name, model, shapes)
+
+
+def _seeds(name: str, model: MLPPDM, shapes: np.ndarray) -> Row:
+    fits = [clone(model).set_params(random_state=seed).fit(shapes) for seed in range(3)]
+    counts = [fit.n_modes_ for fit in fits]
+    least = [np.corrcoef([fit.params_[:, k] for fit in fits]).min() for k in range(min(counts))]
+    ours = f"{counts} modes; the first correlate at {least[0]:.3f}, the worst at {min(least):.2f}"
+    met = len(set(counts)) == 1 and least[0] >= 0.9
+    return Row(f"{name}, three seeds", ours, "", "the same number; first modes at 0.9", met)
+
+
+def _blocks(name: str, model: MLPPDM, shapes: np.ndarray) -> Row:
+    """Each quarter of the time is held out in turn. Variance is about the training mean."""
+    block, counts, sums = np.arange(len(shapes)) * 4 // len(shapes), [], np.zeros((2, 2))
+    for k in range(4):
+        ours = clone(model).fit(shapes[block != k])
+        linear = LinearPDM(ours.n_modes_, align=ours.align).fit(shapes[block != k])
+        sums += [fit.unexplained(shapes[block == k]) for fit in (ours, linear)]
+        counts.append(ours.n_modes_)
+    left, peer = sums[:, 0] / sums[:, 1]
+    limit = min(peer, 0.29)
+    return Row(
+        f"{name}, automatic, four blocks of time: unexplained",
+        f"{left:.1%} with {counts} modes",
+        f"linear {peer:.1%}",
+        f"at most {limit:.1%}",
+        left <= limit,
+    )
+
+
+def _copies() -> Iterator[Row]:
+    moves = np.empty((10, 2))
+    for seed in SEEDS[:10]:
+        drawn, fresh = make_tadpoles(30, random_state=seed).shapes, _fresh(make_tadpoles, seed)
+        still = np.random.default_rng(seed).normal(drawn[[0] * 600], 0.005)
+        for i, shapes in enumerate([drawn, np.concatenate([drawn, still])]):
+            moved = MLPPDM().fit(shapes).constrain(fresh) - fresh
+            moves[seed, i] = np.linalg.norm(moved, axis=2).mean()
+    alone, crowded = moves.mean(axis=0)
+    task = "30 tadpoles and 600 near copies of one: `constrain` moves true shapes"
+    yield Row(
+        task, f"{crowded:.4f}", f"the 30 alone {alone:.4f}", "within 15%", crowded <= 1.15 * alone
+    )
 
 
 def _regressor(shapes: np.ndarray, n_modes: int) -> Callable[[np.ndarray], np.ndarray]:

@@ -1,15 +1,21 @@
 """What the polynomial and perceptron models share: a curved surface, and where on it is legal."""
 
 from abc import abstractmethod
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ..shapes.checks import check_training_shapes
+from ..shapes.fitting import all_or_nothing
+from ..shapes.kinship import kinship
+from ..shapes.procrustes import align
 from .base import ShapeModel
-from .descent import MARGIN, Quadratic, descend, within_walls
+from .descent import Quadratic, descend, within_walls
 from .region import Region
 from .residual import Residual, Spectrum, Unseen
 
+FEWEST_DISTINCT = 4  # with fewer different shapes than this, their copies count too
 BETWEEN = 256  # first guesses for a fit, beside those at training examples
 SWEEP_COVERS = (0.05, 0.95)  # quantiles that a sweep reaches even if it must leave its axis
 
@@ -29,11 +35,36 @@ class CurvedModel(ShapeModel):
     def _encode(self, scores: np.ndarray) -> np.ndarray:
         """The parameters of scores (B, t), found as in the paper."""
 
+    @all_or_nothing
+    def fit(self, shapes: ArrayLike, y: object = None) -> Self:
+        """Learn from shapes (n_shapes, n_landmarks, n_dims). NaN marks a missing landmark.
+
+        Copies and near copies count once: their noise would pass for a mode, and the legal region
+        would shrink round them.
+        """
+        shapes = check_training_shapes(shapes)
+        counted = _one_of_each(align(shapes) if self.align else shapes)
+        super().fit(shapes if counted.all() else shapes[counted])
+        if not counted.all():
+            params = np.empty((len(shapes), self.n_modes_))
+            params[counted] = self.params_
+            params[~counted] = self.closest(self.fill(shapes[~counted]), legal=False).params
+            self.params_ = params
+        return self
+
     def encode(self, shapes: ArrayLike) -> np.ndarray:
-        """Parameters (n_shapes, n_modes_) in one pass, as in the paper. `transform` fits better."""
+        """Parameters (n_shapes, n_modes_) in one pass, as in the paper. `transform` fits better.
+
+        Where a surface winds, one pass may land on the wrong fold. If that is further from the
+        shape than the mean is, the nearest anchor stands in.
+        """
         deviations = self.deviations(shapes)
         scores = deviations.reshape(len(deviations), -1) @ self.components_.T
-        return self.region_.wrap(self._encode(scores))
+        params = self.region_.wrap(self._encode(scores))
+        problem = Quadratic(None, scores, np.zeros_like(params))  # the mean shape costs 0
+        anchors = problem.best_of(self.anchors_, self._scores(self.anchors_))
+        cost, anchor_cost = (problem.cost(x, self._scores(x)) for x in (params, anchors))
+        return np.where((cost > np.maximum(anchor_cost, 0))[:, None], anchors, params)
 
     def _learn(self, centred: np.ndarray, unseen: Unseen) -> None:
         self._fit(centred)
@@ -85,19 +116,21 @@ class CurvedModel(ShapeModel):
         return self.region_.wrap(params)
 
     def _guesses(self, problem: Quadratic, legal: bool) -> list[np.ndarray]:
-        """The nearest legal anchor; then the nearest point in the margin.
-
-        A curve that nearly closes may pass closer there than at either of its ends.
-        """
-        legal_guesses = self._anchors()
-        guesses = [legal_guesses]
-        if not legal:
-            outwards = 1 + 2 * MARGIN * np.linspace(1, 0, len(legal_guesses))[:, None]
-            guesses.append(np.clip(legal_guesses * outwards, *self.region_.widened(MARGIN).T))
-        return [problem.best_of(params, self._scores(params)) for params in guesses]
+        """The nearest anchor, and a second guess for where going downhill from that falls short."""
+        anchor = problem.best_of(self.anchors_, self._scores(self.anchors_))
+        if legal:  # a box's wall may bar the way to a shape that is legal in another box
+            free = descend(
+                problem, self._surface, [anchor], self._within_margin, self.explained_variance_
+            )
+            return [anchor, self.region_.nearest(free, self._plain_metric(free))]
+        # A curve that nearly closes may pass closer in the margin than at either of its ends.
+        margin = self.region_.margin
+        outwards = 1 + 2 * margin * np.linspace(1, 0, len(self.anchors_))[:, None]
+        beyond = np.clip(self.anchors_ * outwards, *self.region_.widened(margin).T)
+        return [anchor, problem.best_of(beyond, self._scores(beyond))]
 
     def _within_margin(self, params: np.ndarray, metric: np.ndarray) -> np.ndarray:
-        low, high = self.region_.widened(MARGIN).T
+        low, high = self.region_.widened(self.region_.margin).T
         return np.clip(within_walls(params, metric, np.eye(len(low)), low, high), low, high)
 
     def _plain_metric(self, params: np.ndarray, weights: ArrayLike = 1.0) -> np.ndarray:
@@ -114,7 +147,7 @@ class CurvedModel(ShapeModel):
         line = np.outer(np.linspace(low, high, 201), axis)
         reached = [
             *line[self._is_legal(line), mode],
-            *np.quantile(self.params_[:, mode], SWEEP_COVERS),
+            *np.quantile(self.region_.examples[:, mode], SWEEP_COVERS),
         ]
         points = np.outer(np.linspace(min(reached), max(reached), n), axis)
         metric = self._plain_metric(points[:1], 1 + 1e4 * axis)  # hold this mode's own value
@@ -129,3 +162,13 @@ class CurvedModel(ShapeModel):
     def _is_legal(self, params: np.ndarray) -> np.ndarray:
         nearest = self.region_.wrap(self.region_.nearest(params, self._plain_metric(params)))
         return (np.abs(nearest - params) < 1e-6 * self.region_.scale).all(axis=1)
+
+
+def _one_of_each(aligned: np.ndarray) -> np.ndarray:
+    """Mark the fullest of each set of copies. A mirror image is no copy: a model must learn it."""
+    missing = np.isnan(aligned[..., 0])
+    order = missing.sum(axis=1).argsort(kind="stable")
+    counted = np.zeros(len(aligned), dtype=bool)
+    counted[order[kinship(aligned, align=False).take(order).distinct]] = True
+    enough = counted.sum() >= FEWEST_DISTINCT and not missing[counted].all(axis=0).any()
+    return counted if enough else np.ones_like(counted)

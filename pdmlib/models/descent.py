@@ -9,7 +9,7 @@ MARGIN = 0.25  # how far `transform` may go beyond each end of the training rang
 MAX_STEPS = 40
 TOLERANCE = 1e-5  # in standard deviations of each parameter
 STIFFNESS = 1e8  # of a wall, against the curvature of the cost
-WALL_ROUNDS = 8
+WALL_ROUNDS = 16
 
 Surface = Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]  # params -> scores, slopes
 Confine = Callable[[np.ndarray, np.ndarray], np.ndarray]  # params, metric -> nearest allowed

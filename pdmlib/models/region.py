@@ -7,11 +7,14 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from .descent import within_walls
+from ..shapes.kinship import with_frames
+from .descent import MARGIN, within_walls
 from .neighbours import CHUNK, far_apart, squared_distances
 
 MAX_BOXES = 256
 MAX_MEMBERS = 1024  # examples that shape the boxes; the others only stretch them
+MEMBERS_A_BLOCK = 8  # of time, if the examples are frames
+SLACK = 1e-6  # standard deviations by which rounding may pass a limit
 MIN_NEIGHBOURS = 8  # with fewer, chance gaps between examples would become holes
 
 
@@ -26,15 +29,17 @@ class Region(NamedTuple):
     axes: np.ndarray  # (A, m, m)
     low: np.ndarray  # (A, m), along the axes from the anchor
     high: np.ndarray
+    margin: float = MARGIN  # how far a fit that need not be legal may go beyond the limits
 
     @classmethod
     def around(cls, params: np.ndarray, limits: np.ndarray, cyclic: bool = False) -> Self:
         """The region that holds every row of params (N, m)."""
         scale = params.std(axis=0)
         points = params / scale
-        members = points[np.linspace(0, len(points) - 1, MAX_MEMBERS).astype(int)]
-        # Copies of an example would be each other's neighbours, and shrink its box to a point.
-        members = members[np.sort(np.unique(members.round(7), axis=0, return_index=True)[1])]
+        # Frames close in time would be each other's neighbours, and shrink their box to a thread.
+        n_blocks = with_frames(points, np.arange(len(points))).groups.max() + 1
+        n_members = min(MEMBERS_A_BLOCK * n_blocks, MAX_MEMBERS)
+        members = points[np.unique(np.linspace(0, len(points) - 1, n_members).astype(int))]
         region = cls(limits, scale, cyclic, members, *[np.empty(0)] * 4)
         unrolled = region._unrolled(members)
         spread = len(members) > MAX_BOXES
@@ -58,6 +63,11 @@ class Region(NamedTuple):
         return region._replace(neighbours=neighbours, axes=axes, low=low, high=high)
 
     @property
+    def examples(self) -> np.ndarray:
+        """The parameters of the training examples that shaped the boxes, (M, m)."""
+        return self.members * self.scale
+
+    @property
     def anchors(self) -> np.ndarray:
         """One training example's parameters from each box, (A, m)."""
         return self.members[self.neighbours[:, 0]] * self.scale
@@ -65,8 +75,32 @@ class Region(NamedTuple):
     def nearest(self, params: np.ndarray, metric: np.ndarray) -> np.ndarray:
         """The legal parameters nearest to params (B, m) in a metric (B, m, m)."""
         metric = metric * np.outer(self.scale, self.scale)
-        anchors = self.anchors / self.scale
         points = params / self.scale
+        box = self._best_boxes(points, metric)
+        anchors, axes = self.members[self.neighbours[box, 0]], self.axes[box]
+        offsets = self._offsets(points, anchors)
+        lowest, highest = (self.widened(0).T / self.scale)[:, None] - anchors
+        upright = np.broadcast_to(np.eye(len(self.scale)), metric.shape)
+        inside = within_walls(
+            offsets,
+            metric,
+            np.hstack([axes, upright]),
+            np.hstack([self.low[box], lowest]),
+            np.hstack([self.high[box], highest]),
+        )
+
+        # Among many walls that may not settle. Then go into the box, and back towards its anchor.
+        local = np.vecdot(axes, inside[:, None])
+        inside += np.vecdot(
+            axes.mT, (np.clip(local, self.low[box], self.high[box]) - local)[:, None]
+        )
+        room = np.where(inside > 0, highest, -lowest) + SLACK
+        inside /= np.maximum(np.abs(inside) / room, 1).max(axis=1, keepdims=True)
+        return np.clip(params + (inside - offsets) * self.scale, *self.widened(0).T)
+
+    def _best_boxes(self, points: np.ndarray, metric: np.ndarray) -> np.ndarray:
+        """For each point, a box that holds it, or else about the nearest."""
+        anchors = self.members[self.neighbours[:, 0]]
         box = squared_distances(self._unrolled(points), self._unrolled(anchors)).argmin(axis=1)
         local = np.vecdot(self.axes[box], self._offsets(points, anchors[box])[:, None])
         strays = np.flatnonzero(((local < self.low[box]) | (local > self.high[box])).any(axis=1))
@@ -75,18 +109,7 @@ class Region(NamedTuple):
             moves = (np.clip(local, self.low[:, None], self.high[:, None]) - local) @ self.axes
             moves = moves.transpose(1, 0, 2)
             box[rows] = np.einsum("bak,bak->ba", moves @ metric[rows], moves).argmin(axis=1)
-
-        outer = self.widened(0) / self.scale[:, None] - anchors[box, :, None]
-        upright = np.broadcast_to(np.eye(len(self.scale)), metric.shape)
-        offsets = self._offsets(points, anchors[box])
-        inside = within_walls(
-            offsets,
-            metric,
-            np.hstack([self.axes[box], upright]),
-            np.hstack([self.low[box], outer[..., 0]]),
-            np.hstack([self.high[box], outer[..., 1]]),
-        )
-        return np.clip(params + (inside - offsets) * self.scale, *self.widened(0).T)
+        return box
 
     def widened(self, margin: float) -> np.ndarray:
         """The limits, moved out by a share of their range. A loop has none."""

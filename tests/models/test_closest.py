@@ -269,3 +269,11 @@ def test_the_manuals_own_model_takes_gaps_and_pins(align):
     assert np.abs(model.reconstruct(cut) - TRAIN)[::3, TIP].mean() < 0.15
     pin = model.sweep()[2, 22]
     np.testing.assert_allclose(pulled(model, {22: pin})[22], pin, atol=0.1 * np.abs(pin).max())
+
+
+@pytest.mark.parametrize("kind", [PolynomialPDM, MLPPDM])
+def test_constraining_twice_is_constraining_once(kind):
+    wings = pdmlib.datasets.mosquito_wings().shapes
+    model, size = kind().fit(wings), wings.std(axis=1).mean()
+    once = model.constrain(np.random.default_rng(0).normal(wings, 0.2 * size))
+    np.testing.assert_allclose(model.constrain(once), once, atol=1e-5 * size)

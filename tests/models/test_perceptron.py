@@ -3,6 +3,7 @@ import pytest
 from scipy.optimize import approx_fprime
 from scipy.special import expit
 
+import pdmlib
 from pdmlib import MLPPDM, LinearPDM, datasets
 from pdmlib.datasets import hand_error, make_tadpoles, make_watches, make_worms
 from pdmlib.models.perceptron import delta
@@ -253,3 +254,11 @@ def test_the_papers_results(shapes, n_modes, epochs, share):
 def test_bad_settings(settings, message):
     with pytest.raises(ValueError, match=message):
         fit(WATCHES[:20], **settings)
+
+
+def test_one_winding_mode_is_encoded_better_than_by_the_mean():
+    heads = datasets.trilobites().shapes
+    heads = pdmlib.align(heads[~np.isnan(heads).any(axis=(1, 2))])
+    model = fit(heads, n_modes=1)
+    error = np.sum((model.inverse_transform(model.encode(heads)) - heads) ** 2)
+    assert error < 0.5 * np.sum((heads - model.mean_) ** 2)

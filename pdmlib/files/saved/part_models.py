@@ -28,5 +28,5 @@ FORMAT_1 = {
     "pdmlib.models.perceptron.model:MLPPDM": Old("perceptron-model", added=_ADDED),
     "pdmlib.models.perceptron.network:Network": Old("network"),
     "pdmlib.models.polynomial:PolynomialPDM": Old("polynomial-model", added=_ADDED),
-    "pdmlib.models.region:Region": Old("region"),
+    "pdmlib.models.region:Region": Old("region", added={"margin": 0.25}),
 }

@@ -13,6 +13,7 @@ from .network import Network
 
 DECAY_RANGE = (1e-9, 1e4)  # targets have a total variance of 1
 TINY = 1e-10
+TIE = 0.25  # noise variances that a code one s.d. from home costs, for two modes; tuned on tracks
 
 
 class Training(NamedTuple):
@@ -25,6 +26,8 @@ class Training(NamedTuple):
     freedom: float = 0.0  # the effective number of weights
     damping: float = 1e-4
     losses: tuple[float, ...] = ()  # the `error` after each step
+    overlap: float = 1.0  # how many examples, being neighbouring frames, are worth one
+    home: np.ndarray | None = None  # the first codes, if the codes are tied to them
 
     def error(self, targets: np.ndarray) -> float:
         """The mean squared distance of targets (N, t) from the outputs at their codes."""
@@ -34,19 +37,28 @@ class Training(NamedTuple):
     @property
     def suppleness(self) -> float:
         """The prior size of a neuron's squared weights. Few examples support only gentle bends."""
-        return min(len(self.codes) / 15, 2) ** 2
+        return min(len(self.codes) / self.overlap / 15, 2) ** 2
 
     def weight_decay(self) -> np.ndarray:
         """The decay of each weight. The linear path has none."""
         output = np.zeros_like(self.network.output)
         output[:, self.network.n_direct :] = self.decay[:, None]
-        hidden = self.noise * self.codes.shape[1] / self.suppleness
+        hidden = self.overlap * self.noise * self.codes.shape[1] / self.suppleness
         return np.concatenate([output.ravel(), np.full(self.network.hidden.size, hidden)])
 
+    def strayed(self, codes: np.ndarray) -> np.ndarray:
+        """How far codes (N, m) are from where their decay draws them."""
+        return codes if self.home is None else codes - self.home
+
     def code_decay(self) -> np.ndarray:
-        """Just enough to stop the codes from growing so that the hidden weights can shrink."""
+        """Just enough to stop the codes from growing so that the hidden weights can shrink.
+
+        Tied codes have more, or their surface would wind in another way for each seed.
+        """
         n, m = self.codes.shape
         decay = np.full(m, self.noise * self.network.n_neurons / (n * self.suppleness))
+        if self.home is not None:
+            decay += TIE * (m - 1) ** 2 * self.noise
         decay[0] *= not self.network.cyclic
         return decay
 
@@ -105,7 +117,10 @@ class Equations:
         decay, code_decay = state.weight_decay(), state.code_decay()
 
         def penalty(trial: Training) -> float:
-            return decay @ trial.network.weights**2 + (trial.codes**2 @ code_decay).sum()
+            return (
+                decay @ trial.network.weights**2
+                + (state.strayed(trial.codes) ** 2 @ code_decay).sum()
+            )
 
         cost = np.vdot(self.residual, self.residual) + penalty(state)
         damping = state.damping
@@ -133,7 +148,7 @@ class Equations:
         noise = max(errors.sum() / max(spare.sum(), 1), TINY)
         decay = evidence_rule(
             network,
-            np.maximum(errors / np.maximum(spare, TINY), noise),
+            self.state.overlap * np.maximum(errors / np.maximum(spare, TINY), noise),
             determined[: network.output.size].reshape(network.output.shape),
         )
         self.state = self.state._replace(decay=decay, noise=noise, freedom=determined.sum())
@@ -152,7 +167,7 @@ class Equations:
         codes = state.codes + (pull * whiten).sum(axis=1)
         before, after = self.targets - outputs, self.targets - state.network(codes)
         gain = np.vecdot(before, before) - np.vecdot(after, after)
-        gain += (state.codes**2 - codes**2) @ state.code_decay()
+        gain += (state.strayed(state.codes) ** 2 - state.strayed(codes) ** 2) @ state.code_decay()
         return state._replace(codes=np.where(gain[:, None] > 0, codes, state.codes))
 
 
@@ -173,5 +188,5 @@ def _code_equations(
             row -= ((row * earlier) @ weight)[:, None] * earlier
         row /= np.sqrt(row**2 @ weight)[:, None]
     rows = rows.transpose(1, 0, 2)
-    pull = rows @ np.concatenate([residual, -decay * state.codes], axis=1)[..., None]
+    pull = rows @ np.concatenate([residual, -decay * state.strayed(state.codes)], axis=1)[..., None]
     return rows[..., :t], rows[..., t:], pull

@@ -4,12 +4,13 @@ from typing import Literal
 
 import numpy as np
 
+from ...shapes.kinship import with_frames
 from ..base import check_count
 from ..curved import CurvedModel
-from ..pca import pca, skew_signs
+from ..pca import pca
 from .equations import Training
 from .network import Network, direct_features, spread_neurons
-from .sizes import STEPS, Plan, train_decoder
+from .sizes import STEPS, TRIAL_SHAPES, Plan, Sample, train_decoder
 from .training import begin, refine, regress
 
 Size = int | Literal["auto"]
@@ -18,6 +19,8 @@ _Trained = tuple[Network, Network, np.ndarray, np.ndarray]  # encoder, decoder, 
 MIN_SHAPES = 4
 SAMPLE = 600  # shapes for the second-order trainer; a first-order stage learns from the rest
 ENCODER_STEPS = 6
+SIZING_SEED = 0  # the number of modes is sought with this one, so that it belongs to the data
+FRAMES_MARGIN = 1.0  # for `transform`: a recording goes on to poses far beyond those so far
 
 
 class MLPPDM(CurvedModel):
@@ -67,30 +70,35 @@ class MLPPDM(CurvedModel):
     def _fit(self, centred: np.ndarray) -> None:
         variances, basis, scores = pca(centred)  # steps (i) and (ii)
         plan = self._plan(*scores.shape)
-        rng = np.random.default_rng(self.random_state)
         unit = np.sqrt(variances.sum())
         scores /= unit
         still = np.count_nonzero(np.ptp(centred, axis=0) == 0)
         size = max(self._n_directions - int(still), len(variances))
+        if plan.n_modes is None and self.random_state != SIZING_SEED:
+            sized = _sized(scores, size, plan, np.random.default_rng(SIZING_SEED))
+            plan = plan._replace(n_modes=sized.codes.shape[1])
         trainer = self._train_delta if self.solver == "delta" else self._train_lm
+        rng = np.random.default_rng(self.random_state)
         self.encoder_, decoder, codes, self.loss_curve_ = trainer(scores, size, plan, rng)
 
         self.n_inputs_, self.n_neurons_ = len(decoder.output), decoder.n_neurons
         self.n_iter_, self.unit_ = len(self.loss_curve_), float(unit)
         self.components_ = basis[: self.n_inputs_]
         self.decoder_ = decoder._replace(output=decoder.output * unit)
-        self._choose_params(codes)  # step (vii)
+        self._choose_params(codes, scores[:, : self.n_inputs_])  # step (vii)
+        if self.solver == "lm" and with_frames(scores, np.arange(len(scores))).frames:
+            self.region_ = self.region_._replace(margin=FRAMES_MARGIN)
         self.explained_variance_ratio_ = self.explained_variance_ / variances.sum()
 
     def _train_lm(
         self, scores: np.ndarray, size: int, plan: Plan, rng: np.random.Generator
     ) -> _Trained:
-        shuffled = _shuffled(scores, rng)
-        state = train_decoder(shuffled[:SAMPLE], size, plan, rng)
+        sample, rest = _sample(scores, size, rng)
+        state = train_decoder(sample, plan, rng)
         t = len(state.network.output)
-        if len(shuffled) > SAMPLE:
-            state = refine(state, shuffled[:, :t])
-        encoder = _train_encoder(state, shuffled[:SAMPLE, :t], rng)
+        if len(rest):
+            state = refine(state, np.vstack([sample.scores[:, :t], rest[:, :t]]))
+        encoder = _train_encoder(state, sample.scores[:, :t], rng)
         codes = state.network.project(scores[:, :t], state.codes)
         losses = np.array(state.losses) / scores[:, :t].var(axis=0).sum()
         return encoder, state.network, codes, losses
@@ -103,7 +111,7 @@ class MLPPDM(CurvedModel):
 
         m, n_neurons, t = plan.n_modes, plan.n_neurons, plan.n_inputs
         if not (m and n_neurons and t):
-            chosen = train_decoder(_shuffled(scores, rng)[:SAMPLE], size, plan, rng)
+            chosen = _sized(scores, size, plan, rng)
             m, t = chosen.codes.shape[1], len(chosen.network.output)
             n_neurons = n_neurons or max(chosen.network.n_neurons, 4 + 2 * m)  # no linear path here
         inputs = scores[:, :t]
@@ -143,7 +151,7 @@ class MLPPDM(CurvedModel):
         n_inputs = n_inputs and min(n_inputs, rank)
         return Plan(n_modes, n_neurons, n_inputs, bool(self.cyclic), steps)
 
-    def _choose_params(self, codes: np.ndarray) -> None:
+    def _choose_params(self, codes: np.ndarray, inputs: np.ndarray) -> None:
         """Centre the codes and make them uncorrelated, in units of the distance that shapes move.
 
         A loop stays as the first parameter, and is opened at its widest gap.
@@ -165,7 +173,9 @@ class MLPPDM(CurvedModel):
         self.mixing_ = np.linalg.cholesky(metric)
         rest = (codes @ self.mixing_)[:, first:]
         self.mixing_[:, first:] @= np.linalg.eigh(rest.T @ rest)[1][:, ::-1]
-        self.mixing_ *= skew_signs(codes @ self.mixing_)
+        likeness = inputs.T @ codes @ self.mixing_  # each runs the way of the score most like it
+        most_like = likeness[np.abs(likeness).argmax(axis=0), np.arange(len(metric))]
+        self.mixing_ *= np.where(most_like < 0, -1, 1)
         loop = None
         if first:
             ends = opening - self.code_mean_[0] + np.array([0, 2 * np.pi])
@@ -189,11 +199,21 @@ class MLPPDM(CurvedModel):
         return (codes - self.code_mean_) @ self.mixing_
 
 
-def _shuffled(scores: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """In an order that does not depend on the one given; without copies, whose noise looks real."""
-    ordered = scores[np.argsort(scores[:, 0])]
-    new = np.r_[True, np.abs(np.diff(ordered, axis=0)).max(axis=1) > 1e-9]
-    return rng.permutation(ordered[new] if new.sum() >= MIN_SHAPES else ordered)
+def _sample(scores: np.ndarray, size: int, rng: np.random.Generator) -> tuple[Sample, np.ndarray]:
+    """The examples for the second-order trainer, and the scores left for the first-order one."""
+    rows = np.arange(len(scores))
+    kin = with_frames(scores, rows)
+    if kin.frames:  # a few hundred, spread through time, say all that the recording does
+        rows = rng.permutation(np.unique(np.linspace(0, rows[-1], TRIAL_SHAPES).astype(int)))
+        times = rows / np.count_nonzero(kin.groups == 0)
+        return Sample(scores[rows], size, times), scores[:0]
+    shuffled = rng.permutation(scores[np.argsort(scores[:, 0])])  # whatever order they came in
+    return Sample(shuffled[:SAMPLE], size, None), shuffled[SAMPLE:]
+
+
+def _sized(scores: np.ndarray, size: int, plan: Plan, rng: np.random.Generator) -> Training:
+    """A decoder that is trained only to see what sizes it takes."""
+    return train_decoder(_sample(scores, size, rng)[0], plan, rng)
 
 
 def _train_encoder(state: Training, inputs: np.ndarray, rng: np.random.Generator) -> Network:

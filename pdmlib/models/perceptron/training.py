@@ -14,20 +14,25 @@ MOST_BATCHES = 20  # by then the error is that of the network's size, not of the
 BATCH_DAMPING = 1e-4
 
 
-def begin(hidden: np.ndarray, codes: np.ndarray, targets: np.ndarray, cyclic: bool) -> Training:
+def begin(
+    hidden: np.ndarray, codes: np.ndarray, targets: np.ndarray, cyclic: bool, overlap: float = 1.0
+) -> Training:
     """Fit the output layer alone, from codes (N, m) to targets (N, t).
 
     The decay is first set while the codes are fixed, when they cannot help the neurons to overfit.
+    If the examples are frames, `overlap` of them are worth one.
     """
     decay = np.full(targets.shape[1], FIRST_DECAY)
-    state = Training(Network(hidden, np.empty(0), cyclic), codes, decay, 0.0)
+    state = Training(Network(hidden, np.empty(0), cyclic), codes, decay, 0.0, overlap=overlap)
     for _ in range(3 if hidden.any() else 0):
         state, uncertainty = refit_output(state, targets)
         determined = 1 - state.decay[:, None] * uncertainty
         determined[:, : state.network.n_direct] = 1
         errors = ((targets - state.network(codes)) ** 2).sum(axis=0)
         noise = errors / np.maximum(len(codes) - determined.sum(axis=1), 1)
-        decay = evidence_rule(state.network, np.maximum(noise, noise.mean()), determined)
+        decay = evidence_rule(
+            state.network, state.overlap * np.maximum(noise, noise.mean()), determined
+        )
         state = state._replace(decay=decay)
     state, _ = refit_output(state, targets)
     return state._replace(noise=max(state.error(targets) / targets.shape[1], TINY))
