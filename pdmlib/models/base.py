@@ -20,7 +20,7 @@ from .gaps import fill
 from .neighbours import fill_from_neighbours
 from .residual import NOTHING_UNSEEN, Residual, Unseen
 
-FILL_SETTLED = 1e-3  # of the shapes' spread: filled-in landmarks that move less have converged
+FILL_SETTLED = 1e-4  # of the first filling's error
 OPTIMISM = 2.0  # per direction and shape; tuned on the shares of wings, hands and trilobites
 AXES_JOIN = 0.2  # each round of filling takes in axes this much smaller than the last
 MOST_HIDDEN = 0.9  # of the residual: what is seen of less says too little to be scaled up
@@ -94,14 +94,14 @@ class ShapeModel(TransformerMixin, BaseEstimator, ABC):
             self._fit_whole(filled)
             vague = Residual.even(self.mean_.size, self.explained_variance_.max(initial=1))
             filled = fill(self._family(), vague, shapes, filled)[0]
-        for round_ in range(self.fill_rounds):
+        worst = (
+            np.isnan(shapes).mean(axis=0).max()
+        )  # about the share of its error that a round keeps
+        for round_ in range(min(self.fill_rounds, int(np.log(FILL_SETTLED) / np.log(worst)) + 1)):
             self._fit_whole(filled, unseen)
-            before = filled
             # Small axes join late: at first they are the fillings' own errors, and would keep them.
             least = self.explained_variance_.max(initial=0) * AXES_JOIN ** (round_ + 1)
-            filled, unseen = fill(self._family(), self.residual_.above(least), shapes, before)
-            if np.abs(filled - before).max() < FILL_SETTLED * filled.std(axis=1).mean():
-                break
+            filled, unseen = fill(self._family(), self.residual_.above(least), shapes, filled)
         # A regression errs by more than it expects on the shapes that it was learned from.
         optimism = min(OPTIMISM * (self.n_modes_ + len(self.residual_.axes)) / len(shapes), 1)
         expected = sum(unseen.split(self.n_modes_, self._n_directions)) / self._n_directions
@@ -225,9 +225,8 @@ class ShapeModel(TransformerMixin, BaseEstimator, ABC):
     def sample(self, n: int = 1, random_state: int | None = 0) -> np.ndarray:
         """`n` random legal shapes."""
         check_is_fitted(self)
-        return self._family().shapes(
-            self._draw(check_count("n", n), np.random.default_rng(random_state))
-        )
+        params = self._draw(check_count("n", n), np.random.default_rng(random_state))
+        return self._family().shapes(params)
 
     def score(self, shapes: ArrayLike, y: object = None) -> float:
         """The share of the shapes' variance that the model explains, at most 1.
@@ -264,9 +263,6 @@ class ShapeModel(TransformerMixin, BaseEstimator, ABC):
             return filled - self.mean_
         return tangent_coordinates(self.procrustes_.mean_, filled)[0] - self.mean_
 
-    def _aligned(self, shapes: np.ndarray) -> np.ndarray:
-        return shapes if self.procrustes_ is None else self.procrustes_.transform(shapes)
-
     def _check(self, shapes: ArrayLike) -> np.ndarray:
         check_is_fitted(self)
         array = check_shapes(shapes, like=self.mean_)
@@ -276,11 +272,6 @@ class ShapeModel(TransformerMixin, BaseEstimator, ABC):
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "limits_")
-
-
-def fill_gaps(model: ShapeModel, shapes: np.ndarray) -> np.ndarray:
-    """Shapes with their missing landmarks taken from the model, and the others as they are."""
-    return model.fill(shapes)
 
 
 def check_count(name: str, value: Any, otherwise: str = "") -> int:

@@ -48,8 +48,8 @@ class Region(NamedTuple):
         distances = np.sqrt(squared_distances(unrolled[anchors], unrolled))
         neighbours = distances.argsort(axis=1)[:, :k]
         distances = np.take_along_axis(distances, neighbours, axis=1)
-        reach = max(1.0, 3 * np.median(distances[:, -1]))  # an outlier builds no bridge to the rest
-        neighbours = np.where(distances > reach, neighbours[:, :1], neighbours)
+        too_far = max(1.0, 3 * np.median(distances[:, -1]))  # an outlier builds no bridge
+        neighbours = np.where(distances > too_far, neighbours[:, :1], neighbours)
         offsets = region._offsets(members[neighbours], members[neighbours[:, :1]])
         centred = offsets - offsets.mean(axis=1, keepdims=True)
         axes = np.linalg.eigh(centred.mT @ centred)[1].mT

@@ -5,7 +5,6 @@ from numba import njit
 
 from .network import Network
 
-EPOCHS = 100_000
 GAINS = (0.08, 0.04, 0.02, 0.01)  # of layers two to five
 MOMENTUM = 0.9
 VARIANCE, SHIFT = 0.15, 0.5  # of the scaled inputs: all components together, and each one's mean

@@ -10,14 +10,14 @@ from ..curved import CurvedModel
 from ..pca import pca
 from .equations import Training
 from .network import Network, direct_features, spread_neurons
-from .sizes import STEPS, TRIAL_SHAPES, Plan, Sample, train_decoder
+from .sizes import SAMPLE, STEPS, Examples, Plan, train_decoder
 from .training import begin, refine, regress
 
 Size = int | Literal["auto"]
 _Trained = tuple[Network, Network, np.ndarray, np.ndarray]  # encoder, decoder, codes and losses
 
 MIN_SHAPES = 4
-SAMPLE = 600  # shapes for the second-order trainer; a first-order stage learns from the rest
+EPOCHS = 100_000  # of the delta rule, as in the paper
 ENCODER_STEPS = 6
 SIZING_SEED = 0  # the number of modes is sought with this one, so that it belongs to the data
 FRAMES_MARGIN = 1.0  # for `transform`: a recording goes on to poses far beyond those so far
@@ -73,53 +73,26 @@ class MLPPDM(CurvedModel):
         unit = np.sqrt(variances.sum())
         scores /= unit
         still = np.count_nonzero(np.ptp(centred, axis=0) == 0)
-        size = max(self._n_directions - int(still), len(variances))
+        kin = with_frames(scores, np.arange(len(scores)))
+        times = np.arange(len(scores)) / np.count_nonzero(kin.groups == 0) if kin.frames else None
+        examples = Examples(scores, max(self._n_directions - int(still), len(variances)), times)
+
         if plan.n_modes is None and self.random_state != SIZING_SEED:
-            sized = _sized(scores, size, plan, np.random.default_rng(SIZING_SEED))
+            rng = np.random.default_rng(SIZING_SEED)
+            sized = train_decoder(examples.split(rng)[0], plan, rng)
             plan = plan._replace(n_modes=sized.codes.shape[1])
-        trainer = self._train_delta if self.solver == "delta" else self._train_lm
+        trainer = _train_delta if self.solver == "delta" else _train_lm
         rng = np.random.default_rng(self.random_state)
-        self.encoder_, decoder, codes, self.loss_curve_ = trainer(scores, size, plan, rng)
+        self.encoder_, decoder, codes, self.loss_curve_ = trainer(examples, plan, rng)
 
         self.n_inputs_, self.n_neurons_ = len(decoder.output), decoder.n_neurons
         self.n_iter_, self.unit_ = len(self.loss_curve_), float(unit)
         self.components_ = basis[: self.n_inputs_]
         self.decoder_ = decoder._replace(output=decoder.output * unit)
         self._choose_params(codes, scores[:, : self.n_inputs_])  # step (vii)
-        if self.solver == "lm" and with_frames(scores, np.arange(len(scores))).frames:
+        if self.solver == "lm" and kin.frames:
             self.region_ = self.region_._replace(margin=FRAMES_MARGIN)
         self.explained_variance_ratio_ = self.explained_variance_ / variances.sum()
-
-    def _train_lm(
-        self, scores: np.ndarray, size: int, plan: Plan, rng: np.random.Generator
-    ) -> _Trained:
-        sample, rest = _sample(scores, size, rng)
-        state = train_decoder(sample, plan, rng)
-        t = len(state.network.output)
-        if len(rest):
-            state = refine(state, np.vstack([sample.scores[:, :t], rest[:, :t]]))
-        encoder = _train_encoder(state, sample.scores[:, :t], rng)
-        codes = state.network.project(scores[:, :t], state.codes)
-        losses = np.array(state.losses) / scores[:, :t].var(axis=0).sum()
-        return encoder, state.network, codes, losses
-
-    def _train_delta(
-        self, scores: np.ndarray, size: int, plan: Plan, rng: np.random.Generator
-    ) -> _Trained:
-        """Steps (iii) to (vi)."""
-        from .delta import EPOCHS, train_delta  # Numba is slow to import
-
-        m, n_neurons, t = plan.n_modes, plan.n_neurons, plan.n_inputs
-        if not (m and n_neurons and t):
-            chosen = _sized(scores, size, plan, rng)
-            m, t = chosen.codes.shape[1], len(chosen.network.output)
-            n_neurons = n_neurons or max(chosen.network.n_neurons, 4 + 2 * m)  # no linear path here
-        inputs = scores[:, :t]
-        encoder, decoder, losses = train_delta(inputs, m, n_neurons, self.max_iter or EPOCHS, rng)
-        encoded = encoder(inputs)
-        codes = decoder.project(inputs, encoded[:SAMPLE])
-        # Past its encoder's codes this decoder soon goes flat, and a projection would run away.
-        return encoder, decoder, np.clip(codes, encoded.min(axis=0), encoded.max(axis=0)), losses
 
     def _plan(self, n_shapes: int, rank: int) -> Plan:
         """Check the settings. Like a linear model, take no more modes than the shapes have."""
@@ -149,7 +122,7 @@ class MLPPDM(CurvedModel):
         steps = self.max_iter if self.max_iter and self.solver == "lm" else STEPS
         n_modes = n_modes and min(n_modes, rank - self.cyclic)
         n_inputs = n_inputs and min(n_inputs, rank)
-        return Plan(n_modes, n_neurons, n_inputs, bool(self.cyclic), steps)
+        return Plan(n_modes, n_neurons, n_inputs, bool(self.cyclic), steps, self.max_iter or EPOCHS)
 
     def _choose_params(self, codes: np.ndarray, inputs: np.ndarray) -> None:
         """Centre the codes and make them uncorrelated, in units of the distance that shapes move.
@@ -199,21 +172,33 @@ class MLPPDM(CurvedModel):
         return (codes - self.code_mean_) @ self.mixing_
 
 
-def _sample(scores: np.ndarray, size: int, rng: np.random.Generator) -> tuple[Sample, np.ndarray]:
-    """The examples for the second-order trainer, and the scores left for the first-order one."""
-    rows = np.arange(len(scores))
-    kin = with_frames(scores, rows)
-    if kin.frames:  # a few hundred, spread through time, say all that the recording does
-        rows = rng.permutation(np.unique(np.linspace(0, rows[-1], TRIAL_SHAPES).astype(int)))
-        times = rows / np.count_nonzero(kin.groups == 0)
-        return Sample(scores[rows], size, times), scores[:0]
-    shuffled = rng.permutation(scores[np.argsort(scores[:, 0])])  # whatever order they came in
-    return Sample(shuffled[:SAMPLE], size, None), shuffled[SAMPLE:]
+def _train_lm(examples: Examples, plan: Plan, rng: np.random.Generator) -> _Trained:
+    sample, rest = examples.split(rng)
+    state = train_decoder(sample, plan, rng)
+    t = len(state.network.output)
+    if len(rest) and not state.network.is_flat:
+        state = refine(state, np.vstack([sample.scores[:, :t], rest[:, :t]]))
+    encoder = _train_encoder(state, sample.scores[:, :t], rng)
+    inputs = examples.scores[:, :t]
+    losses = np.array(state.losses) / inputs.var(axis=0).sum()
+    return encoder, state.network, state.network.project(inputs, state.codes), losses
 
 
-def _sized(scores: np.ndarray, size: int, plan: Plan, rng: np.random.Generator) -> Training:
-    """A decoder that is trained only to see what sizes it takes."""
-    return train_decoder(_sample(scores, size, rng)[0], plan, rng)
+def _train_delta(examples: Examples, plan: Plan, rng: np.random.Generator) -> _Trained:
+    """Steps (iii) to (vi)."""
+    from .delta import train_delta  # Numba is slow to import
+
+    m, n_neurons, t = plan.n_modes, plan.n_neurons, plan.n_inputs
+    if not (m and n_neurons and t):
+        sized = train_decoder(examples.split(rng)[0], plan, rng)
+        m, t = sized.codes.shape[1], len(sized.network.output)
+        n_neurons = n_neurons or max(sized.network.n_neurons, 4 + 2 * m)  # no linear path here
+    inputs = examples.scores[:, :t]
+    encoder, decoder, losses = train_delta(inputs, m, n_neurons, plan.epochs, rng)
+    encoded = encoder(inputs)
+    codes = decoder.project(inputs, encoded[:SAMPLE])
+    # Past its encoder's codes this decoder soon goes flat, and a projection would run away.
+    return encoder, decoder, np.clip(codes, encoded.min(axis=0), encoded.max(axis=0)), losses
 
 
 def _train_encoder(state: Training, inputs: np.ndarray, rng: np.random.Generator) -> Network:

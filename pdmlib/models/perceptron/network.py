@@ -25,6 +25,15 @@ class Network(NamedTuple):
         return len(self.hidden)
 
     @property
+    def bends(self) -> bool:
+        """False if the neurons are silent, which leaves a flat model or an ellipse."""
+        return bool(self.hidden.any())
+
+    @property
+    def is_flat(self) -> bool:
+        return not (self.bends or self.cyclic)
+
+    @property
     def n_direct(self) -> int:
         """How many features come before the neurons."""
         return self.hidden.shape[1]
@@ -78,9 +87,9 @@ class Network(NamedTuple):
     def project(self, targets: np.ndarray, known: np.ndarray, steps: int = MAX_STEPS) -> np.ndarray:
         """The inputs whose outputs are nearest targets (N, t), from the best of `known` (A, m)."""
         outputs, found = self(known), []
-        reach = MARGIN * np.ptp(known, axis=0)
-        reach[0] = np.inf if self.cyclic else reach[0]
-        low, high = known.min(axis=0) - reach, known.max(axis=0) + reach
+        margin = MARGIN * np.ptp(known, axis=0)
+        margin[0] = np.inf if self.cyclic else margin[0]
+        low, high = known.min(axis=0) - margin, known.max(axis=0) + margin
         for chunk in np.array_split(targets, 1 + len(targets) // CHUNK):
             guesses = known[squared_distances(chunk, outputs).argmin(axis=1)]
             problem = Quadratic(None, chunk, np.zeros_like(guesses))

@@ -1,12 +1,12 @@
 """Train a decoder of the right size: enough inputs, the fewest modes, and no idle neurons."""
 
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from ..neighbours import squared_distances
 from .equations import Equations, Training
-from .network import spread_neurons
+from .network import Network, spread_neurons
 from .starts import propose_codes
 from .training import (
     begin,
@@ -18,16 +18,19 @@ from .training import (
     train,
 )
 
+# Tuned on synthetic mechanisms other than the benchmarks', and on cross-validated hands and wings.
 CURVED_MODES = 5  # modes up to this are tried one by one; any more are added all at once
-FREE_MODES = 2  # with more, the codes are tied to their start, and other starts must win clearly
 SMALL_MODE = 0.001  # least share of the variance that earns one of the former
 LARGE_MODE = 0.01  # and one of the latter
-FEW_BLOCKS = 10  # a recording with so few halves its small variances; tuned on the dance
 COARSENESS = 2.5  # the right modes, fitted to n shapes, may leave a share of (COARSENESS / n)^3
 STEPS = 30
 SHARPNESS = (1, 3)  # of the first neurons: a lone curve may wind too much for gentle ones
 TRIAL_STEPS = 6  # for each start, before the best goes on
 TRIAL_SHAPES = 300
+SAMPLE = 600  # shapes for the second-order trainer; a first-order stage learns from the rest
+# Tuned on three seeds and held-out blocks of the fish, the mouse and the dance.
+FEW_BLOCKS = 10  # a recording with so few halves its small variances
+FREE_MODES = 2  # with more, the codes are tied to their start
 CLEAR_GAIN = 0.3  # of the first start's noise: with tied codes, a smaller gain is luck
 
 
@@ -39,60 +42,78 @@ class Plan(NamedTuple):
     n_inputs: int | None
     cyclic: bool
     steps: int
+    epochs: int
 
 
-class Sample(NamedTuple):
-    """The examples to train on, shuffled."""
+class Examples(NamedTuple):
+    """What there is to train on."""
 
     scores: np.ndarray  # principal scores (N, r), of total variance 1
     n_directions: int  # in which the shapes could vary
     times: np.ndarray | None  # if they are frames: when each was, in blocks of time
 
-    def overlap(self, n: int) -> float:
-        """How many of the first n are worth one independent example."""
-        return 1.0 if self.times is None else max(n / (np.ptp(self.times) + 1), 1.0)
+    @property
+    def n_independent(self) -> float:
+        """How many independent examples they are worth."""
+        return len(self.scores) if self.times is None else np.ptp(self.times) + 1
+
+    def split(self, rng: np.random.Generator) -> tuple[Self, np.ndarray]:
+        """A shuffled sample for the second-order trainer, and scores for the first-order one."""
+        if self.times is None:  # sorted first, so that the order they came in does not matter
+            shuffled = rng.permutation(self.scores[self.scores[:, 0].argsort()])
+            return self._replace(scores=shuffled[:SAMPLE]), shuffled[SAMPLE:]
+        # A few hundred frames, spread through time, say all that a recording does.
+        spread = np.linspace(0, len(self.times) - 1, TRIAL_SHAPES).astype(int)
+        rows = rng.permutation(np.unique(spread))
+        return self._replace(scores=self.scores[rows], times=self.times[rows]), self.scores[:0]
 
 
-def train_decoder(sample: Sample, plan: Plan, rng: np.random.Generator) -> Training:
+def train_decoder(sample: Examples, plan: Plan, rng: np.random.Generator) -> Training:
+    """Find the modes, then even out a lone one and drop the idle neurons."""
+    state = _with_enough_modes(sample, plan, rng)
+    inputs, lone = sample.scores[:, : len(state.network.output)], state.codes.shape[1] == 1
+    if state.network.is_flat:
+        return _principal(state, inputs, plan.n_neurons or 1)
+    if lone and state.network.bends:
+        state = even_pace(state, inputs)
+    pruned = state if plan.n_neurons else _prune(state, inputs)
+    if pruned.network.n_neurons < state.network.n_neurons:
+        state = regress(pruned, inputs, min(plan.steps, 3))
+    if lone and not state.network.bends:
+        state = even_weight(state, inputs)
+    return state
+
+
+def _with_enough_modes(sample: Examples, plan: Plan, rng: np.random.Generator) -> Training:
     """Add modes until what they leave has no direction that stands out from the noise."""
-    scores, size = sample.scores, sample.n_directions
+    scores, n_directions, times = sample
     variances = np.mean(scores**2, axis=0)
-    signal = _above_noise(variances, len(scores) - 1, size)
+    signal = _above_noise(variances, len(scores) - 1, n_directions)
     most = (plan.n_inputs or len(variances)) - plan.cyclic
     small = np.clip((COARSENESS / len(scores)) ** 3, SMALL_MODE, LARGE_MODE)
     m = plan.n_modes or 1
     while True:
         t = plan.n_inputs or _count_inputs(variances, len(signal), m, plan.cyclic)
-        inputs = scores[:, :t]
         enough = 0.0 if plan.n_inputs else signal[t:].sum() / 2  # beside what the inputs omit
         state = _best_start(sample, m, t, plan, rng)
-        settled = plan.n_modes or m > CURVED_MODES or m == most
-        large = 0 if settled else int(np.sum(_left_over(state, sample)[1] > LARGE_MODE))
-        if not large:  # otherwise no amount of training would make these modes enough
-            if state.network.hidden.any() or plan.cyclic or sample.times is None:
-                state = train(state, inputs, plan.steps, enough)
-            if settled:
-                break
+        final = plan.n_modes or m > CURVED_MODES or m == most
+        n_large = 0 if final else np.count_nonzero(_left_over(state, sample)[1] > LARGE_MODE)
+        if not n_large:  # otherwise no amount of training would make these modes enough
+            if not state.network.is_flat:
+                state = train(state, scores[:, :t], plan.steps, enough)
+            if final:
+                return state
             left, unshared = _left_over(state, sample)
-            large = int(np.sum(left > LARGE_MODE))
-            if not large and unshared.sum() < small:
-                break
-        more = m + 1 if m < CURVED_MODES else m + large
-        if m == CURVED_MODES and sample.times is not None:  # a surface fitted to a path flatters
-            understated = 1 + FEW_BLOCKS / (np.ptp(sample.times) + 1)
-            more = max(more, int(np.count_nonzero(understated * variances > LARGE_MODE)))
-        if more == m:
-            break
-        m = min(more, most)
-
-    if m == 1 and state.network.hidden.any():
-        state = even_pace(state, inputs)
-    pruned = state if plan.n_neurons else _prune(state, inputs)
-    if pruned.network.n_neurons < state.network.n_neurons:
-        state = regress(pruned, inputs, min(plan.steps, 3))
-    if m == 1 and plan.cyclic and not state.network.hidden.any():
-        state = even_weight(state, inputs)
-    return state
+            n_large = np.count_nonzero(left > LARGE_MODE)
+            if not n_large and unshared.sum() < small:
+                return state
+        wanted = m + 1 if m < CURVED_MODES else m + n_large
+        if m == CURVED_MODES and times is not None:  # a surface fitted to one path flatters it
+            understated = 1 + FEW_BLOCKS / sample.n_independent
+            wanted = max(wanted, np.count_nonzero(understated * variances > LARGE_MODE))
+        if wanted == m:
+            return state
+        m = int(min(wanted, most))
 
 
 def _above_noise(variances: np.ndarray, n: int, size: int) -> np.ndarray:
@@ -113,17 +134,17 @@ def _count_inputs(variances: np.ndarray, n_signal: int, n_modes: int, cyclic: bo
     return min(max(count, n_modes + 1 + cyclic), len(variances))
 
 
-def _left_over(state: Training, sample: Sample) -> tuple[np.ndarray, np.ndarray]:
+def _left_over(state: Training, sample: Examples) -> tuple[np.ndarray, np.ndarray]:
     """The residual's variances above noise; and how much of each is between neighbours in code.
 
     A poor fit leaves the same residual at neighbouring codes; only a missing mode does not.
     """
-    scores, size, times = sample
+    scores, n_directions, times = sample
     (n, m), t = state.codes.shape, len(state.network.output)
     residual, fitted = scores.copy(), state.network(state.codes)
     residual[:, :t] -= fitted
     variances, axes = np.linalg.eigh(residual.T @ residual / n)
-    count = len(_above_noise(variances[::-1], n - 1 - m, size - m))
+    count = len(_above_noise(variances[::-1], n - 1 - m, n_directions - m))
     distances = squared_distances(fitted, fitted)
     np.fill_diagonal(distances, np.inf)
     if times is not None:  # the next frame has the same residual, whatever its cause
@@ -135,21 +156,23 @@ def _left_over(state: Training, sample: Sample) -> tuple[np.ndarray, np.ndarray]
     return variances[::-1][:count], unshared
 
 
-def _best_start(sample: Sample, m: int, t: int, plan: Plan, rng: np.random.Generator) -> Training:
+def _best_start(sample: Examples, m: int, t: int, plan: Plan, rng: np.random.Generator) -> Training:
     """Train m modes on t inputs briefly from each start, until one gets down to the noise.
 
     Silent neurons stay silent, so they give the plain rival: a flat model, or an ellipse.
     """
-    scores, size = sample.scores, sample.n_directions
+    scores, n_directions, _ = sample
     inputs, steps = scores[:TRIAL_SHAPES, :t], min(plan.steps, TRIAL_STEPS)
     n, flat = len(inputs), inputs[:, :m] / inputs[:, :m].std(axis=0)
     surplus = min(max(6 + 4 * m, 14), 24, 2 + len(scores) // (2 * m))
-    noise = np.sum(scores[:, t:] ** 2) / max((len(scores) - t) * (size - t), 1)
-    overlap, tied = sample.overlap(n), m > (FREE_MODES if sample.times is None else 1)
+    noise = np.sum(scores[:, t:] ** 2) / max((len(scores) - t) * (n_directions - t), 1)
+    overlap = max(n / sample.n_independent, 1)
+    tied = m > (FREE_MODES if sample.times is None else 1)  # even two can wind along a path
     orderly = m <= CURVED_MODES or plan.cyclic
     trials, ellipses, seed = [], [], rng.integers(2**32)
     starts = propose_codes(inputs, m, plan.cyclic) if orderly else [flat]
-    for codes, sharpness in ((c, s) for c in starts for s in SHARPNESS[: 2 if m == 1 else 1]):
+    sharpnesses = SHARPNESS if m == 1 else SHARPNESS[:1]
+    for codes, sharpness in ((codes, each) for codes in starts for each in sharpnesses):
         same_rng = np.random.default_rng(seed)
         hidden = sharpness * spread_neurons(codes, plan.n_neurons or surplus, plan.cyclic, same_rng)
         state = begin(hidden, codes, inputs, plan.cyclic, overlap)
@@ -176,6 +199,16 @@ def _best_start(sample: Sample, m: int, t: int, plan: Plan, rng: np.random.Gener
         home = None if best.home is None else np.vstack([best.home, codes[n:]])
         best = best._replace(codes=codes, home=home)
     return best
+
+
+def _principal(state: Training, inputs: np.ndarray, n_neurons: int) -> Training:
+    """The best flat decoder is known exactly: its codes are the first scores."""
+    m, t = state.codes.shape[1], inputs.shape[1]
+    output = np.hstack([np.eye(t, m), np.zeros((t, 1 + n_neurons))])
+    state = state._replace(
+        network=Network(np.zeros((n_neurons, m + 1)), output), codes=inputs[:, :m]
+    )
+    return state._replace(losses=(state.error(inputs),))
 
 
 def _prune(state: Training, inputs: np.ndarray) -> Training:

@@ -8,7 +8,7 @@ from .network import Network
 
 FIRST_DECAY = 1e-3
 REVIEW_EVERY = 3  # steps between applications of the evidence rule
-SETTLED = 0.005  # stop when a review finds the description shorter by less than this per output
+LEAST_GAIN = 0.005  # stop when a review shortens the description by less than this per output
 BATCH = 500  # of the first-order stage
 MOST_BATCHES = 20  # by then the error is that of the network's size, not of the sample
 BATCH_DAMPING = 1e-4
@@ -60,7 +60,7 @@ def train(state: Training, targets: np.ndarray, steps: int, enough: float = 0.0)
         if last or step % REVIEW_EVERY == 0:
             state = system.review()
             length = description_length(state)
-            if last or length > shortest - SETTLED * targets.shape[1]:
+            if last or length > shortest - LEAST_GAIN * targets.shape[1]:
                 return best if length > shortest else state
             best, shortest = state, length
     return best
