@@ -11,7 +11,7 @@ from ...files.image_folders import ImageFolder, landmarks_on_images, read_folder
 from ...files.landmarks import write_landmarks
 
 TADPOLE = {"snout": 6, "right neck": 0, "left neck": 12, "mid tail": 17, "tail tip": 21}
-N_TADPOLES, N_BEGUN = 60, 3  # drawn; and labelled already, in the folder to practise on
+N_TADPOLES, N_BEGUN = 40, 3  # drawn; and labelled already, in the folder to practise on
 MIN_STUDIED = 20  # labelled pictures: half to learn from, and half to test
 
 

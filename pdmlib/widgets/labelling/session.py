@@ -121,7 +121,8 @@ class Session:
             self.labels.save(draft.picture, None if np.isnan(points).all() else points, draft.names)
             self._undo.append((draft, True, earlier))
             self._drafts.pop(draft.picture, None)
-            if draft.proposal is not None and np.isfinite(draft.proposal - points).any():
+            unlearned = earlier is None and draft.proposal is not None
+            if unlearned and np.isfinite(draft.proposal - points).any():
                 self.corrections[draft.picture] = _correction(draft, points)
             self.draft = self._opened(draft.picture)
             self._advance()
@@ -229,7 +230,9 @@ class Session:
             with suppress(ValueError):  # a blank picture, say: the user can still place points
                 if proposal is None:
                     proposal = trained.propose(image, None, {})
-                shape = trained.propose(image, proposal, pins) if pins else proposal.copy()
+                shown = proposal if draft.proposal is None else draft.shape
+                start = np.where(np.isnan(shown), proposal, shown)
+                shape = trained.propose(image, start, pins) if pins else proposal.copy()
         outside = ((shape < -0.5) | (shape > np.array(image.shape[1::-1]) - 0.5)).any(axis=1)
         shape[outside] = np.nan  # so that the user must place it, or call it not visible
         for landmark, point in draft.pins.items():

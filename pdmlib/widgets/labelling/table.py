@@ -70,8 +70,8 @@ class LabelTable:
                     f"Not saved: another window has named the landmarks {', '.join(self.names)}. "
                     "Run the cell again to use those."
                 )
-            shapes = {name: s for name, s in self.shapes.items() if name != picture}
-            self._write(shapes if shape is None else shapes | {picture: shape}, names)
+            rows = self.shapes | {picture: shape}
+            self._write({name: row for name, row in rows.items() if row is not None}, names)
 
     def rename(self, names: list[str]) -> None:
         """Give the labelled pictures' landmarks other names."""
