@@ -3,8 +3,9 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 from .folders import plain_name
 from .images import SUFFIXES as IMAGE_SUFFIXES
@@ -19,6 +20,16 @@ ENDING = re.compile("|".join(f"{re.escape(s)}$" for s in (".mrk.json", *IMAGE_SU
 SMALLEST_GROUP = 3  # on average, for a part of the names to count as a group
 
 
+class Way(NamedTuple):
+    """A way to join: a table's key column, with the specimens' names and its keys spelt alike."""
+
+    merit: tuple
+    table: Table
+    column: int
+    names: list[str]
+    keys: list[str]
+
+
 def join_groups(found: Landmarks, table_path: str | os.PathLike[str]) -> Landmarks:
     """A copy with the columns of a CSV file or workbook, joined by id, image or file name.
 
@@ -27,14 +38,16 @@ def join_groups(found: Landmarks, table_path: str | os.PathLike[str]) -> Landmar
     path = Path(table_path).expanduser()
     check_size(path, path.stat().st_size)
     text = "" if path.suffix.lower() in WORKBOOKS else read_text(path)
-    tables = [_table(path, s) for s in read_sheets(path, text, spaces=False).values() if s.rows[1:]]
+    sheets = read_sheets(path, text, spaces=False).values()
+    tables = [_table(path, sheet) for sheet in sheets if len(sheet.rows) > 1]
     ways = [way for table in tables for way in _ways(found, table)]
     if not ways:
         raise ValueError(
             f"{path}: no column matches the specimens' ids, images or files. It needs a header, "
             f"and a column with names such as {listed(dict.fromkeys(found.ids), 3)}."
         )
-    _, table, key, names, keys = max(ways, key=lambda way: way[0])
+    _, table, key, names, keys = max(ways, key=lambda way: way.merit)
+    _check_keys(table, key, names, keys)
     columns = [c for c in table.others([key]) if table.header[c] or not table.counts_rows(c)]
     if not columns:
         raise ValueError(f"{path} has no column of groups beside {quote(table.header[key])}.")
@@ -64,23 +77,31 @@ def join_groups(found: Landmarks, table_path: str | os.PathLike[str]) -> Landmar
 
 
 def _table(path: Path, sheet: Sheet) -> Table:
-    """The header is the first row that is about as full as those below it; titles are not."""
-    counts = [sum(bool(cell.strip()) for cell in row) for row in sheet.rows[:N_TOP_ROWS]]
+    """The header is about as full as the rows below it, and may name an id; titles are neither."""
+    top = sheet.rows[:N_TOP_ROWS]
+    counts = [sum(bool(cell.strip()) for cell in row) for row in top]
     usual = sorted(counts)[len(counts) // 2]
-    start = next(n for n, count in enumerate(counts) if count >= max(usual - 1, min(usual, 2)))
-    return Table.below(path, sheet, sheet.rows[start], start + 1)
+    full = [n for n, count in enumerate(counts) if count >= max(usual - 1, min(usual, 2))]
+    n_times = Counter(cell for row in top for cell in row)
+
+    def names_id(row: list[str]) -> bool:
+        return any(n_times[row[column]] == 1 for column in named_columns(row, SPECIMEN_NAMES))
+
+    start = next((n for n in full[:3] if names_id(top[n])), full[0])
+    ragged = sheet._replace(separator="")  # as in a workbook, rows may end early
+    return Table.below(path, ragged, top[start], start + 1)
 
 
-def _ways(found: Landmarks, table: Table) -> list[tuple[tuple, Table, int, list[str], list[str]]]:
-    """Each way to join: its merit, the table, its key column, and the names on both sides."""
+def _ways(found: Landmarks, table: Table) -> Iterator[Way]:
     columns = table.others([])
+    named = named_columns(table.header, SPECIMEN_NAMES, columns)
     headed = [column for column in columns if table.header[column]]
-    id_like = named_columns(table.header, SPECIMEN_NAMES, columns) or headed[:1]
-    sources = [found.image_names, found.ids, found.files]
+    unique = [column for column in headed if len(set(table.text(column))) == len(table.rows)]
+    numbers = [] if any(map(table.holds_words, unique)) else unique
+    id_like = named or headed[:1] + numbers
     spellings: list[Callable[[str], str]] = [str, _with_folder, _bare]
-    ways: list = []
     for spell in spellings:
-        spelt = [list(map(spell, source)) for source in sources]
+        spelt = [list(map(spell, source)) for source in (found.image_names, found.ids, found.files)]
         for column in columns:
             keys = list(map(spell, table.text(column)))
             own = found.metadata.get(table.header[column], [])
@@ -90,9 +111,24 @@ def _ways(found: Landmarks, table: Table) -> list[tuple[tuple, Table, int, list[
                 # Small numbers match by chance: only the table's id column will do.
                 if shared and (not counted or column in id_like):
                     n_matched = sum(name in shared for name in names)
-                    merit = (not counted and 2 * n_matched > len(names), len(shared), n_matched)
-                    ways.append((merit, table, column, names, keys))
-    return ways
+                    by_words = not counted and 2 * n_matched > len(names)
+                    chosen = column in named or not table.counts_rows(column)
+                    yield Way(
+                        (by_words, len(shared), n_matched, chosen), table, column, names, keys
+                    )
+
+
+def _check_keys(table: Table, key: int, names: list[str], keys: list[str]) -> None:
+    """Refuse a table that would join, but wrongly."""
+    if table.header[key] in set(names) - set(keys):
+        raise ValueError(f"{table.path} starts with a specimen. Put a row of headings above it.")
+    n_keys = len(set(keys))
+    counts = {frozenset(str(first + n) for n in range(n_keys)) for first in (0, 1)}
+    if {frozenset(names), frozenset(keys)} == counts:
+        raise ValueError(
+            f"{table.path}: of its ids and the specimens', one counts from 0 and the other from 1. "
+            "Number them alike, or add a column of the images' names."
+        )
 
 
 def _with_folder(name: str) -> str:

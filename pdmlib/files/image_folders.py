@@ -93,12 +93,13 @@ def landmarks_on_images(folder: Path, files: str | os.PathLike[str] | None = Non
     by_stem: dict[str, list[Path]] = {}
     for path in image_files(folder):
         by_stem.setdefault(plain_name(path.stem), []).append(path)
+    folders = {plain_name(path.parent.name) for own in by_stem.values() for path in own} - {""}
     notes: list[str] = []
     sets: list[Landmarks] = []
     paths: list[Path] = []
     each = read_each(Path(files or folder).expanduser(), 2, notes, on_images=True)
     for found in sorted(each, key=lambda found: "check" in found.metadata):  # predictions last
-        images = _images_of(found, by_stem, notes)
+        images = _images_of(found, by_stem, folders, notes)
         if images:
             sets.append(found.take(images))
             paths += images.values()
@@ -119,27 +120,33 @@ def landmarks_on_images(folder: Path, files: str | os.PathLike[str] | None = Non
         except ValueError as error:
             notes.append(f"Left out: {error}")
     shapes = place_upright(found.take(rows.values()), headers, notes)
-    for path, shape in shapes.items():
-        if not lies_on(shape, headers[path][0]):
-            raise ValueError(
-                f"The landmarks of {path} do not lie on it. They must be in pixels of the image at "
-                "its present size, the right way up."
-            )
+    off = [path for path, shape in shapes.items() if not lies_on(shape, headers[path][0])]
+    for path in off:
+        problem = (
+            f"The landmarks of {path} do not lie on it. They must be in pixels of the image at "
+            "its present size, the right way up."
+        )
+        if 4 * len(off) > len(headers):  # with so many, the rest may lie on theirs by chance
+            raise ValueError(problem)
+        notes.append(f"Left out: {problem}")
+        del shapes[path]
     return Labels(shapes, found.names, found.parts, notes)
 
 
 def _images_of(
-    found: Landmarks, by_stem: dict[str, list[Path]], notes: list[str]
+    found: Landmarks, by_stem: dict[str, list[Path]], folders: set[str], notes: list[str]
 ) -> dict[int, Path]:
     """The image of each specimen of one file: that which it names, or the file's namesake."""
     file, images, strays = Path(found.files[0]), {}, []
-    to_check, alone = found.to_check, len(found.ids) == 1
+    to_check = found.to_check
     for row, image in enumerate(found.image_names):
-        # A TPS id is often just a count, so it is tried only if no image is named.
-        names = [file.stem] * alone + [image or found.ids[row]] * (
-            found.frames is None or bool(image)
-        )
-        paths = next(filter(None, (_images_called(name, file, by_stem) for name in names)), [])
+        names = [file.stem] if len(found.ids) == 1 else []
+        if image:
+            names.append(image)
+        elif found.frames is None or found.likelihood is None:  # a tracker's ids only count
+            names.append(found.ids[row])
+        meant = (_images_called(name, file, by_stem, folders) for name in names)
+        paths = next(filter(None, meant), [])
         if len(paths) != 1:
             strays.append(image or found.ids[row])
         elif to_check[row]:
@@ -151,15 +158,25 @@ def _images_of(
     return images
 
 
-def _images_called(name: str, file: Path, by_stem: dict[str, list[Path]]) -> list[Path]:
+def _images_called(
+    name: str, file: Path, by_stem: dict[str, list[Path]], folders: set[str]
+) -> list[Path]:
     """The images that a name in `file` may mean. It may be a path on someone else's computer."""
     written = PureWindowsPath(plain_name(name))
     stem = written.stem if written.suffix in SUFFIXES else written.name
 
-    def likeness(path: Path) -> tuple[bool, ...]:
-        same_folder = plain_name(path.parent.name) == written.parent.name
-        return same_folder, path.parent == file.parent, path.suffix.lower() == written.suffix
+    def in_named_folder(path: Path) -> bool:
+        return plain_name(path.parent.name) == written.parent.name
 
+    def likeness(path: Path) -> tuple[bool, ...]:
+        beside = path.parent == file.parent
+        return in_named_folder(path), beside, path.suffix.lower() == written.suffix
+
+    # If the folder that it names is here, a namesake in another folder is another picture.
     candidates = by_stem.get(stem, [])
+    if written.parent.name and in_named_folder(file):
+        candidates = [p for p in candidates if in_named_folder(p) or file.parent in p.parents]
+    elif written.parent.name in folders:
+        candidates = [p for p in candidates if in_named_folder(p) or file.parent == p.parent]
     best = max(map(likeness, candidates), default=None)
     return [path for path in candidates if likeness(path) == best]

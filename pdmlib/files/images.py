@@ -111,7 +111,7 @@ def _opened(path: str | os.PathLike[str]) -> Iterator[tuple[Any, tuple[int, int]
 
 
 def _deep_tiff(file: Any) -> Any:
-    """The first page of a TIFF with over 8 bits to a sample, which Pillow misreads; or None."""
+    """The first page of a TIFF with signed or deep samples, which Pillow misreads; or None."""
     start = file.read(2)
     file.seek(0)
     if start not in (b"II", b"MM"):
@@ -122,7 +122,8 @@ def _deep_tiff(file: Any) -> Any:
     if page.size > 4 * MAX_PIXELS:
         raise Image.DecompressionBombError
     file.seek(0)
-    return page if np.max(page.bitspersample) > 8 and page.photometric <= 2 else None  # grey or RGB
+    is_deep = np.max(page.bitspersample) > 8 or page.sampleformat == tifffile.SAMPLEFORMAT.INT
+    return page if is_deep and page.photometric <= tifffile.PHOTOMETRIC.RGB else None
 
 
 def _tiff_pixels(page: Any) -> np.ndarray:

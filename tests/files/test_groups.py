@@ -28,9 +28,11 @@ def join(tmp_path):
     "text",
     [
         "id,site\n2,low land\n0,hill\n1,hill",
-        "Sites, 2024\n\nsite;photo\nlow land;c 3.jpg\nhill;É 1.jpg\nhill;b 2.tif".replace(
-            ", 2024", ""
-        ),
+        "Sites\n\nsite;photo\nlow land;c 3.jpg\nhill;É 1.jpg\nhill;b 2.tif",
+        "Table 1. Wings, by site\nid,site\n2,low land\n0,hill\n1,hill",
+        "id,site,remark\n2,low land,torn\n0,hill\n1,hill",
+        "site,wing\nlow land,2\nhill,0\nhill,1",
+        "No,wing,site\n0,2,low land\n1,0,hill\n2,1,hill",
         "wing\tsite\nb 2\thill\né 1\thill\nc 3\tlow land",
         '"","wing","site"\n"1","c 3","low land"\n"2","b 2","hill"\n"3","é 1","hill"',
         "id,file,site\n0,c 3,low land\n1,b 2,hill\n2,é 1,hill",  # a count that is not the TPS id
@@ -72,6 +74,8 @@ def test_namesakes_in_two_folders_stay_apart(join):
         ("name,age\nx,0\ny,1\nz,2", "no column matches"),
         ("id,sex\n0,f\n1,m\n1,f", 'different rows for "1"'),
         ("id\n0\n1", "no column of groups"),
+        ("id,sex\n1,f\n2,m\n3,f", "one counts from 0 and the other from 1"),
+        ("0,f\n1,m\n2,f", "starts with a specimen"),
         ("id,sex", "no column matches"),
     ],
 )

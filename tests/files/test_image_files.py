@@ -105,8 +105,36 @@ def test_landmarks_find_their_images(tmp_path):
     assert_allclose(found.shapes, SHAPE + np.reshape([0, 0.3, 0.3, 0.1, 0.2], (5, 1, 1)))
     assert len(found.notes) == 1 and "4.png has no landmarks" in found.notes[0]
     write_landmarks(tmp_path / "a/4.pts", SHAPE * 10)
-    with pytest.raises(ValueError, match=r"4\.png do not lie on it"):
+    found = read_folder(tmp_path, landmarks=True)
+    assert len(found.names) == 5 and "4.png do not lie on it" in found.notes[0]
+    write_landmarks(tmp_path / "a/1.pts", SHAPE * 10)
+    with pytest.raises(ValueError, match=r"1\.png do not lie on it"):
         read_folder(tmp_path, landmarks=True)
+
+
+@pytest.mark.parametrize("table", ["a/labels.csv", "all.csv"])
+def test_landmarks_of_a_lost_image_do_not_go_to_its_namesake(tmp_path, table):
+    for name in ("a/2.png", "b/1.png"):
+        put(tmp_path / name)
+    write_landmarks(tmp_path / table, [SHAPE, SHAPE + 1], ["a/1.png", "a/2.png"])
+    write_landmarks(tmp_path / "b/labels.csv", SHAPE + 2, ["b/1.png"])
+    found = read_folder(tmp_path, landmarks=True)
+    assert_allclose(found.shapes, [SHAPE + 1, SHAPE + 2])
+    assert 'no one image matches "a/1.png"' in found.notes[0]
+
+
+def test_a_persons_table_may_name_images_by_their_frame(tmp_path):
+    for n in range(2):
+        put(tmp_path / f"{n}.png")
+    rows = (",".join(map(str, [n, *(SHAPE + n).ravel()])) for n in (1, 0))
+    (tmp_path / "a.csv").write_text("\n".join(["frame,x1,y1,x2,y2,x3,y3", *rows]))
+    assert_allclose(read_folder(tmp_path, classes=False, landmarks=True).shapes, [SHAPE, SHAPE + 1])
+
+
+def test_a_tiff_of_signed_bytes(tmp_path):
+    levels = np.arange(-100, 100, dtype=np.int8).reshape(10, 20)
+    tifffile.imwrite(tmp_path / "a.tif", levels)
+    assert_array_equal(read_image(tmp_path / "a.tif"), levels)
 
 
 def test_a_readme_or_one_broken_landmark_file_does_not_cost_the_folder(tmp_path):

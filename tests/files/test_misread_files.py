@@ -45,7 +45,7 @@ def read(tmp_path):
 
 
 @pytest.mark.parametrize("suffix", [".tps", ".csv"])
-@pytest.mark.parametrize("code", [9999, -9999, -9999.99, -999, 999, 0, -99])
+@pytest.mark.parametrize("code", [9999, -9999, -9999.99, -999, 999, 999.99, 0, -99, -99.9])
 def test_codes_for_missing_in_every_format(tmp_path, suffix, code):
     coded, right = SHAPES.copy(), SHAPES.copy()
     for place in ((1, 0), (2, 3), (2, 4), 5):
@@ -148,7 +148,7 @@ def test_imagej_measurements_name_nothing(read, means):
     assert found.y_down and not found.metadata
 
 
-@pytest.mark.parametrize("label", ["{}.jpg", "{}.jpg:0120-0044", "{}.jpg:{}"])
+@pytest.mark.parametrize("label", ["{}.jpg", "{}.jpg:0120-0044", "{}.jpg:{}", "stack:{}.jpg"])
 def test_imagej_labels_name_the_image(read, label):
     rows = [(n + 1, label.format(w, n), 0, x, y, 1) for n, (w, _, x, y) in enumerate(POINTS)]
     summary = [(49 + n, name, 0, 1, 2, 1) for n, name in enumerate(["Mean", "SD", "Min", "Max"])]
@@ -179,7 +179,13 @@ def test_one_heading_that_says_is_enough(read, header):
     assert found.names == NAMES
 
 
-@pytest.mark.parametrize("labels", [["Mean"], ["SD"], ["mean", "s.d.", "N"], ["Min", "Average:"]])
+@pytest.mark.parametrize(
+    "labels",
+    [
+        *(["Mean"], ["SD"], ["mean", "s.d.", "N"], ["Min", "Average:"], ["Min", "Max"]),
+        *(["Mean (n=8)", "Standard error", "95% CI"], ["Consensus"]),
+    ],
+)
 def test_last_rows_of_summaries_are_no_specimens(read, labels):
     header = ["id", "state", *(f"{axis}{n}" for n in range(6) for axis in "xy")]
     rows = [[f"w{n}", "SD", *shape.ravel()] for n, shape in enumerate(SHAPES)]
@@ -289,3 +295,115 @@ def test_replicates_are_not_further_landmarks(read):
 def test_a_code_in_one_axis_counts_if_nothing_else_comes_near(read):
     assert np.isnan(read("x1,y1,x2,y2\n1,-9999,3,4").shapes[0, :, 0]).tolist() == [True, False]
     assert not np.isnan(read("x1,y1,x2,y2\n1,9999,3,9000").shapes).any()
+
+
+def wide(shapes=SHAPES, **columns):
+    header = [*columns, *(f"{axis}{n}" for n in range(shapes.shape[1]) for axis in "xy")]
+    rows = zip(shapes, *columns.values(), strict=True)
+    return lines(header, *([*cells, *shape.ravel()] for shape, *cells in rows))
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"id": range(8), "size": ["small"] * 5 + ["average"] * 3},
+        {"state": ["SD", "ND"] * 3 + ["ND", "SD"], "id": range(8)},
+        {"name": [*"abcdefg", "Steven Devlin"]},
+        {"id": range(8), "marker": "abcdefgh"},
+        {"id": range(8), "field": [1, 2] * 4},
+        {"id": range(8), "check": ["JB", "TRUE", "x", "2024-01-02"] * 2},
+    ],
+)
+def test_a_users_own_words_change_nothing(read, columns):
+    found = read(wide(**columns))
+    assert_array_equal(found.shapes, SHAPES)
+    assert not found.to_check.any() and found.frames is None and not found.notes
+
+
+def test_a_landmark_may_be_called_median_and_a_confidence_may_be_a_word(read):
+    rows = [(name.replace("paw", "median"), x, y, "high") for _, name, x, y in POINTS[:6]]
+    assert_array_equal(read(lines("landmark,x,y,confidence", *rows)).shapes, SHAPES[:1])
+
+
+def test_a_trackers_landmark_may_have_any_name(read):
+    header = [f"{n}.{part}" for n in ("box", *NAMES[1:]) for part in ("x", "y", "score")]
+    rated = np.dstack([SHAPES, np.ones((8, 6))])
+    assert_array_equal(read(lines(header, *rated.reshape(8, -1))).shapes, SHAPES)
+
+
+@pytest.mark.parametrize("first", [np.nan, 3])
+def test_an_origin_far_from_the_rest_stays_though_one_specimen_lacks_it(read, first):
+    shapes = SHAPES + 900
+    shapes[:, 0], shapes[0, 0] = 0, first
+    assert_array_equal(read(wide(shapes)).shapes, shapes)
+
+
+def test_a_stray_zero_in_a_triangle(read):
+    shapes = SHAPES[:, :3].copy()
+    shapes[2, 1] = 0
+    assert np.argwhere(np.isnan(read(wide(shapes)).shapes[..., 0])).tolist() == [[2, 1]]
+
+
+@pytest.mark.parametrize("kinds", ["aaabbb", "ababab", "aabbbb"])
+@pytest.mark.parametrize("heading", ["landmark", "name"])
+def test_a_kind_of_landmark_does_not_split_a_shape(read, heading, kinds):
+    rows = [(name, kind, *p) for name, kind, p in zip(NAMES, kinds, SHAPES[0], strict=True)]
+    assert_array_equal(read(lines(f"{heading},type,x,y", *rows)).shapes, SHAPES[:1])
+
+
+def test_an_unknown_column_with_two_values_may_be_anything(read):
+    rows = [(n + 1, 255 * (n < 3), *point) for n, point in enumerate(SHAPES[0])]
+    with pytest.raises(ValueError, match='"intensity" may name specimens'):
+        read(lines("n,intensity,x,y", *rows))
+    for header in ("No,Mean,X,Y", " ,Mean,XM,YM"):
+        assert_array_equal(read(lines(header, *rows)).shapes, SHAPES[:1])
+
+
+def test_rows_go_by_their_numbers_or_their_rois_names(read):
+    rows = [(n + 1, *point) for n, point in enumerate(SHAPES[0])]
+    assert_array_equal(read(lines("id,x,y", *rows[::-1])).shapes, SHAPES[:1])
+    points = POINTS[:6] + POINTS[11:5:-1]
+    rows = [(n + 1, f"{w}.tif:{name}", x, y) for n, (w, name, x, y) in enumerate(points)]
+    assert_array_equal(read(lines(" ,Label,X,Y", *rows)).shapes, SHAPES[:2])
+
+
+def test_files_that_each_lack_another_landmark_are_matched(read, tmp_path):
+    for n in range(3):
+        read(deeplabcut(np.delete(SHAPES, n, axis=1), np.delete(NAMES, n)), f"{n}.csv")
+    found = read_landmarks(tmp_path)
+    right = np.tile(SHAPES, (3, 1, 1))
+    right[range(24), np.repeat(range(3), 8)] = np.nan
+    assert_array_equal(found.shapes[:, list(map(found.names.index, NAMES))], right)
+
+
+def test_a_folder_may_hold_prose_and_filtered_copies(read, tmp_path):
+    read(deeplabcut(SHAPES + 1), "day_filtered.csv")
+    read(deeplabcut(SHAPES), "day.csv")
+    (tmp_path / "notes.txt").write_text("Filmed 2020 05\nby me")
+    assert_array_equal(read_landmarks(tmp_path).shapes, SHAPES)
+
+
+def test_bookstein_coordinates_are_neither_missing_nor_yolo(read):
+    z = SHAPES @ (1, 1j)
+    z = (z - z[:, :1]) / (z[:, 3:4] - z[:, :1])
+    shapes = np.dstack([z.real, z.imag])[:, [0, 3, 1, 2]].round(3) + 0
+    text = lines(*shapes.reshape(8, -1)).replace(",", " ")
+    assert_array_equal(read(text, "a.txt").shapes, shapes)
+
+
+def test_rs_array_is_refused_without_its_row_names_too(read):
+    header = [f"{axis}.{n + 1}" for n in range(8) for axis in "XY"]
+    with pytest.raises(ValueError, match="each row seems to be a landmark"):
+        read(lines(header, *SHAPES.transpose(1, 0, 2).reshape(6, -1)))
+
+
+def test_a_long_table_asks_unless_its_points_plainly_agree(read):
+    scattered = SHAPES + np.random.default_rng(1).normal(0, 300, (8, 1, 2))
+    rows = [(f"w{w}", name, *scattered[w, n]) for n, name in enumerate(NAMES) for w in range(8)]
+    with pytest.raises(ValueError, match="could name the specimen or the landmark"):
+        read(lines("wing,name,x,y", *rows))
+
+
+def test_tps_ids_above_and_below_are_refused(read):
+    with pytest.raises(ValueError, match="ID= stands both above"):
+        read("ID=a\nLM=1\n1 2\nID=b\nLM=1\n3 4\nID=c\n", "a.tps")

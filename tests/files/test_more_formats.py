@@ -132,6 +132,11 @@ def test_slicer_is_given_in_lps_and_matched_by_name(read):
     assert (found.ids, found.names) == (list("123456"), list("abc"))
 
 
+def test_a_specimen_that_slicer_saved_in_both_formats_counts_once(read):
+    with pytest.warns(UserWarning, match=r'as copies of other files: "a\.fcsv"'):
+        assert read({"a.mrk.json": markups(SKULL), "a.fcsv": fcsv(SKULL)}).ids == ["a"]
+
+
 def test_a_point_that_slicer_has_not_defined_is_missing(read):
     files = {
         "a.json": markups(SKULL, status="missing"),
@@ -197,6 +202,8 @@ def test_coco(read):
         ("a.xml", "<annotations><version>1.1</version></annotations>", "CVAT.*COCO Keypoints"),
         ("a.txt", "0 0.5 0.5 0.4 0.4 0.25 0.27 2 0.56 0.24 2.000000\n" * 4, "YOLO.*COCO"),
         ("a.txt", "".join(f"{n % 3} 0.5 0.5 0.4 0.4 1.02 -0.01 2\n" for n in range(6)), "YOLO"),
+        ("a.txt", "".join(f"{n}.0 0.5 0.5 0.4 0.4 0.2 0.3 2.0\n" for n in range(3)), "YOLO"),
+        ("a.txt", "".join(f"{n} 0.5 0.5 0.4 0.4 0.2 0.3\n" for n in (0, 1, 1)), "YOLO"),
         ("a.txt", "1 0.5 0.5 0.4 0.4 0.25 0.27 0.56 0.24 0.1 0.2", "YOLO"),
     ],
 )

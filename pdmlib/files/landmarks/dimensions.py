@@ -1,8 +1,12 @@
-"""Telling 2-D from 3-D in rows of coordinates that do not say which they are."""
+"""What the points say of a table that does not name its dimensions or its layout."""
 
 import numpy as np
 
 CENTRED = 1e-3  # a centroid this near zero, against the shape's extent, is no accident
+# Of 15 real data sets, most have an `unlikeness` under 1/2. Three, of scattered animals, pass 2.
+CLEARLY = 2
+TINY = 1e-9
+N_COMPARED = 30  # specimens and landmarks: enough to tell where a landmark belongs
 
 
 def split_points(values: np.ndarray, n_dims: int | None, where: str) -> np.ndarray:
@@ -42,14 +46,31 @@ def other_layout(shapes: np.ndarray) -> str:
     shifts = _spread(stacked - stacked.mean(axis=0)) < _spread(whole - whole.mean(axis=0)) / 2
     if _centred(stacked) or (n_landmarks > 3 and apart) or (len(whole) > 2 and shifts):
         return "all x and then all y"
-    return "a specimen each, with a landmark to a row" if looks_transposed(whole, 4) else ""
+    if unlikeness(whole) > CLEARLY:
+        return "a specimen each, with a landmark to a row"
+    return ""
 
 
-def looks_transposed(shapes: np.ndarray, factor: float = 1) -> bool:
-    """Whether a landmark varies over the specimens `factor` times more than a shape's points do."""
+def unlikeness(shapes: np.ndarray) -> float:
+    """How much the shapes differ, against how much they would with specimens for landmarks."""
+    if len(shapes) < 3 or shapes.shape[1] < 2:
+        return 0
     points = np.ma.masked_invalid(shapes)
-    enough = len(shapes) > 2 and shapes.shape[1] > 1
-    return enough and bool(_spread(points.swapaxes(0, 1)) > factor * _spread(points))
+    exchanged = points.swapaxes(0, 1)
+    with np.errstate(all="ignore"):
+        ratio = np.sqrt(_spread(exchanged) / _spread(points))
+        if min(shapes.shape[:2]) > 4:  # with fewer points, any two shapes are much alike
+            ratio *= (_misfit(points) + TINY) / (_misfit(exchanged) + TINY)
+    return float(np.ma.filled(ratio, 0))
+
+
+def _misfit(shapes: np.ndarray) -> float:
+    """How much the distances between a shape's points differ among shapes, apart from size."""
+    some = shapes[:: len(shapes) // N_COMPARED + 1, :: shapes.shape[1] // N_COMPARED + 1]
+    distances = ((some[:, :, None] - some[:, None]) ** 2).sum(axis=3) ** 0.5
+    usual = distances.mean(axis=0)
+    sizes = distances.mean(axis=(1, 2), keepdims=True) / usual.mean()
+    return np.abs(distances - sizes * usual).mean()
 
 
 def _spread(shapes: np.ndarray) -> float:

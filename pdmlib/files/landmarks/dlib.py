@@ -39,7 +39,7 @@ def read_dlib(path: Path, text: str, n_dims: int | None) -> Landmarks:
         where, parts = f"{path}: specimen {quote(name)}", list(box.iter("part"))
         check_unique(list(map(_name, parts)), where)
         cells = [part.get(axis, f"no {axis}") for part in parts for axis in "xy"]
-        points = to_numbers(cells, ([where] * len(cells)).__getitem__)
+        points = to_numbers(cells, lambda _: where)  # noqa: B023 (called at once)
         shape[[position[_name(part)] for part in parts]] = points.reshape(-1, 2)
     metadata = {"image": list(boxes.values())}
     if any(labels := [box.findtext("label", "").strip() for box in boxes]):

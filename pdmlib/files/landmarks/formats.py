@@ -63,9 +63,7 @@ SUFFIXES = tuple(dict.fromkeys([*(s for kind in FORMATS.values() for s in kind.s
 UNREAD_SUFFIXES = {
     (".h5", ".hdf5"): "an HDF5 file. Use the CSV that DeepLabCut (save_as_csv) or SLEAP exports",
     (".slp",): "a SLEAP project, in HDF5. In SLEAP, use Export Analysis CSV",
-    (
-        ".pp",
-    ): "a MeshLab file of picked points. Export them as a CSV with the columns name, x, y, z",
+    (".pp",): "MeshLab's picked points. Export them as a CSV with the columns name, x, y, z",
     (".roi",): "an ImageJ ROI. In ImageJ, use Analyze > Measure and save the results as CSV",
     (".zip",): "an archive. Unpack it; of an ImageJ ROI set, Measure and save the results as CSV",
     (".xls", ".ods"): "a kind of workbook that cannot be read. Save it as .xlsx or .csv",
@@ -75,7 +73,11 @@ UNREAD_MARKS = {
     "<PickedPoints>": UNREAD_SUFFIXES[(".pp",)],
 }
 YOLO = "in YOLO's format, with a class and a box before the points. Export COCO Keypoints"
-YOLO_ROW = re.compile(r"\d{1,3}( (0|1|0\.\d+|1\.0+)){4}( (-?[012](\.\d+)?|[\d.]+e-\d+))*")
+YOLO_ROW = re.compile(
+    r"\d{1,3}(\.0+)?"  # the class
+    r"( (0\.0*[1-9]\d*|1(\.0+)?)){4}"  # the box
+    r"( (-?[012](\.\d+)?|[\d.]+e-\d+))*"  # the points
+)
 
 
 def read_file(path: Path, n_dims: int | None) -> Landmarks:
@@ -110,8 +112,12 @@ def _format_of(path: Path, top: str) -> Format:
 
 
 def _is_yolo(top: str) -> bool:
-    """Whether each row is a class and then fractions. Classes that never repeat would be ids."""
+    """Whether each row is a class and then fractions, and the classes are not just ids."""
     rows = [" ".join(row.split()) for row in top.strip().splitlines()]
-    rows = rows[:-1] or rows  # the last may be cut off
+    if len(top) > N_TOP / 2:
+        rows = rows[:-1] or rows  # the last may be cut off
+    if "." not in top or not all(map(YOLO_ROW.fullmatch, rows)):
+        return False
     classes = {row.partition(" ")[0] for row in rows}
-    return "." in top and all(map(YOLO_ROW.fullmatch, rows)) and len(classes) < max(len(rows), 2)
+    visibilities = all(re.search(r" [012](\.0+)?$", row) for row in rows)
+    return visibilities or len(rows) == 1 or len(classes) < len(rows)

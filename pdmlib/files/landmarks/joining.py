@@ -12,6 +12,8 @@ from .formats import FORMATS
 from .landmarks import Landmarks
 from .text import check_equal, in_number_order, listed, missing_points, only_numbered, quote
 
+Names = dict[str, str]  # a file's names of landmarks, by the keys that they are matched by
+
 
 def join(sets: list[Landmarks]) -> Landmarks:
     """Each specimen's file and folder become groups."""
@@ -34,8 +36,10 @@ def join(sets: list[Landmarks]) -> Landmarks:
         n_without = sum(items is None for items in lists)
         if n_without == len(sets) or (n_without and absent is None):
             return None
-        pairs = zip(lists, sets, strict=True)
-        return [x for xs, found in pairs for x in ([absent] * len(found.ids) if xs is None else xs)]
+        chained: list = []
+        for items, found in zip(lists, sets, strict=True):
+            chained.extend([absent] * len(found.ids) if items is None else items)
+        return chained
 
     ids, notes = chain("ids"), chain("notes")
     shapes = missing_points(len(ids), n_landmarks, sets[0].shapes.shape[2], f"{paths[0].parent}:")
@@ -53,69 +57,84 @@ def join(sets: list[Landmarks]) -> Landmarks:
     if short := [path.name for path, p in zip(paths, places, strict=True) if len(p) < n_landmarks]:
         notes.append(f"Landmarks that a file does not name are missing, in {listed(short)}.")
 
-    columns = dict.fromkeys(name for found in sets for name in found.metadata)
+    metadata: dict[str, list[str]] = {name: [] for found in sets for name in found.metadata}
+    for found in sets:
+        for name, cells in metadata.items():
+            cells += found.metadata.get(name, [""] * len(found.ids))
     in_order = (f for f, place in zip(sets, places, strict=True) if place == [*range(n_landmarks)])
     scales, frames = chain("scales", np.nan), chain("frames")
     return Landmarks(
         shapes,
         ids,
         chain("formats"),
-        {c: [v for f in sets for v in f.metadata.get(c, [""] * len(f.ids))] for c in columns},
-        next((found.parts for found in in_order if found.parts), None),
-        names,
-        chain("curves", []),
-        scales and np.array(scales),
-        None if np.isnan(likelihood).all() else likelihood,
-        notes,
-        frames and np.array(frames),
-        chain("tracks"),
-        chain("files"),
-        chain("axes"),
+        metadata,
+        parts=next((found.parts for found in in_order if found.parts), None),
+        names=names,
+        curves=chain("curves", []),
+        scales=scales and np.array(scales),
+        likelihood=None if np.isnan(likelihood).all() else likelihood,
+        notes=notes,
+        frames=frames and np.array(frames),
+        tracks=chain("tracks"),
+        files=chain("files"),
+        axes=chain("axes"),
     )
 
 
 def _match(sets: list[Landmarks]) -> tuple[list[str] | None, list[list[int]]]:
     """The names of all the landmarks, and the places among them of each file's."""
-    keys = [_keys(found) for found in sets]
-    named = [index for index, own in enumerate(keys) if own]
-    in_order = [list(range(found.shapes.shape[1])) for found in sets]
-    if not named:
-        return None, in_order
-    fullest = max(named, key=lambda index: len(keys[index]))
-    names = dict(keys[fullest])
-    sparse = all(FORMATS[sets[index].formats[0]].sparse for index in named)
-    differ = [index for index in named if keys[index].keys() != names.keys()]
-    counted = [index for index in named if _only_counts(keys[index])]
-    if counted != named:  # beside words, even "p1" is a name
-        counted = [index for index in counted if "".join(keys[index].values()).isdigit()]
-    # Numbers that skip some of another file's are names. Others that differ are just a count.
-    skipping = [i for i in differ if keys[i].keys() < names.keys() and _has_gaps(keys[i])]
-    if counted and not sparse and differ != skipping:
-        for index in counted:
-            if _has_gaps(keys[index]):
-                file = sets[index].files[0]
-                sets[index].notes.append(f"{file} skips numbers; its points go by their order.")
-            sets[index].names = None
-        return _match(sets)
-    for index in differ:
-        own = keys[index].keys()
-        if own.isdisjoint(keys[fullest]) or not (sparse or own <= names.keys()):
-            extra = listed(name for key, name in keys[index].items() if key not in names)
-            lacking = listed(name for key, name in names.items() if key not in own)
-            raise ValueError(
-                f"{sets[index].files[0]} has the landmarks {extra}, where {sets[fullest].files[0]} "
-                f"has {lacking}. Give a landmark the same name in every file."
-            )
-        names = names | keys[index]
+    keys = {found: _keys(found) for found in sets if found.names}
+    sparse = all(FORMATS[found.formats[0]].sparse for found in keys)
+    for found in [] if sparse else _merely_counted(keys):
+        if _has_gaps(keys.pop(found)):
+            found.notes.append(f"{found.files[0]} skips numbers; its points go by their order.")
+        found.names = None
+    names = _all_names(keys, sparse)
     order = in_number_order(names) if sparse else list(names)
     position = {key: place for place, key in enumerate(order)}
-    places = [
-        [position[k] for k in own] or usual for own, usual in zip(keys, in_order, strict=True)
-    ]
-    return [names[key] for key in order], places
+
+    def places(found: Landmarks) -> list[int]:
+        if found in keys:
+            return [position[key] for key in keys[found]]
+        return list(range(found.shapes.shape[1]))
+
+    return [names[key] for key in order] or None, list(map(places, sets))
 
 
-def _keys(found: Landmarks) -> dict[str, str]:
+def _merely_counted(keys: dict[Landmarks, Names]) -> list[Landmarks]:
+    """The files whose labels only count their points, if the files count in different ways."""
+    fullest = max(keys.values(), key=len).keys()
+    differing = [own for own in keys.values() if own.keys() != fullest]
+    if all(own.keys() < fullest and _has_gaps(own) for own in differing):
+        return []  # numbers that skip some of another file's are names
+    counted = [found for found, own in keys.items() if _only_counts(own)]
+    if len(counted) == len(keys):
+        return counted
+    return [found for found in counted if "".join(keys[found].values()).isdigit()]  # not "p1"
+
+
+def _all_names(keys: dict[Landmarks, Names], sparse: bool) -> Names:
+    """The fullest file's names and then the others', unless two may be for one landmark."""
+    if not keys:
+        return {}
+    fullest = max(keys, key=lambda found: len(keys[found]))
+    names = dict(keys[fullest])
+    schemes = {frozenset(own) for own in keys.values()}
+    for found, own in keys.items():
+        extra = {key: name for key, name in own.items() if key not in keys[fullest]}
+        lacking = {key: name for key, name in keys[fullest].items() if key not in own}
+        together = (any({a, b} <= scheme for scheme in schemes) for a in extra for b in lacking)
+        if extra == own or not (sparse or all(together)):
+            raise ValueError(
+                f"{found.files[0]} has the landmarks {listed(extra.values())}, "
+                f"where {fullest.files[0]} has {listed(lacking.values())}. "
+                "Give a landmark the same name in every file."
+            )
+        names |= extra
+    return names
+
+
+def _keys(found: Landmarks) -> Names:
     """A file's names by what they share with another file's: their letters, or their number."""
     names = found.names or []
     keys = [name.casefold() for name in names]
@@ -125,7 +144,7 @@ def _keys(found: Landmarks) -> dict[str, str]:
     return dict(zip(names if clash else keys, names, strict=True))
 
 
-def _only_counts(keys: dict[str, str]) -> bool:
+def _only_counts(keys: Names) -> bool:
     return only_numbered(keys) and list(keys) == in_number_order(keys)
 
 

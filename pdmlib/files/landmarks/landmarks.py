@@ -12,7 +12,6 @@ from ..images import SUFFIXES, image_sizes
 # Trackers rate a good point from 0.6 (SLEAP) to 1 (DeepLabCut), so a point is unlikely if it has
 # under half the likelihood of the file's upper quartile, or under this.
 LEAST_LIKELIHOOD = 0.1
-UNMARKED = ("", "no", "n", "false", "0", "ok", "done")  # in the column "check"
 
 
 class Axes(NamedTuple):
@@ -87,23 +86,25 @@ class Landmarks:
         """Each specimen's image as its file names it, or ""."""
         names = self.metadata.get("image", [""] * len(self.ids))
         for cells in (self.ids, *self.metadata.values()):
-            pairs = zip(names, cells, strict=True)
-            names = [name or cell * cell.lower().endswith(SUFFIXES) for name, cell in pairs]
+            images = [cell if cell.lower().endswith(SUFFIXES) else "" for cell in cells]
+            names = [name or image for name, image in zip(names, images, strict=True)]
         return names
 
     @property
     def y_down(self) -> bool:
         """Whether to draw y downwards: as the format says, or for a table of pixels."""
-        said = self.axes[0].y_down
+        if self.shapes.shape[2] != 2:
+            return False
+        if self.axes[0].y_down is not None:
+            return self.axes[0].y_down
         of_images = self.frames is not None or any(self.image_names)
-        in_pixels = of_images and (self.shapes > 2).any()  # and not aligned
-        return bool(self.shapes.shape[2] == 2 and (in_pixels if said is None else said))
+        return of_images and bool((self.shapes > 2).any())  # pixels, and not aligned
 
     @property
     def to_check(self) -> np.ndarray:
         """Booleans (n_shapes,): did `pdmlib predict` ask for a person to check this row?"""
         marks = self.metadata.get("check", [""] * len(self.ids))
-        return np.array([mark.lower() not in UNMARKED for mark in marks], dtype=bool)
+        return np.array([mark == "yes" for mark in marks], dtype=bool)
 
     def take(self, rows: Iterable[int]) -> "Landmarks":
         """Some of the specimens, with their ids and groups."""

@@ -50,10 +50,9 @@ def write_mended(
             edits[name_column] = found.names[landmark]
             changes[int(found.cells[row, :, 0].max())].append(edits)
     source = Path(found.files[0])
+    mend = _mend_workbook if source.suffix.lower() in WORKBOOKS else _mend_text
     with replacing(path) as draft:
-        (_mend_workbook if source.suffix.lower() in WORKBOOKS else _mend_text)(
-            source, changes, draft
-        )
+        mend(source, changes, draft)
 
 
 def _mend_text(source: Path, changes: Changes, draft: Path) -> None:
@@ -65,20 +64,21 @@ def _mend_text(source: Path, changes: Changes, draft: Path) -> None:
     cell = re.compile(rf' *(?:"(?:[^"]|"")*")?[^{gap}\r\n]*{gap}?')
     decimal_comma = sheet.separator != "," and text.count(",") > text.count(".")
 
+    def written(value: float | str) -> str:
+        if isinstance(value, str):
+            return '"' + value.replace('"', '""') + '"' if re.search(r"\W", value) else value
+        if np.isnan(value):
+            return "NA" if sheet.separator == " " else ""
+        return repr(value).replace(".", "," if decimal_comma else ".")
+
     def edited(record: str, edits: Edits) -> str:
         body = record.rstrip("\r\n")
         cells = cell.findall(body)
         for column, value in edits.items():
-            if isinstance(value, str):
-                new = '"' + value.replace('"', '""') + '"' if re.search(r"\W", value) else value
-            elif np.isnan(value):
-                new = "NA" * (sheet.separator == " ")
-            else:
-                new = repr(value).replace(".", "," if decimal_comma else ".")
-            padding = " " * (len(cells[column]) - len(cells[column].lstrip(" ")))
-            cells[column] = (
-                padding + new + sheet.separator * cells[column].endswith(sheet.separator)
-            )
+            old = cells[column]
+            padding = old.removesuffix(old.lstrip(" "))
+            end = sheet.separator if old.endswith(sheet.separator) else ""
+            cells[column] = padding + written(value) + end
         return "".join(cells) + record[len(body) :]
 
     ending = lines[0][len(lines[0].rstrip("\r\n")) :] or "\n"

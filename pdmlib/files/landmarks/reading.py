@@ -1,6 +1,7 @@
 """Reading a file, several files or a folder into one set of landmarks."""
 
 import os
+import re
 import warnings
 from collections.abc import Iterable
 from functools import partial
@@ -71,15 +72,18 @@ def read_each(
             if not (on_images or isinstance(error, UnreadFormatError)):
                 raise
             notes.append(f"Left out: {error}")
+    return _without_predictions(sets, notes)
+
+
+def _without_predictions(sets: list[Landmarks], notes: list[str]) -> list[Landmarks]:
+    """Leave out DeepLabCut's output, if a person's labels are there too."""
     tables = [found for found in sets if found.formats[0] == "deeplabcut"]
-    tracked = [
-        found for found in tables if found.frames is not None or found.likelihood is not None
-    ]
-    if 0 < len(tracked) < len(tables):
-        files = listed(Path(found.files[0]).name for found in tracked)
-        notes.append(f"Left out, as a tracker's output beside a person's labels: {files}.")
-        return [found for found in sets if found not in tracked]
-    return sets
+    tracked = [table for table in tables if table.tracks or table.likelihood is not None]
+    if len(tracked) in (0, len(tables)):
+        return sets
+    files = listed(Path(found.files[0]).name for found in tracked)
+    notes.append(f"Left out, as a tracker's output beside a person's labels: {files}.")
+    return [found for found in sets if found not in tracked]
 
 
 def combine(sets: list[Landmarks], curves: bool = False) -> Landmarks:
@@ -95,16 +99,20 @@ def combine(sets: list[Landmarks], curves: bool = False) -> Landmarks:
 def _landmark_files(folder: Path, notes: list[str]) -> list[Path]:
     """A folder's files, without those that repeat others or that a machine labelled."""
     unread = [suffix for suffixes in UNREAD_SUFFIXES for suffix in suffixes]
-    files = files_under(folder, [*SUFFIXES, *unread])
-    exported = {file.with_suffix("") for file in files if file.suffix.lower() in SUFFIXES}
-    files = [f for f in files if f.suffix.lower() in SUFFIXES or f.with_suffix("") not in exported]
+    exports = files_under(folder, SUFFIXES)
+    stems = {file.with_suffix("") for file in exports}
+    files = exports + [f for f in files_under(folder, unread) if f.with_suffix("") not in stems]
     labelled = [file.parent for file in files if file.name == LABELS]
 
     def reason(file: Path) -> str:
         if any(parent in file.parents and file != parent / LABELS for parent in labelled):
             return f"since {LABELS} takes their place"
-        if file.name.lower().startswith("machinelabels"):
+        from_ml_morph = file.name == "output.xml" and file.parent / "train" in stems
+        if from_ml_morph or file.name.lower().startswith("machinelabels"):
             return "as a machine's labels"
+        original = re.sub(r"_filtered\.csv$", "", file.name).replace(".fcsv", ".mrk")
+        if original != file.name and file.parent / original in stems:
+            return "as copies of other files"
         if "training-datasets" in file.relative_to(folder).parts:
             return "as DeepLabCut's copies of the labels"
         return ""

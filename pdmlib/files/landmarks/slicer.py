@@ -2,7 +2,6 @@
 
 import csv
 import re
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -65,12 +64,14 @@ def read_point_table(path: Path, text: str, n_dims: int | None) -> Landmarks:
     """Read an exported table: a label, then l, p, s or r, a, s, then whether it is defined."""
     sheet = read_delimited(path, text)
     table = Table.below(path, sheet, [name.lower() for name in sheet.rows[0]], 1)
-    defined = [dict(zip(table.header, row, strict=False)).get("defined") for row in table.rows]
-    rows = [
-        UNPLACED if flag == "0" else r[1:4] for r, flag in zip(table.rows, defined, strict=True)
-    ]
+    rows = []
+    for row in table.rows:
+        point = dict(zip(table.header, row, strict=False))
+        rows.append(UNPLACED if point.get("defined") == "0" else row[1:4])
     points = _in_lps(path, rows, "".join(table.header[1:4]), [f"line {n}" for n in table.lines])
-    return replace(_specimen(path, points, table.text(0), "slicer table"), notes=table.notes)
+    found = _specimen(path, points, table.text(0), "slicer table")
+    found.notes += table.notes
+    return found
 
 
 def _in_lps(path: Path, rows: list[list[str]], system: str, places: list[str]) -> np.ndarray:
@@ -87,5 +88,9 @@ def _in_lps(path: Path, rows: list[list[str]], system: str, places: list[str]) -
 def _specimen(path: Path, points: np.ndarray, labels: list[str], kind: str) -> Landmarks:
     if not labels:
         raise NoLandmarksError(f"{path} has no control points.")
-    names = labels if all(labels) and len(set(labels)) == len(labels) else None
-    return Landmarks(points[None], [path.stem.removesuffix(".mrk")], [kind], names=names)
+    found = Landmarks(points[None], [path.stem.removesuffix(".mrk")], [kind])
+    if all(labels) and len(set(labels)) == len(labels):
+        found.names = labels
+    elif len(set(labels)) > 1:
+        found.notes.append(f"{path} lacks or repeats a label, so its points go by their order.")
+    return found

@@ -159,11 +159,11 @@ def repeats(keys: Iterable[object]) -> list[int]:
 
 def ids_from_images(images: list[str]) -> list[str]:
     """Each image's name, with a count where it shows several animals."""
-    totals = Counter(images)
-    counts = [
-        f" {n + 1}" * (totals[name] > 1) for name, n in zip(images, repeats(images), strict=True)
-    ]
-    return [PureWindowsPath(name).stem + count for name, count in zip(images, counts, strict=True)]
+    totals, ids = Counter(images), []
+    for name, repeat in zip(images, repeats(images), strict=True):
+        stem = PureWindowsPath(name).stem
+        ids.append(f"{stem} {repeat + 1}" if totals[name] > 1 else stem)
+    return ids
 
 
 def check_unique(names: Sequence[str], where: str) -> None:

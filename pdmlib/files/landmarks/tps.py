@@ -113,14 +113,22 @@ def _records(path: Path, lines: list[str]) -> list[Record]:
                 record.stray = next(numeric, None)
     if not records:
         raise NoLandmarksError(f"{place(path, 1)} no LM= line follows, so this is not a TPS file.")
-    for key in before.keys() - records[-1].fields.keys():  # each such line heads its specimen
-        values = [before[key], *(record.fields.get(key, "") for record in records[:-1])]
-        for record, value in zip(records, values, strict=True):
-            record.fields[key] = value
     for number, line in enumerate(lines[: records[0].blocks[0][1]], start=1):
         if line and all(map(NUMBER.fullmatch, line.split())):
             raise ValueError(f"{place(path, number)} coordinates come before the first LM= line.")
+    _move_down(path, records, before)
     return records
+
+
+def _move_down(path: Path, records: list[Record], first: dict[str, str]) -> None:
+    """Fields that begin above the `first` LM= line head their specimens throughout."""
+    for key, value in first.items():
+        if key not in records[-1].fields:
+            for record in records:
+                value, record.fields[key] = record.fields.get(key, ""), value
+        elif key in ("ID", "IMAGE"):
+            problem = f"{key}= stands both above the first specimen and below the last"
+            raise ValueError(f"{place(path, 1)} {problem}. Delete one of the two.")
 
 
 def _take_rows(path: Path, record: Record, lines: list[str], rows: list[str]) -> tuple[int, ...]:

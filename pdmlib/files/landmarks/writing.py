@@ -55,8 +55,9 @@ def write_landmarks(
     if image_names is not None:
         columns["image"] = list(map(str, image_names))
         ids = [PureWindowsPath(name).stem for name in columns["image"]] if ids is None else ids
-    ids = range(1, len(points) + 1) if ids is None else [ids] if isinstance(ids, str) else ids
-    labels = [str(name) for name in ids]
+    if ids is None:
+        ids = range(1, len(points) + 1)
+    labels = [ids] if isinstance(ids, str) else list(map(str, ids))
     for column, cells in {**columns, "ids": labels}.items():
         if len(cells) != len(points):
             raise ValueError(f"There are {len(points)} shapes but {len(cells)} {column}.")

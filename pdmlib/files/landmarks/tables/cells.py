@@ -1,7 +1,6 @@
 """A table under its header: its columns as text, and as specimens."""
 
 import re
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -10,12 +9,18 @@ from unicodedata import normalize
 import numpy as np
 
 from ..landmarks import Landmarks
-from ..text import NUMBER, listed, place, quote, to_numbers
-from .sheets import Sheet, unguard
+from ..text import MISSING, NUMBER, listed, place, quote, to_numbers
+from .columns import LANDMARK_NAMES, SPECIMEN_NAMES, named_columns
+from .sheets import N_TOP_ROWS, Sheet, unguard
 
 UNIT = re.compile(r"\s*[(\[]?(-|units?|px|pixels?|[cmµun]?m|[km]?g|)[)\]]?\s*", re.IGNORECASE)
-SUMMARY = re.compile(r"(?i)((grand )?totals?|sum|mean|average|avg|median|std|st\w*\W*dev\w*)\W*")
-SHORT_SUMMARY = re.compile(r"(?i)(s\.?[de]m?|var\w*|cv|(min|max)(imum)?|range|count|n|\d+%)\W*")
+SUMMARY = re.compile(
+    r"(?i)((grand|overall) )?(totals?|sum|mean|average|avg|median|consensus"
+    r"|s\.?d|std|st(d|andard)?\W*dev(iation)?)( shape)?\W*(\(.*\))?"
+)
+MINOR = re.compile(  # summaries that, alone, may be names
+    r"(?i)(s\.?e\.?m?|st\w+\W+err\w*|var(iance)?|cv|(min|max)(imum)?|range|count|n|\d+%( ci)?)\W*"
+)
 
 
 @dataclass
@@ -41,43 +46,62 @@ class Table:
         header = [unguard(name) for name in header]
         table = cls(path, header, rows, lines, sheet.separator)
         table._drop_summaries()
-        if header[0] and all(len(r) == len(header) + 1 for r in rows) and any(r[-1] for r in rows):
+        one_more = all(len(row) == len(header) + 1 for row in rows)
+        if header[0] and one_more and any(row[-1] for row in rows):
             header.insert(0, "")  # R's write.table gives the row names no heading
         elif header[0] == "X" and "x" in header:
             header[0] = ""  # and its read.csv calls them X
         width = len(header)
         named = max((column + 1 for column, name in enumerate(header) if name), default=width)
         for row, line in zip(rows, lines, strict=True):
-            if (len(row) < named and sheet.separator) or any(map(str.strip, row[width:])):
+            too_short = len(row) < named and sheet.separator  # a workbook omits empty last cells
+            if too_short or any(map(str.strip, row[width:])):
                 problem = f"has {len(row)} cells, but the table has {named} columns"
                 raise ValueError(f"{place(path, line, row[0])} {problem}.")
             row += [""] * (width - len(row))
         return table
 
     def _drop_summaries(self) -> None:
-        """Leave out last rows such as Mean and SD. Alone, Max or N may be a name."""
-        labels: list[str] = []
-        for row in reversed(self.rows[2:]):
-            label = next((c.strip() for c in row if c.strip() and not NUMBER.fullmatch(c)), "")
-            if not (SUMMARY.fullmatch(label) or SHORT_SUMMARY.fullmatch(label)):
-                break
-            labels.append(label)
-        counts = Counter(labels)
-        while labels and counts[labels[-1]] > 1 and not SUMMARY.fullmatch(labels[-1]):
-            labels.pop()  # the last rows of a group, such as the site SE
-        if any(SUMMARY.fullmatch(label) or label.upper() == "SD" for label in labels):
-            where = place(self.path, self.lines[-len(labels)])
-            self.notes.append(f"{where} left out, as a summary: {listed(sorted(set(labels)))}.")
-            del self.rows[-len(labels) :], self.lines[-len(labels) :]
+        """Leave out last rows such as Mean and SD, unless rows above bear the same name."""
+        stop = len(self.rows)
+        while stop > 2 and self._summary_columns(self.rows[stop - 1]):
+            stop -= 1
+        labels = {row[self._summary_columns(row)[0]].strip() for row in self.rows[stop:]}
+        if not any(map(SUMMARY.fullmatch, labels)) and len(labels) < 2:
+            return
+        column = self._summary_columns(self.rows[-1])[0]
+        if labels.isdisjoint(row[column].strip() for row in self.rows[:stop] if row[column:]):
+            where = place(self.path, self.lines[stop])
+            self.notes.append(f"{where} left out, as a summary: {listed(sorted(labels))}.")
+            del self.rows[stop:], self.lines[stop:]
+
+    def _summary_columns(self, row: list[str]) -> list[int]:
+        """Where a word such as Mean names the row, and not its group or a landmark."""
+        ids = named_columns(self.header, SPECIMEN_NAMES)
+        landmarks = named_columns(self.header, LANDMARK_NAMES)
+        filled = {column: cell.strip() for column, cell in enumerate(row) if cell.strip()}
+        naming = sorted({min(filled), *ids}.intersection(filled).difference(landmarks))
+        return [c for c in naming if SUMMARY.fullmatch(filled[c]) or MINOR.fullmatch(filled[c])]
 
     def text(self, column: int) -> list[str]:
         """One column's cells, as the text they stand for."""
         return [unguard(row[column]) for row in self.rows]
 
+    def add(self, heading: str, cells: list[str]) -> None:
+        """Put a further column on the right."""
+        for row, cell in zip(self.rows, cells, strict=True):
+            row[len(self.header) :] = [cell]
+        self.header.append(heading)
+
     def others(self, taken: Iterable[int]) -> list[int]:
         """The columns, apart from those taken, that hold anything."""
         left = sorted(set(range(len(self.header))) - set(taken))
         return [column for column in left if any(row[column].strip() for row in self.rows)]
+
+    def holds_words(self, column: int) -> bool:
+        """Whether a column starts with anything but numbers and gaps."""
+        cells = (row[column].strip().lower() for row in self.rows[:N_TOP_ROWS])
+        return not all(cell in MISSING or NUMBER.fullmatch(cell) for cell in cells)
 
     def counts_rows(self, column: int) -> bool:
         """Whether a column just numbers the rows, from 0 or 1."""

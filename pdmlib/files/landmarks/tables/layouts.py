@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ..dimensions import looks_transposed, other_layout, split_points
+from ..dimensions import CLEARLY, other_layout, split_points, unlikeness
 from ..imagej import is_imagej, read_imagej
 from ..landmarks import Landmarks
 from ..text import MISSING, NUMBER, NoLandmarksError, place, quote
@@ -75,29 +75,35 @@ def _read_sheet(path: Path, sheet: Sheet, n_dims: int | None) -> Landmarks:
     if not names_axes(table.header):
         return _read_axisless(table, numbered_columns(table.header), n_dims, where)
     points, names = coordinate_columns(table.header, where)
+    for point in points:
+        if point[0] >= 0 and table.holds_words(point[0]):
+            point[0] = -1  # a confidence such as "high" is a group
     if len(points) == 1 and not names[0][-1:].isdigit():
         imagej = is_imagej(table.header)
         return read_imagej(table, points[0], n_dims) if imagej else read_long(table, points[0])
-    found = _read_wide(table, np.array([[-1, *point] for point in points]), where)
-    from_array = table.header[0] == "" and "." in table.header[points[0][1]] and not found.metadata
-    if from_array and looks_transposed(found.shapes, 4):  # as R writes geomorph's array
-        raise ValueError(f"{where} each row seems to be a landmark. Transpose the table.")
+    found = _read_wide(table, np.array([[-1, *point] for point in points]))
     found.names = names if len(set(names)) == len(names) else None
+    others = table.others(np.ravel(points).tolist())
+    if len(found.ids) > 2 and not named_columns(table.header, SPECIMEN_NAMES, others):
+        headed = named_columns(table.header, LANDMARK_NAMES, others)
+        said = any(len(set(table.text(column))) == len(found.ids) for column in headed)
+        from_r = "." in table.header[points[0][1]] and not found.metadata  # geomorph's array
+        if said or (from_r and unlikeness(found.shapes) > CLEARLY):
+            raise ValueError(
+                f"{where} each row seems to be a landmark. Transpose the table, or if the rows "
+                'are specimens, name them in a column "id".'
+            )
     return found
 
 
-def _read_wide(table: Table, points: np.ndarray, where: str) -> Landmarks:
+def _read_wide(table: Table, points: np.ndarray) -> Landmarks:
     """A specimen to a row, with each landmark's columns as `Table.specimens` takes them."""
     others, n_rows = table.others(points.ravel().tolist()), len(table.rows)
     unique = [column for column in others if len(set(table.text(column))) == n_rows]
-    for column in named_columns(table.header, LANDMARK_NAMES, unique) if n_rows > 2 else ():
-        seeming = f"by the column {quote(table.header[column])}, each row seems to be a landmark"
-        raise ValueError(f"{where} {seeming}. Transpose the table, or rename that column.")
     worded = [column for column in unique if not all(map(NUMBER.fullmatch, table.text(column)))]
     leading = [column for column in unique if column == 0 and "".join(table.text(0)).isdigit()]
-    chosen = next(
-        iter(named_columns(table.header, SPECIMEN_NAMES, others) + worded + leading), None
-    )
+    candidates = named_columns(table.header, SPECIMEN_NAMES, others) + worded + leading
+    chosen = candidates[0] if candidates else None
     given = [""] * n_rows if chosen is None else table.text(chosen)
     ids = [name or str(row + 1) for row, name in enumerate(given)]
     found = table.specimens(np.arange(n_rows)[:, None], points, ids, ids)
@@ -110,25 +116,18 @@ def _read_axisless(table: Table, columns: list[int], n_dims: int | None, where: 
     """Coordinates whose columns do not say which axis they are."""
     if len(columns) <= 3:
         return read_long(table, [-1, *columns])
-    values = _read_wide(table, np.array([[-1, -1, *columns]]), where).shapes[:, 0]
+    values = _read_wide(table, np.array([[-1, -1, *columns]])).shapes[:, 0]
     shapes = split_points(values, n_dims, where)
     if "coord" not in table.header[columns[0]].lower() and (layout := other_layout(shapes)):
         raise ValueError(f"{where} the columns seem to hold {layout}. {HINT}")
     points = np.reshape(columns, shapes.shape[1:])
-    return _read_wide(table, np.pad(points, ((0, 0), (2, 0)), constant_values=-1), where)
+    return _read_wide(table, np.pad(points, ((0, 0), (2, 0)), constant_values=-1))
 
 
 def _read_unnamed(path: Path, sheet: Sheet, n_dims: int | None) -> Landmarks:
     """A table with no header, or one that means nothing: its longest run of numbers is read."""
     top = [[cell.strip().lower() for cell in row] for row in sheet.rows[:N_TOP_ROWS]]
-    numeric = [{c for c, cell in enumerate(row) if VALUE.fullmatch(cell)} for row in top]
-    n_numbers = Counter(column for row in numeric for column in row)
-    n_filled = Counter(c for row in top for c, cell in enumerate(row) if cell not in MISSING)
-    usable = np.array(sorted(c for c in n_numbers if 2 * n_numbers[c] >= n_filled[c]), dtype=int)
-    columns = max(np.split(usable, np.flatnonzero(np.diff(usable) > 1) + 1), key=len).tolist()
-    start = next((n for n, row in enumerate(numeric) if len(row & set(columns)) > 1), None)
-    if start is None:
-        raise NoLandmarksError(f"{path}: no table of landmarks is here. {HINT}")
+    columns, start = _block_of_numbers(path, top)
     where = place(path, sheet.lines[start])
     table = Table.below(path, sheet, [""] * max(map(len, top[start : start + 2])), start)
     above = list(filter(None, top[start - 1])) if start else []
@@ -145,3 +144,17 @@ def _read_unnamed(path: Path, sheet: Sheet, n_dims: int | None) -> Landmarks:
     elif columns[0] in whole and len(columns) > 3 and len(columns) % 2 and not n_dims:
         raise ValueError(f"{where} the first number may be an id or a coordinate. {HINT}")
     return _read_axisless(table, columns, n_dims, where)
+
+
+def _block_of_numbers(path: Path, top: list[list[str]]) -> tuple[list[int], int]:
+    """The longest run of columns that mostly hold numbers, and the row at which they start."""
+    numeric = [{c for c, cell in enumerate(row) if VALUE.fullmatch(cell)} for row in top]
+    n_numbers = Counter(column for row in numeric for column in row)
+    n_filled = Counter(c for row in top for c, cell in enumerate(row) if cell not in MISSING)
+    usable = np.array(sorted(c for c in n_numbers if 2 * n_numbers[c] >= n_filled[c]), dtype=int)
+    runs = np.split(usable, np.flatnonzero(np.diff(usable) > 1) + 1)
+    columns = max(runs, key=len).tolist()
+    rows = [number for number, row in enumerate(numeric) if len(row & set(columns)) > 1]
+    if not rows or 2 * len(rows) <= len(top) - rows[0]:  # prose, with a date in it
+        raise NoLandmarksError(f"{path}: no table of landmarks is here. {HINT}")
+    return columns, rows[0]

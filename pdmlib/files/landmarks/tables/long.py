@@ -6,13 +6,15 @@ from itertools import combinations, groupby
 
 import numpy as np
 
-from ..dimensions import looks_transposed
+from ..dimensions import CLEARLY, unlikeness
 from ..landmarks import Landmarks
-from ..text import NUMBER, check_equal, in_number_order, place, quote, repeats
+from ..text import check_equal, in_number_order, place, quote, repeats
 from ..tracks import add_tracks
 from .cells import Table
 from .columns import LANDMARK_NAMES, SPECIMEN_NAMES, SURE_NAMES, named_columns
 from .sheets import fill_blanks
+
+ID_NAMES = ("id", "name", "label")  # of specimens if they repeat, and else of landmarks
 
 
 def read_long(table: Table, point: list[int], ignored: Sequence[int] = ()) -> Landmarks:
@@ -29,15 +31,7 @@ def read_long(table: Table, point: list[int], ignored: Sequence[int] = ()) -> La
     columns = np.array([-1 if landmark is None else landmark, *point])
     found = table.specimens(rows, columns, owners, ids)
     found.names = None if landmark is None else names
-    roles = [column for column in (*keys, landmark) if column is not None]
-    says = (*SURE_NAMES, *LANDMARK_NAMES) if landmark is not None else (*SURE_NAMES, "id")
-    settled = named_columns(table.header, says, roles) or (landmark is None and len(names) < 3)
-    if not settled and looks_transposed(found.shapes):
-        unsure = " and ".join(quote(table.header[c] or f"column {c + 1}") for c in roles)
-        raise ValueError(
-            f"{table.path}: {unsure} could name the specimen or the landmark. "
-            'Use the headings "specimen" and "landmark".'
-        )
+    _check_roles(table, found.shapes, keys, landmark)
 
     def describes_specimens(column: int) -> bool:
         texts = np.array([*table.text(column), ""], dtype=object)
@@ -47,6 +41,28 @@ def read_long(table: Table, point: list[int], ignored: Sequence[int] = ()) -> La
     found.metadata = table.metadata(groups, firsts)
     add_tracks(found, table.path, table.header[keys[0]] if keys else "")
     return found
+
+
+def _check_roles(table: Table, shapes: np.ndarray, keys: list[int], landmark: int | None) -> None:
+    """Where no heading says which column is which, the points must agree with the rows' order."""
+    telling: tuple[str, ...]
+    if landmark is not None:
+        roles, telling = [*keys, landmark], (*SURE_NAMES, *LANDMARK_NAMES)
+        limit = 1 / CLEARLY if landmark == max(roles) else 1 / CLEARLY**3  # specimens come first
+    elif shapes.shape[1] > 2:
+        roles, telling = keys, (*SURE_NAMES, "id")
+        limit = CLEARLY  # a lone column is far likelier to name specimens
+    else:
+        return
+    if not named_columns(table.header, telling, roles) and unlikeness(shapes) > limit:
+        raise _unsure(table, roles, "could name the specimen or the landmark")
+
+
+def _unsure(table: Table, columns: list[int], doubt: str) -> ValueError:
+    headings = " and ".join(quote(table.header[c] or f"column {c + 1}") for c in columns)
+    return ValueError(
+        f'{table.path}: {headings} {doubt}. Use the headings "specimen" and "landmark".'
+    )
 
 
 def _key_columns(table: Table, cells: dict[int, list[str]]) -> tuple[list[int], int | None]:
@@ -76,18 +92,28 @@ def _key_columns(table: Table, cells: dict[int, list[str]]) -> tuple[list[int], 
         return keys, headed[0]
     if set(sure) & set(varied):
         return sure, next((column for column in varied if n_placed(sure, column) == n_rows), None)
+    in_runs = [c for c in varied if len(_runs(table.text(c))) == n_distinct(c) <= n_rows / 2]
+    in_blocks = [c for c in in_runs if n_distinct(c) > 2 and len(set(_runs(cells[c]))) == 1]
+    unique = [column for column in cells if column not in repeating]
+    numbers = {str(n + 1) for n in range(n_rows)}
+    numbering = [c for c in named_columns(table.header, ID_NAMES, unique) if {*cells[c]} == numbers]
+    naming = headed + list(filter(table.holds_words, unique)) + numbering
+    if naming and not in_blocks and not set(named) & set(varied):  # one shape
+        return named[:1], naming[0]
     for pair in combinations(varied, 2):
         if n_placed([pair[0]], pair[1]) == n_rows:  # the one that changes faster is the landmark
             slow, fast = sorted(pair, key=lambda column: len(_runs(cells[column])))
             return [slow], fast
     for column in sorted(varied, key=lambda column: (column not in named, -n_distinct(column))):
         period = n_distinct(column)
-        if cells[column][period:] == cells[column][:-period] and 2 * period <= n_rows:
+        cycles = cells[column][period:] == cells[column][:-period] and 2 * period <= n_rows
+        if cycles and (period > 2 or column in named):
             return sure, column
-        if column in named or len(_runs(table.text(column))) == period <= n_rows / 2:
+        if column in named or column in in_blocks:
             return [column], None
-    worded = [c for c in cells if c not in repeating and not NUMBER.fullmatch(cells[c][0])]
-    return named[:1], next(iter(headed + worded), None)
+    if in_runs:
+        raise _unsure(table, in_runs[:1], "may name specimens; if it does not, delete that column")
+    return named[:1], None
 
 
 def _arrange(
