@@ -11,9 +11,7 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
-import torch
 from PIL import Image
-from transformers import AutoModel
 
 TOKENS, PATCH, LAYERS = 1200, 14, (6, 9, 12)
 WIDTH, RIDGE = 1.0, 0.3  # of a heat map, in tokens; the penalty, on features of length 1 a layer
@@ -22,11 +20,16 @@ MEAN, SPREAD = np.float32([0.485, 0.456, 0.406]), np.float32([0.229, 0.224, 0.22
 
 @cache
 def network():
+    import torch
+    from transformers import AutoModel
+
     torch.set_num_threads(1)
     return AutoModel.from_pretrained("facebook/dinov2-small").eval()
 
 
 def computed(image):
+    import torch  # slow to import, and not needed once the features are cached
+
     pixels = Image.fromarray(image).convert("RGB").resize((columns * PATCH, rows * PATCH))
     batch = torch.tensor((np.float32(pixels) / 255 - MEAN) / SPREAD).permute(2, 0, 1)[None]
     with torch.no_grad():

@@ -125,7 +125,7 @@ class ActiveShapeModel(BaseEstimator):
         found, truth = self.predict(images), check_shapes(shapes, like=self.model_.mean_)
         if len(truth) != len(found):
             raise ValueError(f"{len(found)} images need as many shapes, not {len(truth)}.")
-        return -float(np.nanmean(_errors(found, truth)))
+        return -float(_errors(found, truth).mean())
 
     def search(
         self,
@@ -159,23 +159,26 @@ class ActiveShapeModel(BaseEstimator):
         self, evidence: Evidence, images: Images, shapes: np.ndarray, folds: np.ndarray
     ) -> float:
         """Learn from held-out fits, and from fits to pictures of nothing."""
-        good, bad = list[float](), list(_costs_of_nothing(evidence, images))
-        for fold in np.unique(folds):
-            if np.count_nonzero(folds < fold) >= ENOUGH_HELD_OUT or not folds.any():
-                break
+        costs, errors = np.empty(0), np.empty(0)
+        for fold in np.unique(folds) if folds.any() else ():
             train, test = np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)
             examples = [images[row] for row in train], np.zeros_like(train), shapes[train]
             try:
                 other = evidence.refit(*examples, evidence.parts_[0], self.model, train)
             except ValueError:  # the whole set was enough to learn from, but this fold is not
                 continue
-            found, costs, _ = find(other, [images[row] for row in test])
-            lost = np.nanmean(_errors(found, shapes[test]), axis=1) > LOST
-            good.extend(costs[~lost])
-            bad.extend(costs[lost])
-        if not good:  # its own images fit better than new ones will, so this errs towards doubt
-            good.extend(find(evidence, images[:ENOUGH_HELD_OUT])[1])
-        return cost_limit(np.array(good), np.array(bad))
+            found, more, _ = find(other, [images[row] for row in test])
+            costs, errors = np.r_[costs, more], np.r_[errors, _errors(found, shapes[test])]
+            if len(costs) >= ENOUGH_HELD_OUT:
+                break
+        if not len(costs):  # its own images fit better than new ones will: this errs towards doubt
+            found, costs, _ = find(evidence, images[:ENOUGH_HELD_OUT])
+            errors = _errors(found, shapes[:ENOUGH_HELD_OUT])
+        good, poor = costs[errors <= LOST / 2], costs[errors > LOST / 2]
+        limit = cost_limit(good, np.fromiter(_costs_of_nothing(evidence, images), float))
+        if len(poor):  # such fits cost little more than good ones, and most must be caught
+            limit = min(limit, np.quantile(poor, 0.25))
+        return float(max(limit, np.median(good) if len(good) else -np.inf))
 
     def _pin_places(self, pins: Mapping[int, ArrayLike] | None) -> np.ndarray | None:
         """The pins as a shape, with NaN for each landmark that is free."""
@@ -223,8 +226,8 @@ def _numbers(values: Any) -> np.ndarray:
 
 
 def _errors(found: np.ndarray, truth: np.ndarray) -> np.ndarray:
-    """Each landmark's error (n_images, n_landmarks), in radii of the true shape."""
-    return np.linalg.norm(found - truth, axis=2) / radius(truth)[:, None]
+    """The mean error of each shape's known landmarks, in radii of the true shape."""
+    return np.nanmean(np.linalg.norm(found - truth, axis=2), axis=1) / radius(truth)
 
 
 def _without_crowds(copies: np.ndarray) -> np.ndarray:

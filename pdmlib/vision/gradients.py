@@ -10,10 +10,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from llvmlite import ir
-from numba import njit, void
+from numba import void
 from numba.core.cgutils import unpack_tuple
 from numba.extending import intrinsic
 
+from ..compiling import njit
 from .pixels import DIRECTIONS, between, split_gradient
 
 PITCH = 3.0  # the cells of a patch lie about this many pixels apart, on the level that is read

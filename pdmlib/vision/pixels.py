@@ -4,7 +4,8 @@
 """
 
 import numpy as np
-from numba import njit
+
+from ..compiling import njit
 
 DIRECTIONS = 8  # of gradients: signed, 45 degrees apart
 

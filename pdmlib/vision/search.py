@@ -62,7 +62,7 @@ def steps(evidence: Evidence, scenes: Scenes, fits: Fits) -> Iterator[Fits]:
 def search(evidence: Evidence, scenes: Scenes, starts: Fits) -> tuple[Fits, np.ndarray]:
     """Run every start to the end. Give the best fit in each scene, in order, and its cost."""
     (fits,) = deque(steps(evidence, scenes, starts), maxlen=1)
-    rows, costs = best_rows(evidence, scenes, fits)
+    rows, costs = _best_rows(evidence, scenes, fits)
     return take(fits, rows), costs
 
 
@@ -124,7 +124,7 @@ def follow(
     return replace(fit, shape=_pinned(fit.shape, pins), history=history)
 
 
-def best_rows(evidence: Evidence, scenes: Scenes, fits: Fits) -> tuple[np.ndarray, np.ndarray]:
+def _best_rows(evidence: Evidence, scenes: Scenes, fits: Fits) -> tuple[np.ndarray, np.ndarray]:
     """The row of the best fit in each scene, in order, and its cost."""
     costs = np.sum(list(evidence.terms(scenes, fits).values()), axis=0)
     order = np.lexsort((costs, fits.scene))

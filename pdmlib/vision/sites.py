@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
+from ..compiling import njit
 from ..shapes.paths import as_complex, as_points
 from .bending import bell
 from .gradients import Pyramids, describe

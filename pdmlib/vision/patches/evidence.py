@@ -19,7 +19,7 @@ from ..doubt import cost_limit
 from ..evidence import Evidence, Fits, Look, Proposal
 from ..gradients import Pyramids, pyramids
 from ..images import BadImage, Batching, Images, check_image, each, grey
-from ..search import best_rows, search
+from ..search import search
 from ..sites import Sites, choose_sites, laid_on, looks_symmetric, mirror_order, normalised, radius
 from .cascade import Judge, PointStage, Samples, WholeStage
 from .examples import Examples, cut_out, examples, flexible_model, on_the_other_side
@@ -256,8 +256,8 @@ class Patches(Evidence):
         points = (0, 0, 1, 1) if self.supple_ else (0, 1)
         stages: list[Stage] = [partial(self._move_whole, number) for number in whole]
         stages += [partial(self._move_points, number) for number in points]
-        if self.loose_ is not None:
-            stages.append(partial(self._place, self.loose_))
+        if self.loose_ is not None:  # an object's own frame is truer once its parts are placed
+            stages += [partial(self._place, self.loose_)] * (2 if self.loose_.home is None else 1)
         if self.precise_ is not None:
             stages.append(partial(self._place, self.precise_))
         return stages
@@ -378,8 +378,11 @@ class Patches(Evidence):
         return Proposal(as_points(targets), noise=noise, rows=rows, settled=settled)
 
     def _place(self, step: Loose | Precise, scenes: Scenes, fits: Fits) -> Proposal:
-        """Keep each scene's best fit, and let the image alone place its points."""
-        rows = best_rows(self, scenes, fits)[0] if _has_rivals(fits) else np.arange(len(fits.scene))
+        """Keep each scene's best fits, and let the image alone place their points."""
+        rows = np.arange(len(fits.scene))
+        if _has_rivals(fits):
+            costs = np.sum(list(self.terms(scenes, fits).values()), axis=0)
+            rows = leaders(fits.scene, as_complex(fits.shape), -costs, step.lag, 1.0)
         pins = None if fits.pins is None else as_complex(fits.pins) + scenes.origin
         shapes = as_complex(fits.shape[rows]) + scenes.origin
         images = [scenes.images[i] for i in fits.scene[rows]]

@@ -88,6 +88,7 @@ class Loose(NamedTuple):
     power: float = POWER
     floor: float = FLOOR
     n_peaks: int = N_PEAKS
+    lag: float = 0.15  # a fit that lies elsewhere and costs this little more is placed as well
     peak: float = 0.75  # the nearness of a landmark that is plainly seen
 
     @classmethod

@@ -30,6 +30,7 @@ class Precise(NamedTuple):
     margin: float
     finest: float
     repeats: int
+    lag: float = 0.0  # only the best fit is placed
 
     @classmethod
     def learn(cls, given: Examples, sites: Sites, rng: np.random.Generator) -> "Precise | None":

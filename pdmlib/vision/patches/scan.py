@@ -1,8 +1,8 @@
 """Find where to start: slide the templates over an image, at every likely size."""
 
 import numpy as np
-from numba import njit
 
+from ...compiling import njit
 from ..gradients import GROWTH, Pyramids
 from ..pixels import DIRECTIONS
 from .templates import Templates

@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
+from ...compiling import njit
 from ..images import grey, shrunk
 from ..pixels import bilinear
 
