@@ -14,7 +14,7 @@ import numpy as np
 from PIL import Image
 
 TOKENS, PATCH, LAYERS = 1200, 14, (6, 9, 12)
-WIDTH, RIDGE = 1.0, 0.3  # of a heat map, in tokens; the penalty, on features of length 1 a layer
+WIDTH, RIDGE = 0.5, 0.1  # of a heat map, in tokens, and its penalty; tuned on wings, in draw 2
 MEAN, SPREAD = np.float32([0.485, 0.456, 0.406]), np.float32([0.229, 0.224, 0.225])
 
 
@@ -57,8 +57,8 @@ def trained(images, shapes):
 
 
 def peaks(heat):
-    near = np.abs((centres[:, None] - centres[heat.argmax(axis=0)]) / token).max(axis=2) < 2.5
-    shares = near * np.maximum(heat - 0.5 * heat.max(axis=0), 1e-12)
+    near = np.abs((centres[:, None] - centres[heat.argmax(axis=0)]) / token).max(axis=2) < 1.5
+    shares = near * np.maximum(heat - 0.15 * heat.max(axis=0), 1e-12)
     return shares.T @ centres / shares.sum(axis=0)[:, None]
 
 
