@@ -42,9 +42,10 @@ class Cutout(NamedTuple):
 
     def only(self, part: np.ndarray) -> "Cutout":
         """The `part` (h, w) of the object, with the rest painted over in the ground's colour."""
-        rest = ndimage.binary_dilation(self.mask & ~part, iterations=RIM) & ~part
+        rest = ndimage.maximum_filter(self.mask & ~part, 2 * RIM + 1) & ~part
         image = self.image.copy()
-        image[rest] = np.median(self.image[~self.mask], axis=0) if not self.mask.all() else 0
+        ground = image[::3, ::3][~self.mask[::3, ::3]]
+        image[rest] = np.median(ground, axis=0) if len(ground) else 0
         return self._replace(image=image, mask=self.mask & part)
 
 

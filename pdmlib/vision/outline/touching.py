@@ -4,15 +4,17 @@ from itertools import combinations
 
 import numpy as np
 from scipy import ndimage
+from scipy.spatial import ConvexHull
 from skimage.draw import line
-from skimage.measure import find_contours
 
-from ...shapes.paths import as_complex, resample, signed_area
+from ...shapes.paths import as_complex, resample
 from ..objects import Cutout, label_marks
+from .edges import level_line
 
-# Set on drawn seeds that touch.
+# Set on touching pairs of rice grains.
 N_POINTS = 200  # round the blob
 NOTCH = 0.3  # radians: the least inward turn, between chords of three points
+DEEP = 0.1  # of the root of the blob's area: how far inside its convex hull one notch must lie
 MOST_NOTCHES, MOST_WAISTS = 8, 4
 LEAST_SHARE = 0.08  # of the blob's area, in the smaller half
 
@@ -27,7 +29,7 @@ def halves(cutout: Cutout) -> list[tuple[Cutout, Cutout]]:
         labels, areas, _ = label_marks(severed)
         if len(areas) > 1 and np.sort(areas)[-2] > LEAST_SHARE * areas.sum():
             sides = [labels == 1 + k for k in areas.argsort()[-2:]]
-            one, other = (cutout.only(ndimage.binary_dilation(side)) for side in sides)
+            one, other = (cutout.only(ndimage.maximum_filter(side, 3)) for side in sides)
             pairs.append((one, other))
         if len(pairs) == MOST_WAISTS:
             break
@@ -36,12 +38,19 @@ def halves(cutout: Cutout) -> list[tuple[Cutout, Cutout]]:
 
 def _waists(mask: np.ndarray) -> list[np.ndarray]:
     """The ends (2, 2) of chords from a notch, as rows and columns, the narrowest first."""
-    contour = max(find_contours(np.pad(mask, 1), 0.5, fully_connected="high"), key=len) - 1
-    points = resample(contour[:: int(np.sign(signed_area(contour)))], N_POINTS, closed=True)
+    contour, area, *_ = level_line(np.pad(mask, 1).astype(np.float32), 0.5)
+    if area < N_POINTS / 4:
+        return []
+    points = resample(contour[:, ::-1] - 1, N_POINTS, closed=True)[::-1]
+    sides = ConvexHull(points).equations
+    depths = -(points @ sides[:, :2].T + sides[:, 2]).max(axis=1)
+    if depths.max() < DEEP * np.sqrt(area):
+        return []
     ring = as_complex(ndimage.gaussian_filter1d(points, 1, axis=0, mode="wrap"))
     chords = ring - np.roll(ring, 3)
     inward = -np.angle(np.roll(chords, -3) * chords.conj())
     peaks = np.flatnonzero(inward >= ndimage.maximum_filter1d(inward, 7, mode="wrap").clip(NOTCH))
+    peaks = peaks[depths[peaks] > depths.max() / 10]
     notches = peaks[np.argsort(-inward[peaks])[:MOST_NOTCHES]]
 
     apart = np.abs(np.arange(N_POINTS) - np.arange(N_POINTS)[:, None])
