@@ -20,9 +20,7 @@ HARMONICS = (3, 5, 7, 10, 16)  # the peer gets whichever does best on the test i
 
 def run() -> Iterator[Row]:
     rice = datasets.rice_grains()
-    rows = datasets.Dataset(labels=rice.labels, conditions=np.arange(len(rice)))
-    draws = [datasets.class_split(rows, 16, draw=draw) for draw in range(20)]
-    splits = [(train.conditions, test.conditions) for train, test in draws]
+    splits = row_splits(rice, 16, None, n_draws=20)
     yield from accuracy("rice", "16 per class, 20 splits", rice, splits)
     plants = datasets.plant_seeds()
     yield from accuracy(
@@ -30,6 +28,24 @@ def run() -> Iterator[Row]:
     )
     yield from speed(rice, plants.images[20])
     yield from scale()
+
+
+def row_splits(data: datasets.Dataset, n_train: int, n_test: int | None, n_draws: int) -> list:
+    """The rows to train on and to test on, in each draw of `class_split`."""
+    rows = datasets.Dataset(labels=data.labels, conditions=np.arange(len(data)))
+    draws = [datasets.class_split(rows, n_train, n_test, draw=draw) for draw in range(n_draws)]
+    return [(train.conditions, test.conditions) for train, test in draws]
+
+
+def held_out_answers(evidence: Outline, data: datasets.Dataset, splits: list) -> list[np.ndarray]:
+    """Each split's answers, as from a new fit, but without tracing its training pictures again."""
+    whole = FitClassifier(evidence, calibrate=False).fit(data.images, data.labels)
+    codes, fold, answers = whole.classes_.searchsorted(data.labels), copy(whole), []
+    for train, test in splits:
+        images = data[train].images
+        fold.evidence_ = whole.evidence_.refit(images, codes[train], None, None, None, train)
+        answers.append(fold.predict(data[test].images))
+    return answers
 
 
 def accuracy(name: str, protocol: str, data: datasets.Dataset, splits: list) -> Iterator[Row]:
@@ -48,13 +64,7 @@ def accuracy(name: str, protocol: str, data: datasets.Dataset, splits: list) -> 
 
     peers = {size: max(fourier(size, n) for n in HARMONICS) for size in (False, True)}
     for (setting, evidence), target in zip(SETTINGS.items(), TARGETS[name], strict=True):
-        whole = FitClassifier(evidence, calibrate=False).fit(data.images, data.labels)
-        codes, fold, predicted = whole.classes_.searchsorted(data.labels), copy(whole), []
-        for train, test in splits:  # as a new fit, but without tracing the same pictures again
-            images = [data.images[i] for i in train]
-            fold.evidence_ = whole.evidence_.refit(images, codes[train], None, None, None, train)
-            predicted.append(fold.predict(data.images[test]))
-        ours, error = summary(predicted)
+        ours, error = summary(held_out_answers(evidence, data, splits))
         yield Row(
             f"{name}, {setting} ({protocol})",
             f"{ours:.1f} ± {error:.1f}%",

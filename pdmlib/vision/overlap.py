@@ -6,8 +6,8 @@ distances and draw nothing: the measures then hold in any units.
 """
 
 import numpy as np
-from numba import njit
 
+from ..compiling import njit
 from ..shapes.parts import Parts
 from ..shapes.paths import edge_lengths, points_along
 

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import njit
 from scipy import ndimage
 
+from ...compiling import njit
 from ..images import block_means, check_image
 from .ground import fit_ground, subtract_ground
 from .shading import colour_distance, shaded_ground

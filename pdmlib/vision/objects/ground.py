@@ -1,7 +1,8 @@
 """The ground that an object lies on: a quadratic surface in each channel, grown from the border."""
 
 import numpy as np
-from numba import njit
+
+from ...compiling import njit
 
 OUTLIER = 3.0  # times the border's median misfit: such a sample is object, shadow or speck
 SHADE = 0.5  # weight of lightness against hue, since a shadow changes only lightness

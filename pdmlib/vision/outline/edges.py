@@ -1,8 +1,8 @@
 """Edges in a map of contrast: whole level lines, and the strongest edge across a point."""
 
 import numpy as np
-from numba import njit
 
+from ...compiling import njit
 from ..pixels import bilinear
 
 PROFILE = 3  # samples each side of a point at which an edge may be found

@@ -7,8 +7,9 @@ Turning and scaling it is then one multiplication, and one FFT tries every start
 from typing import NamedTuple, Self
 
 import numpy as np
-from numba import njit
 from scipy.fft import fft, ifft
+
+from ...compiling import njit
 
 ROUNDS = 4  # of matching rings to their mean and averaging them again
 

@@ -6,7 +6,8 @@ Each kind of measure earned about half a point on leaves.
 """
 
 import numpy as np
-from numba import njit
+
+from ...compiling import njit
 
 COARSEST = 4  # chords round the boundary; each further scale has twice as many
 QUANTILES = np.array([0.005, 0.02, 0.05, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 0.9, 0.95, 0.98, 0.995])
