@@ -11,6 +11,7 @@ from .doubt import cost_limit
 
 FEW = 30  # held-out fits: with fewer, one mistake sways the temperature, so `guess` steadies it
 NEARER = 0.85  # the limit, since a fold learns from fewer examples: tuned on rice and other seeds
+GROSS = 5  # times the usual excess of a poor fit: such an example, say a touching pair, is a slip
 TAILS = (1e9, 4.0, 1.5)  # tried; the first is no tail at all
 LEAD_SHARES = (0.001, 0.15)  # bounds on a guessed temperature: wrong fits may agree by chance
 
@@ -98,7 +99,8 @@ def calibrate(costs: np.ndarray, truth: np.ndarray, tailed: bool = False) -> Cal
     untried = np.isinf(costs[np.arange(len(truth)), truth]).sum()
     best = costs.min(axis=1)
     reserve, usual = float((untried + 1) / (len(truth) + 2)), float(np.median(best))
-    limit = usual + NEARER * (cost_limit(best) - usual)
+    ordinary = best <= usual + GROSS * (np.quantile(best, 0.85) - usual)
+    limit = usual + NEARER * (cost_limit(best[ordinary]) - usual)
     plain = Calibration(1.0, reserve, usual, limit)
     order = costs.argsort(axis=1, kind="stable")
     margins = np.diff(np.take_along_axis(costs, order[:, :2], axis=1))[:, 0]

@@ -173,7 +173,8 @@ class CostClassifier(ClassifierMixin, BaseEstimator, ABC):
         return self.calibration_
 
     def _calibrated(self, examples: Examples, groups: ArrayLike | None) -> Calibration:
-        costs, truth = [], []
+        costs: list[np.ndarray] = []
+        truth: list[np.ndarray] = []
         kinship = image_kinship(examples.images, examples.shapes)
         for train, test in held_out(kinship, examples.labels, groups):
             test = np.intersect1d(test, kinship.distinct)  # a copy is no further evidence
@@ -197,7 +198,7 @@ class FitClassifier(CostClassifier):
 
     `evidence` is `Outline()`, `Strokes()` or `Profiles()`. Each class gets a clone of `model`, or
     by default the model that suits the evidence. `calibrate=False` saves up to three more
-    trainings, at the price of `predict_proba`. `n_jobs` spreads batches of images through joblib.
+    trainings, at the price of probabilities and doubt. `n_jobs` spreads batches of images through joblib.
     """
 
     evidence_: Evidence

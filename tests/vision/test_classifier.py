@@ -12,7 +12,16 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
-from pdmlib import FitClassifier, LinearPDM, Outline, datasets, load, save
+from pdmlib import (
+    FitClassifier,
+    GenericModelClassifier,
+    LinearPDM,
+    Outline,
+    Profiles,
+    datasets,
+    load,
+    save,
+)
 from pdmlib.shapes.kinship import Kinship
 from pdmlib.vision.calibration import calibrate, guess, held_out
 
@@ -254,3 +263,20 @@ def test_rice_is_told_from_other_species_and_from_its_own_halves(field_data):
     assert sorter.doubtful(test.images).mean() <= 0.05
     assert sorter.doubtful(plants[plants.labels != "rice"].images).mean() >= 0.95
     assert sorter.predict_proba(test.images[:, :, :135]).max() < 0.9
+
+
+def test_a_slip_among_the_examples_does_not_blind_it_to_strangers():
+    pairs = [datasets.compose_tray(TEST[k : k + 2], pairs=1).image for k in (0, 90)]
+    known = TRAIN[TRAIN.labels != "lentil"]
+    images, labels = [*known.images, *pairs], [*known.labels, *known.labels[[0, -1]]]
+    classifier = FitClassifier(Outline()).fit(images, labels)
+    assert classifier.doubtful(TEST[TEST.labels == "lentil"].images).mean() > 0.9
+
+
+@pytest.mark.parametrize("classifier", [FitClassifier(Profiles()), GenericModelClassifier()])
+def test_the_classifiers_of_landmarks_doubt_too(classifier):
+    train, test = datasets.class_split(datasets.make_seeds(20, size=64)[60:], 10)
+    classifier.fit(train.images, train.labels, train.shapes[:, ::4])
+    odd = [np.zeros((64, 64)), np.random.default_rng(0).random((64, 64))]
+    assert classifier.doubtful(odd).all() and classifier.predict_proba(odd).max() <= 0.5
+    assert classifier.doubtful(test.images).mean() < 0.2

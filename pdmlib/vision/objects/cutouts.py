@@ -86,11 +86,11 @@ def find_objects(
         left, top = max(box[0] - room, 0), max(box[1] - room, 0)
         window = np.s_[top : box[3] + room, left : box[2] + room]
         mask = labels[window] == number
-        others = marks[window] & ~mask
+        others = marks[window] & ~ndimage.maximum_filter(mask, 2 * RIM + 1)
         height, width = np.multiply(mask.shape, step)
         crop = pixels[top * step :, left * step :][:height, :width].copy()
         if others.any():
-            others = ndimage.maximum_filter(others, 2 * RIM + 1) & ~mask
+            others = ndimage.maximum_filter(others, 4 * RIM + 1) & ~mask
             colours = _enlarged(ground[window], step)[others := _enlarged(others, step)]
             crop[others] = colours if crop.dtype.kind == "f" else colours.round()
         crop = crop[..., 0] if crop.shape[2] == 1 else crop

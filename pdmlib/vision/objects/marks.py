@@ -51,9 +51,12 @@ def _without_rules(mask: np.ndarray) -> np.ndarray:
     for k in np.flatnonzero(perimeters**2 > WIRY * areas):
         left, top, right, bottom = boxes[k]
         mark = labels[top:bottom, left:right] == k + 1
-        depth = ndimage.distance_transform_cdt(np.pad(mark, 1))[1:-1, 1:-1]
+        depth = ndimage.distance_transform_edt(np.pad(mark, 1))[1:-1, 1:-1]
         spine = mark & (depth == ndimage.maximum_filter(depth, 3))
-        solid = ndimage.grey_opening(mark, 2 * int(np.median(depth[spine])) + 3, mode="constant")
+        radius = np.median(depth[spine]) + 3  # of a disc that no line holds
+        solid = depth > radius
+        if solid.any():  # grow it back, but not over the blur, where a stub of line would stay
+            solid = ndimage.distance_transform_edt(~solid) < radius - 0.7
         _, _, bodies = label_marks(solid)
         span = (bodies[:, 2:] - bodies[:, :2]).max(initial=0)
         if span < max(mark.shape) / 2 or solid.sum() < areas[k] / 2:  # not a body with thin limbs
@@ -73,7 +76,7 @@ def reading_order(boxes: Sequence[Box] | np.ndarray) -> list[int]:
     """The indices of boxes, line by line from the top, each from the left. Lines may slope."""
     if not len(boxes):
         return []
-    left, top, right, bottom = np.transpose(boxes)
+    left, top, right, bottom = np.asarray(boxes).T
     heights = (top + bottom) / 2
     tolerance = 0.6 * np.median(np.maximum(right - left, bottom - top))
     lines: list[list[int]] = []

@@ -2,6 +2,8 @@
 
 import numpy as np
 from scipy import ndimage
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
 from skimage.morphology import convex_hull_image
 
 from .ground import fit_ground, subtract_ground
@@ -9,6 +11,7 @@ from .ground import fit_ground, subtract_ground
 # Set on drawn trays and on the photographs of single plant seeds.
 EDGE = 0.06  # of the steepest slopes: what is gentler is shading
 AGREES = 0.1  # of the highest contrasts: a patch this near the ground's colour is ground
+LINE = 9  # samples: enough to step over a ruled line and its blur
 SHEET = 0.15  # of the picture: the least that a sheet or a dish covers
 LEAST_ON_SHEET = 5  # objects: with fewer, it may be a plate with holes
 
@@ -35,20 +38,13 @@ def shaded_ground(pixels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         is_ground[patch] = patch > 0 and _is_sheet(patches == patch, smooth, near)
     is_ground[0] = False
 
-    def agreeing(distance: np.ndarray) -> np.ndarray:
-        votes = np.bincount(patches[(distance <= near) & (patches > 0)], minlength=count + 1)
-        return votes > areas / 2
-
     if areas[is_ground].sum() < 0.4 * patches.size:
-        is_ground |= agreeing(distance)
+        votes = np.bincount(patches[(distance <= near) & (patches > 0)], minlength=count + 1)
+        is_ground |= votes > areas / 2
+    regions = _across_lines(patches, smooth, near)
+    is_ground = np.isin(regions, regions[is_ground])
     known = is_ground[patches] if is_ground.any() else distance <= np.median(distance)
-    ground = _filled(smooth, known)
-    for _ in range(4):  # ruled lines cut the ground into patches, which join a few at a time
-        more = known | agreeing(colour_distance(smooth - ground))[patches]
-        if more.sum() < 1.01 * known.sum():
-            break
-        ground, known = _filled(smooth, more), more
-    return ground, known
+    return _filled(smooth, known), known
 
 
 def colour_distance(differences: np.ndarray) -> np.ndarray:
@@ -58,6 +54,19 @@ def colour_distance(differences: np.ndarray) -> np.ndarray:
 
 def _planes(pixels: np.ndarray) -> np.ndarray:
     return np.array(pixels.transpose(2, 0, 1), np.float32, order="C")
+
+
+def _across_lines(patches: np.ndarray, pixels: np.ndarray, near: float) -> np.ndarray:
+    """A number for each patch, shared by those of one colour that only a ruled line parts."""
+    count = patches.max() + 1
+    links = coo_array((count, count))
+    for numbers, colours in (patches, pixels), (patches.T, pixels.swapaxes(0, 1)):
+        here, there = numbers[:-LINE], numbers[LINE:]
+        apart = (here != there) & (here > 0) & (there > 0)
+        steps = colour_distance((colours[:-LINE][apart] - colours[LINE:][apart])[None])[0]
+        votes = np.where(steps < near / 2, 1, -1)
+        links += coo_array((votes, (here[apart], there[apart])), shape=(count, count))
+    return connected_components(links > 3, directed=False)[1]
 
 
 def _is_sheet(patch: np.ndarray, pixels: np.ndarray, near: float) -> bool:
