@@ -177,6 +177,7 @@ def test_a_workbook_is_read_from_its_sheet_of_landmarks(tmp_path):
         ("id,PC1,PC2,PC3,PC4\na,1,2,3,4", "names no coordinates"),
         ("5,1,2,3,4,5,6,7,8\n9,1,2,3,4,5,6,7,8", "may be an id or a coordinate"),
         ("id,V1,V999999999\na,1,2", "names no coordinates"),
+        ("a,b,1.5\n2,3", "has 2 cells, but the table has 3"),
         ("id,x1,y1\n", "no rows follow"),
     ],
 )

@@ -407,3 +407,18 @@ def test_a_long_table_asks_unless_its_points_plainly_agree(read):
 def test_tps_ids_above_and_below_are_refused(read):
     with pytest.raises(ValueError, match="ID= stands both above"):
         read("ID=a\nLM=1\n1 2\nID=b\nLM=1\n3 4\nID=c\n", "a.tps")
+
+
+@pytest.mark.parametrize("curves", [True, False])
+def test_a_code_in_a_curve_is_never_resampled_or_scaled(read, curves):
+    outlines = [SHAPES[0], SHAPES[1], [*SHAPES[2, :4], (9999, 9999)]]
+    text = "".join(lines("LM=1", "1 2", f"POINTS={len(o)}", *o, "SCALE=0.5") for o in outlines)
+    found = read(text, "a.tps", curves=curves)
+    assert np.nanmax(found.shapes) < 200 and np.isnan(found.curves[2][0][-1]).all()
+
+
+@pytest.mark.parametrize("width", [2, 10])
+def test_nts_of_whole_pixels_is_known_by_its_content(read, width):
+    shapes = SHAPES[:, :5].astype(int)
+    text = lines("1 8 10 0", *shapes.reshape(-1, width)).replace(",", " ")
+    assert_array_equal(read(text, "a.txt").shapes, shapes)

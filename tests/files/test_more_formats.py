@@ -167,6 +167,12 @@ def test_morphologika(read):
     assert edges(found.parts).tolist() == [[0, 1], [1, 2]]
 
 
+def test_morphologikas_labels_may_hold_spaces_between_tabs(read):
+    text = MORPHOLOGIKA.replace("Sex Age", "Species\tAge").replace("9999 9999", "1 1")
+    found = read({"a.txt": text.replace("f 3\nm 4", "P. leo\t3\nC. lupus\t4")})
+    assert found.metadata["Species"] == ["P. leo", "C. lupus"]
+
+
 def test_stereomorph_is_matched_by_name_and_scaled_if_magnifications_differ(read):
     first = stereomorph({"LM1": (1, 2), "LM3": (5, 6)})
     assert read({"a.txt": first}, curves=True).shapes.ravel().tolist() == [1, 2, 5, 6, 1, 2, 3, 4]

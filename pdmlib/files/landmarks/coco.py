@@ -55,9 +55,10 @@ def read_coco(path: Path, text: str, n_dims: int | None) -> Landmarks:
     shapes = np.where(points[..., 2:] > 0, points[..., :2], np.nan)
     first = 0 if any(0 in pair for pair in pairs) else 1
     parts = joins([[end - first for end in pair] for pair in pairs], shapes.shape[1])
-    metadata = {"image": images} | ({"category": groups} if any(groups) else {})
+    metadata = {"image": images, "category": groups} if any(groups) else {"image": images}
     distinct = list(names) if 0 < len(set(names)) == len(names) else None
     found = Landmarks(shapes, ids, ["coco"] * len(ids), metadata, parts, distinct)
-    if others := sorted({str(kinds[n].get("name")) for n in set(range(len(kinds))) - set(kept)}):
+    if left := set(range(len(kinds))) - set(kept):
+        others = sorted({str(kinds[n].get("name")) for n in left})
         found.notes.append(f"{path}: left out, for their other keypoints: {listed(others)}.")
     return found

@@ -66,11 +66,16 @@ def unlikeness(shapes: np.ndarray) -> float:
 
 def _misfit(shapes: np.ndarray) -> float:
     """How much the distances between a shape's points differ among shapes, apart from size."""
-    some = shapes[:: len(shapes) // N_COMPARED + 1, :: shapes.shape[1] // N_COMPARED + 1]
-    distances = ((some[:, :, None] - some[:, None]) ** 2).sum(axis=3) ** 0.5
+    few = some(shapes)[:, some(np.arange(shapes.shape[1]))]
+    distances = ((few[:, :, None] - few[:, None]) ** 2).sum(axis=3) ** 0.5
     usual = distances.mean(axis=0)
     sizes = distances.mean(axis=(1, 2), keepdims=True) / usual.mean()
     return np.abs(distances - sizes * usual).mean()
+
+
+def some(items: np.ndarray) -> np.ndarray:
+    """Evenly spaced items, enough to compare by."""
+    return items[:: len(items) // N_COMPARED + 1]
 
 
 def _spread(shapes: np.ndarray) -> float:

@@ -21,8 +21,11 @@ from .tps import format_tps, read_tps
 
 PIXELS = Axes(y_down=True)
 N_TOP = 5000  # characters, within which a format shows its mark
-# NTS's header: by its labels or dimensions, or as a line of four values above fractions.
-NTS_MARK = r"""\A(["'].*\n|\s)*1\s+\d+([LBE]\s+\d|\s+\d+([LBE]|.*dim *=|\s+(0|1 +\S+) *\n.*\.))"""
+NTS_MARK = (
+    r"""\A(["'].*\n|\s)*1\s+\d+"""  # comments, the type of matrix and its rows
+    r"([LBE]\s+\d|\s+\d+([LBE]|.*dim *="  # then labels or dimensions,
+    r"|\s+(0|1 +\S+) *\n(.*\.|(?! *(\S+[ \t]+){3,4}\S+ *$).)))"  # or a line unlike the next
+)
 
 
 class UnreadFormatError(ValueError):
@@ -107,8 +110,10 @@ def _format_of(path: Path, top: str) -> Format:
         candidates = list(FORMATS.values())
     else:
         candidates = owners
-    marked = [k for k in candidates if k.mark and re.search(k.mark, top, re.I | re.MULTILINE)]
-    return [*marked, *owners, FORMATS["table"]][0]
+    for kind in candidates:
+        if kind.mark and re.search(kind.mark, top, re.IGNORECASE | re.MULTILINE):
+            return kind
+    return owners[0] if owners else FORMATS["table"]
 
 
 def _is_yolo(top: str) -> bool:

@@ -1,10 +1,11 @@
 """The codes that people and programs write for a landmark that is missing."""
 
 import warnings
+from itertools import chain
 
 import numpy as np
 
-from .dimensions import N_COMPARED
+from .dimensions import some
 from .landmarks import Landmarks
 
 # Codes may go on after the decimal point, as -9999.99 does.
@@ -31,6 +32,17 @@ def mark_missing(found: Landmarks) -> None:
     shapes[lost] = np.nan
 
 
+def mark_missing_in_curves(found: Landmarks) -> None:
+    """Make the coded points of curves NaN, before resampling can smear them."""
+    count = 0
+    for curve in chain.from_iterable(found.curves or []):
+        lost = np.isin(np.trunc(curve), CODES).all(axis=1)
+        curve[lost] = np.nan
+        count += lost.sum()
+    if count:
+        found.notes.append(f"{count:,} points of curves at a code such as 9999 are missing.")
+
+
 def _doubted(found: Landmarks, lost: np.ndarray) -> np.ndarray:
     """The points at a place such as (0, 0) that cannot be real."""
     shapes, x = found.shapes, found.shapes[..., 0]
@@ -52,8 +64,8 @@ def _doubted(found: Landmarks, lost: np.ndarray) -> np.ndarray:
 
 def _strays(shapes: np.ndarray, rows: np.ndarray, landmark: int, points: np.ndarray) -> np.ndarray:
     """Which `points`, one for each of `rows`, lie where this landmark does not belong."""
-    others = _some(np.delete(np.arange(shapes.shape[1]), landmark))
-    honest = _some(np.flatnonzero(~np.isnan(shapes[:, landmark, 0])))
+    others = some(np.delete(np.arange(shapes.shape[1]), landmark))
+    honest = some(np.flatnonzero(~np.isnan(shapes[:, landmark, 0])))
     n_needed = 2 if len(honest) > 2 else 3  # other landmarks, to judge by
 
     def distances(rows: np.ndarray, points: np.ndarray) -> np.ndarray:
@@ -74,7 +86,3 @@ def _strays(shapes: np.ndarray, rows: np.ndarray, landmark: int, points: np.ndar
         limit = 2 * np.nanquantile(np.nanmean(np.abs(theirs - usual), axis=1), 0.9)
         least = LEAST_MISFIT if len(honest) > 2 else 1  # one or two show little of what is usual
         return np.nanmean(np.abs(own - usual), axis=1) > max(limit, least)
-
-
-def _some(indices: np.ndarray) -> np.ndarray:
-    return indices[:: len(indices) // N_COMPARED + 1]

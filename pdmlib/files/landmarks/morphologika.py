@@ -40,9 +40,9 @@ def read_morphologika(path: Path, text: str, n_dims: int | None) -> Landmarks:
         raise ValueError(f"{path} announces {stated_dims} dimensions, but has {points.shape[1]}.")
 
     found = Landmarks(points.reshape(n_shapes, n_landmarks, -1), ids, ["morphologika"] * n_shapes)
-    labels, values = " ".join(lines("labels")).split(), " ".join(lines("labelvalues")).split()
-    if len(lines("labels")) == 1 and len(values) != len(labels) * n_shapes:
-        labels, values = lines("labels"), lines("labelvalues")  # one label, with spaces
+    labels, values = _cells(lines("labels"), None), _cells(lines("labelvalues"), None)
+    if len(values) != len(labels) * n_shapes:  # they may hold spaces
+        labels, values = _cells(lines("labels"), "\t"), _cells(lines("labelvalues"), "\t")
     if len(values) == len(labels) * n_shapes:
         found.metadata = {label: values[n :: len(labels)] for n, label in enumerate(labels)}
     else:
@@ -57,3 +57,7 @@ def read_morphologika(path: Path, text: str, n_dims: int | None) -> Landmarks:
     ends = [re.findall(r"[0-9]{1,9}", line)[-2:] for line in lines("wireframe")]
     found.parts = joins([[int(end) - 1 for end in pair] for pair in ends], n_landmarks)
     return found
+
+
+def _cells(lines: list[str], separator: str | None) -> list[str]:
+    return [cell.strip() for line in lines for cell in line.split(separator)]

@@ -14,7 +14,7 @@ from .curves import with_curves
 from .formats import SUFFIXES, UNREAD_SUFFIXES, UnreadFormatError, read_file
 from .joining import join
 from .landmarks import Landmarks
-from .missing import mark_missing
+from .missing import mark_missing, mark_missing_in_curves
 from .text import MAX_LANDMARKS, NoLandmarksError, listed, quote
 
 LABELS = "pdmlib-labels.csv"  # `pdmlib label` keeps all of a folder's labels here
@@ -89,6 +89,7 @@ def _without_predictions(sets: list[Landmarks], notes: list[str]) -> list[Landma
 def combine(sets: list[Landmarks], curves: bool = False) -> Landmarks:
     """The files' specimens as one set: matched by name, with codes made NaN, and scaled."""
     found = join(sets)
+    mark_missing_in_curves(found)
     if found.curves and (curves or not found.shapes.size):
         found = with_curves(found)
     mark_missing(found)

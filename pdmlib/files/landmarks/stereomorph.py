@@ -9,6 +9,7 @@ from .landmarks import Landmarks
 from .text import NoLandmarksError, check_unique, place, split_lines, to_numbers, to_points
 
 TAG = re.compile(r"<(/?)([^\s>]+)[^>]*>([^<]*)(</)?")
+UNITS = (".pixel", "", ".scaled")  # the tags' endings, best first; a 3-D reconstruction has none
 
 
 def read_stereomorph(path: Path, text: str, n_dims: int | None) -> Landmarks:
@@ -31,13 +32,14 @@ def read_stereomorph(path: Path, text: str, n_dims: int | None) -> Landmarks:
     def points(block: dict[int, str]) -> np.ndarray:
         return to_points([*block.values()], lambda row: place(path, [*block][row], path.stem))
 
-    kinds = [k for k in (".pixel", "", ".scaled") if {f"landmarks{k}", f"curves{k}"} & _top(blocks)]
-    if not kinds:
+    tags = {key[0] for key in blocks if key}
+    units = next((u for u in UNITS if {f"landmarks{u}", f"curves{u}"} & tags), None)
+    if units is None:
         raise NoLandmarksError(f"{path} has no landmarks.")
-    rows = blocks.get((f"landmarks{kinds[0]}",), {})
+    rows = blocks.get((f"landmarks{units}",), {})
     names = [row.partition("\t")[0] for row in rows.values()]
     check_unique(names, str(path))
-    curves = [points(blocks[key]) for key in sorted(blocks) if key[:-1] == (f"curves{kinds[0]}",)]
+    curves = [points(blocks[key]) for key in sorted(blocks) if key[:-1] == (f"curves{units}",)]
     if rows:
         shape = points({number: row.partition("\t")[2] or row for number, row in rows.items()})
     else:
@@ -46,14 +48,10 @@ def read_stereomorph(path: Path, text: str, n_dims: int | None) -> Landmarks:
         raise ValueError(f"{path} mixes 2-D and 3-D points.")
     found = Landmarks(shape[None], [path.stem], ["stereomorph"], names=names or None)
     found.curves = [curves] if curves else None
-    if kinds[0] == ".scaled":
+    if units == ".scaled":
         for block in (shape, *curves):
             block[:, 1] *= -1  # back to the way that the pixels run
-    if kinds[0] == ".pixel" and (scaling := blocks.get(("scaling",))):
+    if units == ".pixel" and (scaling := blocks.get(("scaling",))):
         scale = to_numbers([*scaling.values()][:1], lambda _: place(path, min(scaling)))
         found.scales = np.where(scale > 0, scale, np.nan)
     return found
-
-
-def _top(blocks: dict[tuple[str, ...], dict[int, str]]) -> set[str]:
-    return {key[0] for key in blocks if key}

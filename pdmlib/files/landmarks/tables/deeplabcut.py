@@ -8,7 +8,7 @@ from ..landmarks import Landmarks
 from ..text import quote
 from ..tracks import add_tracks
 from .cells import Table
-from .sheets import fill_blanks
+from .sheets import fill_blanks, unguard
 
 
 def read_deeplabcut(
@@ -17,9 +17,9 @@ def read_deeplabcut(
     """Read labels or predictions. Each animal in each frame is a specimen."""
     coords = [name.lower() for name in table.header]
     # The image's path is one column or three; in predictions it is the frame's number.
-    index = [table.text(column) for column in range(coords.index("x") if "x" in coords else 0)]
-    frames = ["/".join(filter(None, (c[row] for c in index))) for row in range(len(table.rows))]
-    wanted = ["likelihood", "x", "y", "z"][: 4 if "z" in coords else 3]
+    n_index = coords.index("x") if "x" in coords else 0
+    frames = ["/".join(filter(None, map(unguard, row[:n_index]))) for row in table.rows]
+    wanted = ["likelihood", *("xyz" if "z" in coords else "xy")]
     animals: dict[str, dict[str, dict[str, int]]] = {}  # animal -> body part -> coord -> column
     padding = [""] * len(coords)  # in a workbook, one merged cell spans several columns
     rows = (["", *map(str.strip, row[1:]), *padding] for row in (individuals, bodyparts))

@@ -129,7 +129,8 @@ def _read_unnamed(path: Path, sheet: Sheet, n_dims: int | None) -> Landmarks:
     top = [[cell.strip().lower() for cell in row] for row in sheet.rows[:N_TOP_ROWS]]
     columns, start = _block_of_numbers(path, top)
     where = place(path, sheet.lines[start])
-    table = Table.below(path, sheet, [""] * max(map(len, top[start : start + 2])), start)
+    width = max(columns[-1] + 1, *map(len, top[start : start + 2]))
+    table = Table.below(path, sheet, [""] * width, start)
     above = list(filter(None, top[start - 1])) if start else []
     if len(above) >= len(columns):  # a header, so these may be any measurements
         more = len(columns) > 3 or table.others(columns) or named_columns(above, SPECIMEN_NAMES)
