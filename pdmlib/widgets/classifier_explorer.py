@@ -1,6 +1,8 @@
 """The classifier explorer: pick or draw an image, and see the best classes' fits."""
 
+import json
 from collections import Counter
+from itertools import zip_longest
 from math import ceil
 from typing import Any
 
@@ -12,15 +14,15 @@ from sklearn.utils.validation import check_is_fitted
 
 from ..vision.classifier import CostClassifier
 from ..vision.images import Images, check_images
-from ..vision.search import Fit
 from ..vision.strokes import Strokes
 from .base import Explorer, control, numbers, position_in
-from .frames import pack
+from .frames import MAX_BYTES, pack
 from .still import Panel
 from .views import image_view, paths_of, plural
 
 N_FITS = 3
 PAGE = 30  # pictures in the gallery
+N_STORED = 20  # and in that of a page with no kernel
 MAX_CLASSES = 40  # in the confusion matrix; with more, it keeps the most confused
 PAD, PEN = 112, 7  # the side of a drawing and the width of its lines, in pixels
 WINNER, LOSER = "#009e73", "#e69f00"
@@ -127,36 +129,37 @@ class ClassifierExplorer(Explorer):
             "note": f"{page * PAGE + 1} to {page * PAGE + len(shown)} of {len(listed)}",
             "page": page,
             "pages": pages,
-            "items": [
-                {
-                    "index": i,
-                    "image": image_view(self._images[i], side=72)["image"],
-                    "description": f"Image {i}: {_taken_for(*self._pairs[i])}",
-                    "wrong": self._pairs[i][0] != self._pairs[i][1],
-                }
-                for i in shown
-            ],
+            "items": [self._item(index) for index in shown],
+        }
+
+    def _item(self, index: int) -> dict[str, Any]:
+        true, predicted = self._pairs[index]
+        return {
+            "index": index,
+            "image": image_view(self._images[index], side=72)["image"],
+            "description": f"Image {index}: {_taken_for(true, predicted)}",
+            "cell": [true, predicted],
         }
 
     def _frame(self) -> dict[str, Any]:
-        return self._describe() | {"answers": [self.index, self.strokes]}
+        self.fits, frame = self._explain(self.image, self.index, self.strokes)
+        return frame
 
-    def _describe(self) -> dict[str, Any]:
-        image, classifier = self.image, self._classifier
-        self.fits: dict[Any, Fit] = {}
+    def _explain(self, image: np.ndarray, index: int, strokes: list) -> tuple[dict, dict[str, Any]]:
+        """The best classes' fits to a test image or a drawing, and the frame that shows them."""
+        classifier, question = self._classifier, {"answers": [index, strokes]}
         try:
-            self.fits = classifier.explain(image, top=N_FITS)
+            fits = classifier.explain(image, top=N_FITS)
         except ValueError as error:  # a dot is a fair thing to draw, but not a character
-            return {"view": None, "fits": [], "verdict": f"Nothing could be fitted. {error}"}
+            return {}, question | {"fits": [], "verdict": f"Nothing could be fitted. {error}"}
         chances = {}
         if classifier.calibration_ is not None:
             shares = zip(classifier.classes_, classifier.predict_proba([image])[0], strict=True)
             chances = {label: f", {share:.0%} likely" for label, share in shares}
-        subject = "Your drawing" if self.strokes else f"Image {self.index}"
-        known = "" if self.strokes else f", of class {self._pairs[self.index][0]},"
-        return {
+        subject = "Your drawing" if strokes else f"Image {index}, of class {self._pairs[index][0]},"
+        return fits, question | {
             "view": image_view(image),
-            "verdict": f"{subject}{known} is taken for {next(iter(self.fits))}. "
+            "verdict": f"{subject} is taken for {next(iter(fits))}. "
             "The bars are the terms of each cost, negative to the left; the least total wins.",
             "fits": [
                 {
@@ -167,9 +170,22 @@ class ClassifierExplorer(Explorer):
                     "paths": paths_of(fit.parts),
                     "terms": [[name, float(value)] for name, value in fit.terms.items()],
                 }
-                for rank, (label, fit) in enumerate(self.fits.items())
+                for rank, (label, fit) in enumerate(fits.items())
             ],
         }
+
+    def _stored(self) -> tuple[Any, dict[str, Any]]:
+        """The image in view, and then mistakes and right answers in turn, while there is room."""
+        wrong = [i for i in self._order if self._pairs[i][0] != self._pairs[i][1]]
+        right = [i for i in self._order if self._pairs[i][0] == self._pairs[i][1]]
+        turns = [i for pair in zip_longest(wrong, right) for i in pair if i is not None]
+        frames, items = {}, []
+        for index in list(dict.fromkeys([self.index, *turns]))[:N_STORED]:
+            frames[str(index)] = self._explain(self._images[index], index, [])[1]
+            items.append(self._item(index))
+            if len(json.dumps([frames, items])) > 0.75 * MAX_BYTES:
+                break
+        return frames, {"draw": False, "stored": items}
 
     def _panels(self) -> list[list[Panel]]:
         view = image_view(self.image)
@@ -210,7 +226,7 @@ def _confusion(pairs: list[list[str]]) -> dict[str, Any]:
     classes = sorted(everyone[:MAX_CLASSES], key=lambda x: (len(x) if x.isdecimal() else np.inf, x))
     place = {label: i for i, label in enumerate(classes)}
     cells = [[place[a], place[b], n] for (a, b), n in counts.items() if a in place and b in place]
-    note = f"{plural(mistakes.total(), 'mistake')}. Rows are true classes; click a cell to see it."
+    note = f"{plural(mistakes.total(), 'mistake')}. Rows are the true classes."
     if len(everyone) > len(classes):
         note += f" These are the {len(classes)} most confused of {len(everyone)} classes."
     return {"classes": classes, "cells": sorted(cells), "note": note}

@@ -1,6 +1,7 @@
 """Pull a landmark: pin some points, and the rest follows as the closest legal shape."""
 
 from collections.abc import Iterable, Mapping
+from math import isqrt
 from typing import Any
 
 import numpy as np
@@ -9,11 +10,12 @@ import traitlets
 from ..models.base import ShapeModel
 from ..shapes.parts import Part
 from .base import Explorer, control, numbers, position_in
-from .frames import pack
+from .frames import BUDGET, pack
 from .still import Panel
 from .views import Models, figures_of, named_models
 
 SLACK = 0.02  # how loosely a pin holds, as a share of a landmark's usual movement
+FEWEST_NODES, MOST_NODES = 11, 25  # along each side of the grid of pins in a page with no kernel
 
 
 class PullExplorer(Explorer):
@@ -68,6 +70,23 @@ class PullExplorer(Explorer):
     def _frame(self) -> dict[str, Any]:
         return {"shapes": [pack(shape) for shape in self.shapes]}
 
+    def _stored(self) -> tuple[Any, dict[str, Any]] | None:
+        """The shapes for a grid of pins on the liveliest landmark, if the shapes are flat."""
+        mean, view = self._models[0].mean_, self._figures[0].views[0]
+        nodes = min(isqrt(BUDGET // (mean.size * len(self._models))), MOST_NODES)
+        if mean.shape[1] == 3 or nodes < FEWEST_NODES:
+            return None
+        [landmark] = _example_pin(self._models[-1])
+        left, right, top, bottom = view["box"]
+        grid = np.meshgrid(np.linspace(left, right, nodes), np.linspace(top, bottom, nodes))
+        targets = np.full((nodes**2, *mean.shape), np.nan)
+        targets[:, landmark] = np.reshape(grid, (2, -1)).T
+        frames = {
+            "shapes": [pack(_closest(model, targets)) for model in self._models],
+            "rest": [pack(pulled(model, {})) for model in self._models],
+        }
+        return frames, {"stored": {"landmark": landmark, "nodes": nodes}}
+
     def _panels(self) -> list[list[Panel]]:
         pins = self.pins or _example_pin(self._models[-1])
         points = np.array(list(pins.values()))
@@ -84,8 +103,12 @@ def pulled(model: ShapeModel, pins: Mapping[int, Any]) -> np.ndarray:
         return model.inverse_transform(np.zeros((1, model.n_modes_)))[0]
     targets = np.full_like(model.mean_, np.nan)
     targets[list(pins)] = list(pins.values())
-    noise = SLACK**2 * model.explained_variance_.sum() / len(targets)
-    return model.closest(targets[None], noise=noise, posed=False).shape[0]
+    return _closest(model, targets[None])[0]
+
+
+def _closest(model: ShapeModel, targets: np.ndarray) -> np.ndarray:
+    noise = SLACK**2 * model.explained_variance_.sum() / targets.shape[1]
+    return model.closest(targets, noise=noise, posed=False).shape
 
 
 def _example_pin(model: ShapeModel) -> dict[int, np.ndarray]:

@@ -17,6 +17,7 @@ from benchmarks.jupyterlab import CHROMIUM, chromium, jupyterlab
 from pdmlib import datasets
 from pdmlib.datasets import synthetic
 from pdmlib.presentation import report
+from pdmlib.widgets.pull_explorer import pulled
 
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="browser tests need `chromium` on the PATH")
 PATIENCE = 30  # seconds
@@ -342,6 +343,19 @@ def test_a_pulled_landmark_takes_the_shape_with_it(place, world):
     assert_shows(stage, mean)
 
 
+@stored_only
+def test_with_no_kernel_the_tail_tip_is_pulled_between_stored_pins(place, world):
+    explorer, tip, mean = find(place, "pull"), synthetic.TAIL_TIP, world.linear.mean_
+    stage = stages(explorer)
+    first, last = corners(stage)
+    node = first + (last - first) * [20 / 24, 7 / 24]
+    drag(stage, mean[tip], node + 0.02)
+    assert_shows(stage, [node], "pins")
+    assert_shows(stage, pulled(world.linear, {tip: node}))
+    click(explorer, "Reset")
+    assert_shows(stage, mean)
+
+
 def assert_shows_fits(explorer, classifier, image):
     fits = classifier.explain(image, top=3)
     titles = explorer.locator(".pdm-card .pdm-title")
@@ -364,6 +378,19 @@ def test_a_picked_image_or_a_cell_of_mistakes_shows_its_fits(place, world):
     assert_shows_fits(explorer, world.classifier, world.digits[mistaken][0])
     explorer.locator(".pdm-confusion :focus").press("ArrowUp")
     expect(explorer.locator(".pdm-confusion :focus")).not_to_have_attribute("aria-pressed", "true")
+
+
+@stored_only
+def test_with_no_kernel_some_images_and_mistakes_show_their_fits(place, world):
+    explorer = find(place, "classifier")
+    expect(explorer.locator(".pdm-pad")).to_have_count(0)
+    picked = explorer.locator(".pdm-gallery button").last
+    picked.click()
+    index = int(picked.get_attribute("data-index"))
+    assert_shows_fits(explorer, world.classifier, world.digits[index])
+    mistaken = (world.labels == LABEL) & (world.classifier.predict(world.digits) == "1")
+    click(explorer, f"{LABEL} taken for 1: {mistaken.sum()}")
+    assert_shows_fits(explorer, world.classifier, world.digits[mistaken][0])
 
 
 @live_only
@@ -441,12 +468,12 @@ def test_the_lettering_follows_the_theme(place):
 
 
 @stored_only
-def test_the_report_fits_a_phone_and_keeps_stills_only_where_a_kernel_is_needed(place):
+def test_the_report_fits_a_phone_and_every_explorer_works_in_it(place):
     page = place.page
     page.set_viewport_size({"width": 360, "height": 740})
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
-    expect(page.locator(".pdm-explorer")).to_have_count(6)
-    expect(page.locator("figure.explorer img")).to_have_count(2)
+    expect(page.locator(".pdm-explorer")).to_have_count(len(EXPLORERS))
+    expect(page.locator("figure.explorer > img")).to_have_count(0)
 
 
 @live_only

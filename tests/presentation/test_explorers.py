@@ -80,7 +80,7 @@ def test_one_output_holds_the_view_a_still_and_the_same_state_every_time(makers,
     assert (np.asarray(still)[: -still.height // 8, :, 2] < 200).mean() > 0.003
     about = data[offline.MIME]
     assert about["kind"] == kind and about["alt"]
-    assert (about["state"] is None) == (kind in ("pull", "classifier", "label"))
+    assert (about["state"] is None) == (kind == "label")
     assert len(json.dumps(about, allow_nan=False)) < 301_000
     assert about["state"] == makers[kind]().offline_state()
 

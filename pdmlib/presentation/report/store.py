@@ -9,7 +9,7 @@ import nbformat
 
 from ...files.atomic import replacing
 from ...files.results import in_the_way, page_kind
-from .chapters import EXPLORER, WIDGET, Chapter
+from .chapters import EXPLORER, FIELD_TRIALS, WIDGET, Chapter
 
 MARK = b"Software\0pdmlib"  # the text in a PNG file that `figure` drew
 KERNEL = {"display_name": "Python 3 (ipykernel)", "language": "python", "name": "python3"}
@@ -54,7 +54,8 @@ def store_notebook(chapter: Chapter) -> None:
         for output in cell.get("outputs", ()):
             data = output.get("data", {})
             data.pop(WIDGET, None)
-            if EXPLORER in data:  # frames are large, and hold the training data
+            # Frames are large. Only the field trials may have to be shown without being run.
+            if EXPLORER in data and chapter.name != FIELD_TRIALS:
                 data[EXPLORER]["state"] = None
         if cell.cell_type == "code":
             cell.outputs = join_streams(cell.outputs)

@@ -59,10 +59,14 @@ function gallery(state) {
   const [back, next] = [button("Previous", turn(-1)), button("Next", turn(1))];
   const all = button("Show all", () => state.set({ cell: null, page: 0 }));
 
-  state.watch(["gallery"], ({ title, note, items, page, pages }) => {
+  const { stored } = state.get("scene");
+  const chosen = stored && { title: "Some test images", note: "", items: stored, pages: 1 };
+
+  state.watch(["gallery"], ({ title, note, items, page, pages } = chosen) => {
     heading.replaceChildren(title, html("small", {}, note));
     pictures.replaceChildren(
-      ...items.map(({ index, image, description, wrong }) => {
+      ...items.map(({ index, image, description, cell }) => {
+        const wrong = cell[0] !== cell[1];
         const onclick = () => state.set({ index, strokes: [] });
         const attributes = { type: "button", title: description, "data-index": index, onclick };
         const picture = html("img", { src: image, alt: description });
@@ -77,7 +81,8 @@ function gallery(state) {
       item.setAttribute("aria-pressed", !strokes.length && Number(item.dataset.index) === index);
     }
   });
-  return html("div", {}, heading, pictures, html("div", { class: "pdm-toolbar" }, back, next, all));
+  const pager = stored ? null : html("div", { class: "pdm-toolbar" }, back, next, all);
+  return html("div", {}, heading, pictures, pager);
 }
 
 /** A square to draw on, by pointer or by keyboard. Each finished stroke goes to the kernel. */

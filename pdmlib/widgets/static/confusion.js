@@ -4,6 +4,7 @@ import { arrow, html } from "./dom.js";
 
 export function confusionMatrix(state) {
   const { classes, cells, note } = state.get("scene").confusion;
+  const { stored } = state.get("scene"); // with no kernel, a cell opens one stored image, if any
   const most = Math.max(...cells.map(([, , count]) => count));
   const buttons = new Map();
   const at = (row, column) => buttons.get(`${row},${column}`);
@@ -22,13 +23,18 @@ export function confusionMatrix(state) {
   for (const [row, column, count] of cells) {
     const cell = [classes[row], classes[column]];
     const description = `${cell[0]} taken for ${cell[1]}: ${count}`;
+    const example = stored?.find((item) => item.cell.every((label, i) => label === cell[i]));
     const attributes = {
       type: "button",
       class: row === column ? null : "pdm-wrong",
       title: description,
       "aria-label": description,
       tabindex: buttons.size ? -1 : 0,
-      onclick: () => state.set({ cell, page: 0, strokes: [] }),
+      "aria-disabled": stored && !example ? "true" : null,
+      onclick() {
+        if (!stored) state.set({ cell, page: 0, strokes: [] });
+        else if (example) state.set({ index: example.index });
+      },
       onkeydown: (event) => walk(event, row, column),
     };
     const element = html("button", attributes, `${count}`);
@@ -40,6 +46,7 @@ export function confusionMatrix(state) {
     for (const element of buttons.values()) element.setAttribute("aria-pressed", element === chosen);
   });
 
+  const invitation = `Click a ${stored ? "bold cell to see one" : "cell to see all"} of its images.`;
   const heading = (label, scope) => html("th", { scope, title: label }, html("span", {}, label));
   const rows = classes.map((label, row) =>
     html("tr", {}, heading(label, "row"), classes.map((_, c) => html("td", {}, at(row, c)))),
@@ -47,11 +54,12 @@ export function confusionMatrix(state) {
   const top = html("tr", {}, html("td"), classes.map((label) => heading(label, "col")));
   const table = html("table", {}, top, rows);
   table.classList.toggle("pdm-long-names", classes.some((label) => label.length > 2));
+  table.classList.toggle("pdm-stored", Boolean(stored));
   table.classList.toggle("pdm-dense", classes.length > 16);
   return html(
     "div",
     { class: "pdm-confusion" },
-    html("div", { class: "pdm-title" }, "Confusion matrix", html("small", {}, note)),
+    html("div", { class: "pdm-title" }, "Confusion matrix", html("small", {}, `${note} ${invitation}`)),
     html("div", { class: "pdm-scroll" }, table),
   );
 }

@@ -5,6 +5,14 @@ import { unpacked } from "./traits.js";
 
 // Modes and generators need no frames: their scenes hold tables of shapes.
 const LOOKUPS = {
+  classifier: (frames, { index }) => frames[index],
+  pull({ shapes, rest }, { pins, scene: { figures, stored } }) {
+    const [left, right, top, bottom] = figures[0].views[0].box;
+    const [x, y] = pins[stored.landmark] ?? [];
+    const node = (share) => Math.round(share * (stored.nodes - 1));
+    const row = node((y - top) / (bottom - top)) * stored.nodes + node((x - left) / (right - left));
+    return { shapes: x === undefined ? rest : shapes.map((grid) => grid[row]) };
+  },
   sensitivity: (frames, { choice }) => frames[choice.join()],
   search(frames, { offset: [x, y] }) {
     const distance = ({ offset }) => Math.hypot(offset[0] - x, offset[1] - y);
