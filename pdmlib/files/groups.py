@@ -63,7 +63,8 @@ def join_groups(found: Landmarks, table_path: str | os.PathLike[str]) -> Landmar
         cells = tuple(rows[name][index] if name in rows else "" for name in names)
         groups = ["" if cell in ("NA", "#N/A", "NaN") else cell for cell in cells]
         heading = table.header[column] or f"column {column + 1}"
-        if joined.metadata.get(heading, groups) != groups:
+        is_taken = joined.metadata.get(heading, groups) != groups
+        if is_taken or heading == "check":  # which is the mark of `pdmlib predict`
             heading = f"{heading} in {path.name}"
         joined.metadata[heading] = groups
     pairs = zip(found.ids, found.image_names, names, strict=True)

@@ -63,6 +63,11 @@ def test_what_matches_nothing_is_named_on_both_sides(join):
     assert joined.notes[1].endswith('no specimen matches 1 of its rows: "z".')
 
 
+def test_a_tables_own_column_check_marks_no_specimen(join):
+    joined = join("id,check\n0,yes\n1,no\n2,yes")
+    assert not joined.to_check.any() and "check in groups.csv" in joined.metadata
+
+
 def test_namesakes_in_two_folders_stay_apart(join):
     found = specimens(["left/1.jpg", "right/1.jpg"])
     assert join("file,side\nright/1,R\nleft/1,L", found).metadata == {"side": ["L", "R"]}
