@@ -10,7 +10,8 @@ MOST_AXES = 64
 LEAST_FLOOR = 1e-6  # of the mean variance of a coordinate, so that exact data can be solved for
 # These were tuned on hidden landmarks of held-out wings, hands, trilobites and tracks.
 STANDS_OUT = 1.5  # an axis is kept if it has this many times the mean variance of those after it
-RIDGE, MOST_RIDGE = 1.0, 0.4  # median variances added to the floor: per direction a row; in all
+MOST_RIDGE = 0.4  # median variances that a small sample adds to the floor
+FRAMES_RIDGE = 0.07  # and that a recording adds, whose frames are fewer examples than they seem
 
 
 class Unseen(NamedTuple):
@@ -36,12 +37,13 @@ class Spectrum(NamedTuple):
     axes: np.ndarray
     n_distinct: int
     n_directions: int  # in which the rows could vary
-    n_rows: float  # counting frames by how far they move on
+    ridge: float  # in median variances: the least variances of a sample come out too small
 
     @classmethod
     def of(cls, centred: np.ndarray, unseen: Unseen, n_directions: int, n_modes: float = 0) -> Self:
         """Of rows (N, n * d) and what their filled-in landmarks lack, with axes for `n_modes`."""
-        rank, n_rows = len(centred) - 1, _count_new(centred)
+        rank = len(centred) - 1
+        ridge = min(n_directions / len(centred), MOST_RIDGE) + FRAMES_RIDGE * _smoothness(centred)
         if len(unseen.rows):
             centred = np.vstack([centred / np.sqrt(rank), unseen.rows])
             centred *= np.sqrt(len(centred) - 1)
@@ -57,7 +59,7 @@ class Spectrum(NamedTuple):
         variances, axes = leading_axes(centred, count)
         variances = evened(variances)
         n_distinct = min(_count_distinct(variances[:rank]), len(axes))
-        return cls(variances, axes, n_distinct, max(n_directions, len(variances)), n_rows)
+        return cls(variances, axes, n_distinct, max(n_directions, len(variances)), ridge)
 
 
 class Residual(NamedTuple):
@@ -75,10 +77,9 @@ class Residual(NamedTuple):
     @classmethod
     def beyond(cls, n_modes: int, spectrum: Spectrum, total: float) -> Self:
         """What is left after the first `n_modes` axes, for shapes with this `total` variance."""
-        variances, axes, count, n_directions, n_rows = spectrum
+        variances, axes, count, n_directions, ridge = spectrum
         floor = variances[count:].sum() / max(n_directions - count, 1)
-        if variances.size:  # the least variances of a small sample come out too small
-            floor += min(RIDGE * n_directions / n_rows, MOST_RIDGE) * np.median(variances)
+        floor += ridge * np.median(variances) if variances.size else 0
         floor = max(floor, LEAST_FLOOR * total / n_directions)
         return cls(axes[n_modes:count], variances[n_modes:count], float(floor))
 
@@ -93,12 +94,12 @@ class Residual(NamedTuple):
         return 1 / np.maximum(variances / self.floor - 1, 1e-3)
 
 
-def _count_new(centred: np.ndarray) -> float:
-    """A row that is under half the usual squared distance from the last is partly that one."""
+def _smoothness(centred: np.ndarray) -> float:
+    """1 if each row is much like the last, down to 0 if it is no nearer than the mean is."""
     stride = 1 + len(centred) // 200
     rows, following = centred[:-1:stride], centred[1::stride]
     novelty = np.sum((following - rows) ** 2) / (np.sum(rows**2) + 1e-300)
-    return max(len(centred) * min(float(novelty), 1), 1)
+    return max(1 - float(novelty), 0)
 
 
 def _count_distinct(variances: np.ndarray) -> int:

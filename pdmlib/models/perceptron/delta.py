@@ -1,8 +1,8 @@
 """The paper's trainer: steps (iii) to (v), with the sequential delta rule and momentum."""
 
 import numpy as np
-from numba import njit
 
+from ...compiling import njit
 from .network import Network
 
 GAINS = (0.08, 0.04, 0.02, 0.01)  # of layers two to five

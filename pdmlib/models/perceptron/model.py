@@ -4,7 +4,6 @@ from typing import Literal
 
 import numpy as np
 
-from ...shapes.kinship import with_frames
 from ..base import check_count
 from ..curved import CurvedModel
 from ..pca import pca
@@ -73,9 +72,7 @@ class MLPPDM(CurvedModel):
         unit = np.sqrt(variances.sum())
         scores /= unit
         still = np.count_nonzero(np.ptp(centred, axis=0) == 0)
-        kin = with_frames(scores, np.arange(len(scores)))
-        times = np.arange(len(scores)) / np.count_nonzero(kin.groups == 0) if kin.frames else None
-        examples = Examples(scores, max(self._n_directions - int(still), len(variances)), times)
+        examples = Examples.of(scores, max(self._n_directions - int(still), len(variances)))
 
         if plan.n_modes is None and self.random_state != SIZING_SEED:
             rng = np.random.default_rng(SIZING_SEED)
@@ -90,7 +87,7 @@ class MLPPDM(CurvedModel):
         self.components_ = basis[: self.n_inputs_]
         self.decoder_ = decoder._replace(output=decoder.output * unit)
         self._choose_params(codes, scores[:, : self.n_inputs_])  # step (vii)
-        if self.solver == "lm" and kin.frames:
+        if self.solver == "lm" and examples.times is not None:
             self.region_ = self.region_._replace(margin=FRAMES_MARGIN)
         self.explained_variance_ratio_ = self.explained_variance_ / variances.sum()
 

@@ -4,6 +4,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from ...shapes.kinship import with_frames
 from ..neighbours import squared_distances
 from .equations import Equations, Training
 from .network import Network, spread_neurons
@@ -51,6 +52,17 @@ class Examples(NamedTuple):
     scores: np.ndarray  # principal scores (N, r), of total variance 1
     n_directions: int  # in which the shapes could vary
     times: np.ndarray | None  # if they are frames: when each was, in blocks of time
+    jitter: float  # the most that the noise's variance can be, going by successive frames
+
+    @classmethod
+    def of(cls, scores: np.ndarray, n_directions: int) -> Self:
+        """Rows in the order in which they came, which shows whether they are frames."""
+        rows = np.arange(len(scores))
+        kin = with_frames(scores, rows)
+        if not kin.frames:
+            return cls(scores, n_directions, None, np.inf)
+        jitter = np.median(np.mean(np.diff(scores, axis=0) ** 2, axis=0)) / 2
+        return cls(scores, n_directions, rows / np.count_nonzero(kin.groups == 0), float(jitter))
 
     @property
     def n_independent(self) -> float:
@@ -86,9 +98,9 @@ def train_decoder(sample: Examples, plan: Plan, rng: np.random.Generator) -> Tra
 
 def _with_enough_modes(sample: Examples, plan: Plan, rng: np.random.Generator) -> Training:
     """Add modes until what they leave has no direction that stands out from the noise."""
-    scores, n_directions, times = sample
+    scores, n_directions, times, jitter = sample
     variances = np.mean(scores**2, axis=0)
-    signal = _above_noise(variances, len(scores) - 1, n_directions)
+    signal = _above_noise(variances, len(scores) - 1, n_directions, jitter)
     most = (plan.n_inputs or len(variances)) - plan.cyclic
     small = np.clip((COARSENESS / len(scores)) ** 3, SMALL_MODE, LARGE_MODE)
     m = plan.n_modes or 1
@@ -116,14 +128,14 @@ def _with_enough_modes(sample: Examples, plan: Plan, rng: np.random.Generator) -
         m = int(min(wanted, most))
 
 
-def _above_noise(variances: np.ndarray, n: int, size: int) -> np.ndarray:
+def _above_noise(variances: np.ndarray, n: int, size: int, jitter: float) -> np.ndarray:
     """Those variances of an n x size matrix that white noise would not give (Gavish and Donoho)."""
     short, long = sorted([max(n, 1), max(size, 1)])
     aspect = short / long
     spectrum = np.concatenate([variances, np.zeros(short)])[:short]
     # With few landmarks even the median is signal, but noise cannot spread far below its median.
     low = spectrum[-1 - (short - 1) // 5] / (1.001 - np.sqrt(aspect)) ** 2
-    bulk = min(float(np.median(spectrum)), low)
+    bulk = min(float(np.median(spectrum)), low, jitter)
     return variances[variances > np.polyval([0.56, -0.95, 1.82, 1.43], aspect) ** 2 * bulk]
 
 
@@ -139,12 +151,12 @@ def _left_over(state: Training, sample: Examples) -> tuple[np.ndarray, np.ndarra
 
     A poor fit leaves the same residual at neighbouring codes; only a missing mode does not.
     """
-    scores, n_directions, times = sample
+    scores, n_directions, times, jitter = sample
     (n, m), t = state.codes.shape, len(state.network.output)
     residual, fitted = scores.copy(), state.network(state.codes)
     residual[:, :t] -= fitted
     variances, axes = np.linalg.eigh(residual.T @ residual / n)
-    count = len(_above_noise(variances[::-1], n - 1 - m, n_directions - m))
+    count = len(_above_noise(variances[::-1], n - 1 - m, n_directions - m, jitter))
     distances = squared_distances(fitted, fitted)
     np.fill_diagonal(distances, np.inf)
     if times is not None:  # the next frame has the same residual, whatever its cause
@@ -161,7 +173,7 @@ def _best_start(sample: Examples, m: int, t: int, plan: Plan, rng: np.random.Gen
 
     Silent neurons stay silent, so they give the plain rival: a flat model, or an ellipse.
     """
-    scores, n_directions, _ = sample
+    scores, n_directions, *_ = sample
     inputs, steps = scores[:TRIAL_SHAPES, :t], min(plan.steps, TRIAL_STEPS)
     n, flat = len(inputs), inputs[:, :m] / inputs[:, :m].std(axis=0)
     surplus = min(max(6 + 4 * m, 14), 24, 2 + len(scores) // (2 * m))
