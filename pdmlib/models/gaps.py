@@ -16,6 +16,7 @@ from .family import BATCH_VALUES, POSE_ROUNDS, Family, pose_moves, tangent_coord
 from .residual import NOTHING_UNSEEN, Residual, Unseen
 
 SETTLED = 1e-4  # of a shape's size: filled-in landmarks that move less have converged
+ROUGHER = 2.0  # times the floor: a shape with more noise than this is filled again, more stiffly
 
 
 def fill(
@@ -36,14 +37,22 @@ def fill(
         basis = np.vstack([basis, moves / np.sqrt(family.mean.size)])
 
     filled = (np.nan_to_num(shapes) if guess is None else guess).copy()
+    stiffness = residual.stiffness(np.concatenate([family.variances, residual.variances]))
     along, total, followed = np.zeros((len(basis), len(basis))), 0.0, 0.0
     batch = 1 + BATCH_VALUES // (len(basis) ** 2 + family.mean.size + len(family.anchors))
     for rows in np.split(gappy, range(batch, len(gappy), batch)):
-        gaps = _Gaps.of(missing[rows], basis, len(family.components), residual)
+        gaps = _Gaps.of(missing[rows], basis, family, stiffness)
         start = _laid_on(family, filled[rows], missing[rows]) if guess is None else filled[rows]
-        filled[rows], params = _settle(family, residual, gaps, start)
-        sums = gaps.covariance(family.surface(params)[1], residual.stiffness(family.variances))
+        filled[rows], params, noise = _settle(family, gaps, start)
+        sums = gaps.covariance(family.surface(params)[1])
         along, total, followed = along + sums[0], total + sums[1], followed + sums[2]
+
+        # Regression would magnify the noise of a shape that is rougher than the training shapes.
+        level = 1.0
+        while (rows := rows[noise > ROUGHER * level * residual.floor]).size:
+            level *= ROUGHER**2
+            gaps = _Gaps.of(missing[rows], basis, family, level * stiffness)
+            filled[rows], _, noise = _settle(family, gaps, filled[rows])
 
     # Keep the covariance along the basis. What lies outside it is spread evenly, like the floor.
     variances, mixes = np.linalg.eigh(along)
@@ -61,47 +70,53 @@ class _Gaps(NamedTuple):
     missing: np.ndarray  # (B, n)
     pattern: np.ndarray  # of each shape, (B,)
     basis: np.ndarray  # (t + k, n * d)
+    prior: np.ndarray  # the stiffness of the parameters, (m,)
+    ridge: np.ndarray  # and of the free amounts, (k,)
     lost: np.ndarray  # the Gram matrix of the basis over the missing points, (P, t + k, t + k)
     inverse: np.ndarray  # of the free amounts' own equations, (P, k, k)
     absorbed: np.ndarray  # how far they make up for each score, (P, k, t)
     gram: np.ndarray  # what is left for the scores, (P, t, t)
 
     @classmethod
-    def of(cls, missing: np.ndarray, basis: np.ndarray, t: int, residual: Residual) -> Self:
+    def of(
+        cls, missing: np.ndarray, basis: np.ndarray, family: Family, stiffness: np.ndarray
+    ) -> Self:
+        t, m = len(family.components), len(family.variances)
         keys = np.packbits(missing, axis=1).view(f"V{-(-missing.shape[1] // 8)}")[:, 0]
         _, first, pattern = np.unique(keys, return_index=True, return_inverse=True)
         lost = weighted_gram(basis, 1.0 * missing[first])
         gram = basis @ basis.T - lost
         ridge = np.full(len(basis) - t, 1e-9)  # too few points may leave the pose unsettled
-        ridge[: len(residual.axes)] = residual.stiffness(residual.variances)
+        ridge[: len(stiffness) - m] = stiffness[m:]
         inverse = np.linalg.inv(with_ridge(gram[:, t:, t:], ridge))
         absorbed = inverse @ gram[:, t:, :t]
         left = gram[:, :t, :t] - gram[:, :t, t:] @ absorbed
-        return cls(missing, pattern, basis, lost, inverse, absorbed, left)
+        return cls(missing, pattern, basis, stiffness[:m], ridge, lost, inverse, absorbed, left)
 
     def regress(
-        self,
-        family: Family,
-        residual: Residual,
-        rows: np.ndarray,
-        aligned: np.ndarray,
-        start: np.ndarray | None,
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """The likeliest aligned shapes given the known points of some rows, and the parameters."""
+        self, family: Family, rows: np.ndarray, aligned: np.ndarray, start: np.ndarray | None
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """For some rows: the step to the likeliest shape, its parameters, and the noise implied."""
         pattern, t = self.pattern[rows], len(family.components)
-        offsets = np.where(self.missing[rows, :, None], 0, aligned - family.mean)
+        missing = self.missing[rows, :, None]
+        offsets = np.where(missing, 0, aligned - family.mean)
         pull, free_pull = np.hsplit(offsets.reshape(len(rows), -1) @ self.basis.T, [t])
         absorbed = self.absorbed[pattern]
         pull = pull - np.einsum("bkt,bk->bt", absorbed, free_pull)
-        prior = np.tile(residual.stiffness(family.variances), (len(rows), 1))
+        prior = np.tile(self.prior, (len(rows), 1))
         params = family.minimise(Quadratic(self.gram[pattern], pull, prior), start, False)
         scores = family.scores(params)
         free = np.vecdot(self.inverse[pattern], free_pull[:, None])
         free -= np.vecdot(absorbed, scores[:, None])
-        offsets = np.hstack([scores, free]) @ self.basis
-        return family.mean + offsets.reshape(aligned.shape), params
+        step = (
+            family.mean + (np.hstack([scores, free]) @ self.basis).reshape(aligned.shape) - aligned
+        )
+        cost = (
+            np.sum(step**2 * ~missing, axis=(1, 2)) + free**2 @ self.ridge + params**2 @ self.prior
+        )
+        return step * missing, params, cost / np.sum(~missing, axis=(1, 2)) / aligned.shape[2]
 
-    def covariance(self, slopes: np.ndarray, prior: np.ndarray) -> tuple[np.ndarray, float, float]:
+    def covariance(self, slopes: np.ndarray) -> tuple[np.ndarray, float, float]:
         """Of all filled-in points, per unit of floor: along the basis, in all, and along slopes."""
         t, counts = self.gram.shape[1], np.bincount(self.pattern)
         tangents = np.linalg.qr(slopes.mT)[0]
@@ -112,7 +127,7 @@ class _Gaps(NamedTuple):
         in_scores = (lost[..., :t].mT @ weighed[..., :t])[self.pattern]
 
         # A parameter moves the scores, and the free amounts make up for what they can of that.
-        hessian = with_ridge(slopes @ self.gram[self.pattern] @ slopes.mT, prior)
+        hessian = with_ridge(slopes @ self.gram[self.pattern] @ slopes.mT, self.prior)
         moves = np.concatenate([slopes, -slopes @ self.absorbed[self.pattern].mT], axis=2)
         lost = moves @ self.lost[self.pattern]
         weighed = np.linalg.solve(hessian, lost)
@@ -130,23 +145,21 @@ def _laid_on(family: Family, shapes: np.ndarray, missing: np.ndarray) -> np.ndar
     return np.where(missing[..., None], similarity(alike, shapes, known).apply(alike), shapes)
 
 
-def _settle(
-    family: Family, residual: Residual, gaps: _Gaps, filled: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
+def _settle(family: Family, gaps: _Gaps, filled: np.ndarray) -> tuple[np.ndarray, ...]:
     """Align each filled shape as a whole, as in training, and fill it again until it stays put."""
     active = np.arange(len(filled))
     if family.procrustes is None:
-        likeliest, params = gaps.regress(family, residual, active, filled, None)
-        return np.where(gaps.missing[..., None], likeliest, filled), params
+        step, params, noise = gaps.regress(family, active, filled, None)
+        return filled + step, params, noise
 
-    pole, params = family.procrustes.mean_, np.empty((len(filled), len(family.variances)))
+    pole = family.procrustes.mean_
+    params, noise = np.empty((len(filled), len(family.variances))), np.empty(len(filled))
     for round_ in range(POSE_ROUNDS):
         aligned, pose = tangent_coordinates(pole, filled[active])
         start = params[active] if round_ else None
-        likeliest, params[active] = gaps.regress(family, residual, active, aligned, start)
-        step = (likeliest - aligned) * gaps.missing[active, :, None]
+        step, params[active], noise[active] = gaps.regress(family, active, aligned, start)
         filled[active] += step @ (pose.scale[:, None, None] * pose.rotation)
         active = active[np.abs(step).max(axis=(1, 2)) > SETTLED * pole.std()]
         if not active.size:
             break
-    return filled, params
+    return filled, params, noise

@@ -101,3 +101,12 @@ def test_very_few_points_still_give_a_shape_of_the_right_size(wings, model, know
     cut = np.full_like(wings, np.nan)
     cut[:, 0 : 4 * known : 4] = wings[:, 0 : 4 * known : 4]
     assert np.abs(clone(model).fit(wings).fill(cut) - wings).mean() < 0.1 * wings[0].std(0).max()
+
+
+@pytest.mark.parametrize("model", [LinearPDM(4), PolynomialPDM(2), MLPPDM(2)], ids=str)
+def test_shapes_much_noisier_than_the_training_shapes_are_filled_calmly(model):
+    clean = datasets.make_tadpoles(200, noise=0).shapes
+    cut = np.random.default_rng(0).normal(clean[150:], 0.1)
+    cut[:, 19:25] = np.nan
+    errors = np.linalg.norm(clone(model).fit(clean[:150]).fill(cut) - clean[150:], axis=2)
+    assert errors[:, 19:25].mean() < 0.2
