@@ -198,7 +198,8 @@ class FitClassifier(CostClassifier):
 
     `evidence` is `Outline()`, `Strokes()` or `Profiles()`. Each class gets a clone of `model`, or
     by default the model that suits the evidence. `calibrate=False` saves up to three more
-    trainings, at the price of probabilities and doubt. `n_jobs` spreads batches of images through joblib.
+    trainings, at the price of probabilities and doubt. `n_jobs` spreads batches of images through
+    joblib.
     """
 
     evidence_: Evidence

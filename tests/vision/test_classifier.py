@@ -274,9 +274,11 @@ def test_a_slip_among_the_examples_does_not_blind_it_to_strangers():
 
 
 @pytest.mark.parametrize("classifier", [FitClassifier(Profiles()), GenericModelClassifier()])
-def test_the_classifiers_of_landmarks_doubt_too(classifier):
-    train, test = datasets.class_split(datasets.make_seeds(20, size=64)[60:], 10)
-    classifier.fit(train.images, train.labels, train.shapes[:, ::4])
-    odd = [np.zeros((64, 64)), np.random.default_rng(0).random((64, 64))]
-    assert classifier.doubtful(odd).all() and classifier.predict_proba(odd).max() <= 0.5
-    assert classifier.doubtful(test.images).mean() < 0.2
+def test_the_classifiers_of_faces_doubt_too(classifier):
+    faces = datasets.orl_faces()
+    train, test = datasets.class_split(faces[faces.labels <= 6], 5)
+    classifier.fit(train.images, train.labels, train.shapes, train.parts)
+    odd = [np.zeros((112, 92)), np.random.default_rng(0).random((112, 92))]
+    assert classifier.doubtful(odd).all() and classifier.predict_proba(odd).max() < 0.4
+    assert classifier.doubtful(test.images).mean() < 0.15
+    assert classifier.doubtful(faces[faces.labels > 6].images[::10]).mean() > 0.6

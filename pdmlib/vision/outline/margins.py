@@ -11,7 +11,7 @@ from .turning import COARSEST, PER_SCALE, turning
 # Tuned on leaves, rice, plant seeds and drawn seeds, in other draws than the benchmarks'.
 SHORTEST_CHORD = 2.0  # pixels: one half as long shows the camera as much as the object
 BLUR = 0.5  # of the finest chord: a sharper picture is blurred to match
-SHRINKAGE = 200  # examples: with this many, the correlations between measures are halved
+SHRINKAGE = 1200  # of correlations, against the examples times the root of the number of classes
 TAIL = 8.0  # degrees of freedom of each measure: one odd measure does not rule a class out
 USUAL_SPREAD = 0.05  # of a measure within a class; it counts as one more example
 
@@ -31,8 +31,6 @@ def _blurred(rings: np.ndarray, lengths: np.ndarray, n_scales: int) -> np.ndarra
     wanted = BLUR / (COARSEST << n_scales - 1)  # as a share of the length
     present = np.maximum(SHORTEST_CHORD / lengths, 1 / n)
     sharp = np.flatnonzero(wanted > present)
-    if not len(sharp):
-        return rings
     variances = wanted**2 - present[sharp, None] ** 2
     gains = np.exp(-2 * variances * (np.pi * fftfreq(n, 1 / n)) ** 2)
     rings[sharp] = ifft(fft(rings[sharp]) * gains)
@@ -56,7 +54,7 @@ class Margins(NamedTuple):
         means, within = class_means(measures.reshape(len(rings), -1).astype(float), labels)
         scatter = within.T @ within + USUAL_SPREAD**2 * np.eye(means.shape[1])
         freedom = len(rings) - len(means)
-        shrinkage = SHRINKAGE / (SHRINKAGE + freedom)
+        shrinkage = SHRINKAGE / (SHRINKAGE + freedom * np.sqrt(len(means)))
         scatter = (1 - shrinkage) * scatter + shrinkage * np.diag(scatter.diagonal())
         whitening = np.linalg.inv(np.linalg.cholesky(scatter / (freedom + 1))).T
         weight = (n_scales / 8) ** 3  # a few coarse scales mostly repeat what the fit has seen
