@@ -44,7 +44,8 @@ def _learn(classifier: Any, faces: datasets.Dataset) -> Any:
 
 def _defaults(train: datasets.Dataset) -> dict[str, Any]:
     """Both default classifiers. Each would train this very locator, so they share it."""
-    locator = FrozenEstimator(ActiveShapeModel().fit(train.images, train.shapes, train.parts))
+    asm = ActiveShapeModel(calibrate=False).fit(train.images, train.shapes, train.parts)
+    locator = FrozenEstimator(asm)
     return {
         "per person": _learn(FitClassifier(Profiles(locator=locator), calibrate=False), train),
         "generic": _learn(GenericModelClassifier(locator, calibrate=False), train),

@@ -8,11 +8,12 @@ from pathlib import Path
 import joblib
 import numpy as np
 from PIL import Image
-from sklearn.metrics import roc_auc_score
 
 from pdmlib import MLPPDM, ActiveShapeModel, LinearPDM, datasets
 from pdmlib.datasets.dataset import Dataset
 from pdmlib.datasets.synthetic import minutes_shown
+from pdmlib.shapes.paths import resample
+from pdmlib.shapes.sizes import radius
 
 from .harness import ENVIRONMENTS, Row, cost, duration, peer_python, seconds
 
@@ -45,7 +46,7 @@ def peer(name: str, setting: str, train: Dataset, images: np.ndarray) -> tuple[n
 
 def errors(found: np.ndarray, data: Dataset, unit: np.ndarray | None = None) -> np.ndarray:
     """Each image's mean point error, in per cent of `unit`: by default, the shape's RMS radius."""
-    unit = np.sqrt(data.shapes.var(axis=1).sum(axis=1)) if unit is None else unit
+    unit = radius(data.shapes) if unit is None else unit
     return 100 * np.linalg.norm(found - data.shapes, axis=2).mean(axis=1) / unit
 
 
@@ -95,13 +96,11 @@ def faces(asm: ActiveShapeModel, train: Dataset, test: Dataset) -> Iterator[Row]
         "95% under 10",
         bool(np.mean(far < 10) >= 0.95),
     )
-    found = [asm.search(image).cost for image in moved.images[::2]]
-    lost = [asm.search(image).cost for image in datasets.draw_tadpoles(50).images]
-    area = roc_auc_score([0] * len(found) + [1] * len(lost), found + lost)
-    yield Row(
-        "`fit.cost` with a face in the frame, and with none",
-        f"up to {max(found):.2f}; from {min(lost):.2f}; area under ROC {area:.3f}",
-    )
+    alarms = asm.doubtful(test.images).mean()
+    caught = asm.doubtful(datasets.draw_tadpoles(50).images).mean()
+    ours = f"{caught:.0%}; {alarms:.0%}"
+    task = "flagged as doubtful: pictures with no face; unseen faces"
+    yield Row(task, ours, "", "90%; at most 10%", bool(caught >= 0.9 and alarms <= 0.1))
 
 
 def hands() -> Iterator[Row]:
@@ -120,7 +119,8 @@ def hands() -> Iterator[Row]:
 
 def drawn() -> Iterator[Row]:
     def located(model: MLPPDM | LinearPDM, train: Dataset, test: Dataset) -> np.ndarray:
-        return ActiveShapeModel(model).fit(train.images, train.shapes).predict(test.images)
+        asm = ActiveShapeModel(model, calibrate=False).fit(train.images, train.shapes)
+        return asm.predict(test.images)
 
     train, test = datasets.draw_watches(30), datasets.draw_watches(100, random_state=1)
     right = []
@@ -143,6 +143,12 @@ def scaling(asm: ActiveShapeModel, train: Dataset, test: Dataset) -> Iterator[Ro
     for few in train[::10], train:
         work = cost(lambda few=few: ActiveShapeModel().fit(few.images, few.shapes), 1)
         yield Row(f"`ActiveShapeModel.fit`, {len(few)} faces", work)
+    few, times = train[::10], []
+    for count in 360, 1440:
+        dense, quick = resample(few.shapes, count), ActiveShapeModel(calibrate=False)
+        times.append(seconds(lambda dense=dense, quick=quick: quick.fit(few.images, dense), 1))
+    task = "`fit` with `calibrate=False`, 20 faces of 360 and of 1,440 landmarks"
+    yield Row(task, " and ".join(map(duration, times)), "", "linear", times[1] < 5 * times[0])
     many = list(test.images) * 50
     for count in 1000, 10_000:
         work = cost(lambda count=count: asm.predict(many[:count]), 1)

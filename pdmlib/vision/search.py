@@ -8,10 +8,12 @@ from functools import partial
 import numpy as np
 
 from ..shapes.parts import Parts
+from ..shapes.sizes import radius
 from .evidence import Evidence, Fits, Scenes, is_mirrored, to_scene
 from .images import Images
 
 PIN_WEIGHT = 100.0  # of a pinned landmark, against one that the image proposes
+NEAR_PIN, FAR_PIN = 0.3, 1.0  # radii: nearer pins confirm a start; a farther one drags it along
 
 
 @dataclass(frozen=True)
@@ -104,14 +106,15 @@ def follow(
             starts = replace(starts, pins=to_scene(evidence, scenes, only, pins[None])[0])
         return watch(evidence, scenes, starts)
 
+    pull, length = (0.0, np.nan) if start is None or pins is None else _pull(start, pins)
     if start is None:
         scenes = evidence.prepare([image])
         starts = evidence.starts(scenes, 0, only)
     else:
-        scenes, starts = evidence.starts_near(image, _dragged(start, pins))
+        scenes, starts = evidence.starts_near(image, start + pull if length > FAR_PIN else start)
     fit = attempt(scenes, starts)
     least = fit.cost
-    for look in evidence.second_looks(scenes, np.array([fit.cost])):
+    for look in () if length < NEAR_PIN else evidence.second_looks(scenes, np.array([least])):
         other = attempt(look.scenes, look.starts)
         if other.cost + look.margin < least:
             fit, least = other, other.cost + look.margin
@@ -160,13 +163,11 @@ def _pinned(shapes: np.ndarray, pins: np.ndarray | None) -> np.ndarray:
     return shapes if pins is None else np.where(np.isnan(pins), shapes, pins)
 
 
-def _dragged(shape: np.ndarray, pins: np.ndarray | None) -> np.ndarray:
-    """A shape that a pin has left far behind, moved after it."""
-    if pins is None:
-        return shape
-    pulls = (pins - shape)[~np.isnan(pins[:, 0])]
-    pull = pulls[np.linalg.norm(pulls, axis=1).argmax()]
-    return shape + pull if np.linalg.norm(pull) > np.linalg.norm(shape.std(axis=0)) else shape
+def _pull(shape: np.ndarray, pins: np.ndarray) -> tuple[np.ndarray, float]:
+    """The longest way (2,) from a landmark of a shape to its pin, and its length in radii."""
+    pulls = np.nan_to_num(pins - shape)
+    lengths = np.linalg.norm(pulls, axis=1) / radius(shape)
+    return pulls[lengths.argmax()], lengths.max()
 
 
 def _in_pixels(

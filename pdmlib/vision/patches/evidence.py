@@ -6,7 +6,7 @@ centre. So nothing depends on the size of the object or of the image.
 
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from sklearn.base import clone
@@ -15,7 +15,6 @@ from ...models.base import ShapeModel
 from ...shapes.parts import Parts, as_parts
 from ...shapes.paths import as_complex, as_points
 from ...shapes.procrustes import align
-from ..doubt import cost_limit
 from ..evidence import Evidence, Fits, Look, Proposal
 from ..gradients import Pyramids, pyramids
 from ..images import BadImage, Batching, Images, check_image, each, grey
@@ -40,8 +39,8 @@ SUPPLE = 0.22  # an object is supple if it usually has a landmark this far from 
 TURN = 0.25, 0.5  # angles are tried 3 s.d. beyond those in training, but within these radians
 # Tuned on fly wings and the open field, in other draws than the benchmarks'.
 N_TURNS, N_TURNED = 14, 12  # angles in a second look, and the most shapes to try at each
-WRONG_WAY = 0.75  # a fit gets one if it costs this share of a fit to an image turned over,
-UNSEEN = 0.2  # or this much more than fits to the training images do
+WRONG_WAY = 0.85  # a fit gets one if it costs this share of a fit to an image turned over,
+OTHER_SIDE = 0.3  # or, as the other side can look much alike, this more than a training image
 
 
 class Scenes(NamedTuple):
@@ -190,14 +189,16 @@ class Patches(Evidence):
     def _good_cost(self, given: Examples) -> float:
         """Between the costs of a first look at training images, and at the same turned over."""
 
-        def costs(images: Images) -> np.ndarray:
-            scenes = self.prepare(images)
-            return search(self, scenes, self.starts(scenes, 0, np.arange(len(images))))[1]
+        def cost(way: Any) -> float:
+            scenes = self.prepare([image[way] for image in given.images[:5]])
+            starts = self.starts(scenes, 0, np.arange(len(scenes.images)))
+            return float(np.median(search(self, scenes, starts)[1]))
 
-        ways = [np.s_[::-1, ::-1], np.s_[::-1]] + ([] if self.symmetric_ else [np.s_[:, ::-1]])
-        wrong = min(np.median(costs([image[way] for image in given.images[:3]])) for way in ways)
-        right = np.concatenate([costs([image]) for image in given.images[:12]])
-        return float(min(WRONG_WAY * wrong, cost_limit(right) + UNSEEN))
+        upside_down = WRONG_WAY * cost(np.s_[::-1, ::-1])
+        if self.symmetric_:
+            return upside_down
+        flipped = WRONG_WAY * min(cost(np.s_[::-1]), cost(np.s_[:, ::-1]))
+        return min(upside_down, flipped, cost(np.s_[:]) + OTHER_SIDE)
 
     def prepare(self, images: Images) -> Scenes:
         """Make each image's maps, just fine enough for the smallest object to be expected."""
@@ -303,6 +304,8 @@ class Patches(Evidence):
         if scenes.start is None:  # the object may be as large as the frame can hold
             longer_sides, length = bounds[:, 1:, 1].max(axis=1), 2 * np.abs(self.sites_.mean).max()
             bounds[:, 0, 1] = np.maximum(bounds[:, 0, 1], longer_sides / length)
+            inset = np.minimum(bounds[:, :1, :1], bounds[:, 1:, 1:] / 2)  # and mostly lies in it
+            bounds[:, 1:] += inset * (1, -1)
         scene, shapes, _ = self._scan(scenes, which, self.turned_, bounds)
         return Fits(0, scene, as_points(shapes))
 
