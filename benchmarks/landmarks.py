@@ -26,6 +26,7 @@ SETS = {
     "mirror mouse": (datasets.mirror_mouse, (np.inf, 11, 7.5)),
 }
 PEERS = {"dlib": ("dlib", "dlib-bin", "numpy"), "DINOv2": DINOV2}
+WIDTHS = {"mirror mouse": 1.0}  # of DINOv2's heat maps, in tokens, where 0.5 is not best in draw 2
 MOVED = 3  # per cent of the radius: a labeller moves a point that is further off
 
 
@@ -36,11 +37,15 @@ class Trial(NamedTuple):
     found: Located
 
 
-def peer(name: str, train: Dataset, test: Dataset, timed: int = 0) -> tuple[np.ndarray, float]:
+def peer(
+    name: str, train: Dataset, test: Dataset, width: float = 0.5, timed: int = 0
+) -> tuple[np.ndarray, float]:
     """A peer's landmarks, which are cached, and its best seconds over `timed` images."""
     python, folder = peer_python(*PEERS[name]), ENVIRONMENTS / PEERS[name][0]
     script = Path(__file__).parent / "peers" / f"landmarks_{name.lower()}.py"
-    output = folder / f"{joblib.hash((script.read_text(), train.shapes, test.shapes, timed))}.npz"
+    output = (
+        folder / f"{joblib.hash((script.read_text(), train.shapes, test.shapes, width, timed))}.npz"
+    )
     if timed or not output.exists():
         with tempfile.TemporaryDirectory() as scratch:
             data, filled = (
@@ -48,7 +53,7 @@ def peer(name: str, train: Dataset, test: Dataset, timed: int = 0) -> tuple[np.n
                 LinearPDM().fit(train.shapes).fill(train.shapes),
             )
             given = {"images": train.images, "shapes": train.shapes, "filled": filled}
-            np.savez(data, **given, tests=test.images, truth=test.shapes, timed=timed)
+            np.savez(data, **given, tests=test.images, truth=test.shapes, width=width, timed=timed)
             subprocess.run([python, script, data, folder / "features", output], check=True)
     with np.load(output) as found:
         return found["shapes"], float(found["seconds"])
@@ -72,7 +77,9 @@ def trial(data: Dataset, count: int, draw: int) -> Trial:
 def accuracy(name: str, trials: list[list[Trial]]) -> Row:
     def means(who: str) -> np.ndarray:
         def error(one: Trial) -> float:
-            found = peer(who, one.train, one.test)[0] if who in PEERS else one.found.shapes
+            found = one.found.shapes
+            if who in PEERS:
+                found = peer(who, one.train, one.test, WIDTHS.get(name, 0.5))[0]
             return errors(found, one.test.shapes).mean()
 
         return np.array([np.mean([error(one) for one in draws]) for draws in trials])

@@ -14,7 +14,7 @@ import numpy as np
 from PIL import Image
 
 TOKENS, PATCH, LAYERS = 1200, 14, (6, 9, 12)
-WIDTH, RIDGE = 0.5, 0.1  # of a heat map, in tokens, and its penalty; tuned on wings, in draw 2
+RIDGE = 0.01  # on features of length 1 a layer
 MEAN, SPREAD = np.float32([0.485, 0.456, 0.406]), np.float32([0.229, 0.224, 0.225])
 
 
@@ -50,15 +50,15 @@ def trained(images, shapes):
     gram, pull = 0.0, 0.0
     for image, shape in zip(images, shapes, strict=True):
         gaps = (centres[:, None] - shape) / token
-        heat = np.nan_to_num(np.exp(-0.5 * np.square(gaps / WIDTH).sum(axis=2)))
+        heat = np.nan_to_num(np.exp(-0.5 * np.square(gaps / data["width"]).sum(axis=2)))
         x = features(image)
         gram, pull = gram + (x.T @ x).astype(float), pull + x.T @ heat
     return np.linalg.solve(gram + RIDGE * np.eye(len(gram)), pull).astype(np.float32)
 
 
 def peaks(heat):
-    near = np.abs((centres[:, None] - centres[heat.argmax(axis=0)]) / token).max(axis=2) < 1.5
-    shares = near * np.maximum(heat - 0.15 * heat.max(axis=0), 1e-12)
+    near = np.abs((centres[:, None] - centres[heat.argmax(axis=0)]) / token).max(axis=2) < 2.5
+    shares = near * np.maximum(heat - 0.3 * heat.max(axis=0), 1e-12)
     return shares.T @ centres / shares.sum(axis=0)[:, None]
 
 

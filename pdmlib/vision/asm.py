@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
+from itertools import cycle
 from numbers import Integral
 from typing import Any, NamedTuple, Self
 
@@ -16,7 +17,7 @@ from ..shapes.parts import Part, Parts, as_parts
 from ..shapes.sizes import radius
 from .doubt import cost_limit
 from .evidence import Evidence
-from .images import BadImage, Images, check_images
+from .images import BadImage, Images, check_image, check_images
 from .kinship import image_kinship
 from .patches import Patches
 from .search import Fit, find, follow
@@ -162,12 +163,12 @@ class ActiveShapeModel(BaseEstimator):
         costs, errors = np.empty(0), np.empty(0)
         for fold in np.unique(folds) if folds.any() else ():
             train, test = np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)
-            examples = [images[row] for row in train], np.zeros_like(train), shapes[train]
+            examples = [images[row] for row in train.tolist()], np.zeros_like(train), shapes[train]
             try:
                 other = evidence.refit(*examples, evidence.parts_[0], self.model, train)
             except ValueError:  # the whole set was enough to learn from, but this fold is not
                 continue
-            found, more, _ = find(other, [images[row] for row in test])
+            found, more, _ = find(other, [images[row] for row in test.tolist()])
             costs, errors = np.r_[costs, more], np.r_[errors, _errors(found, shapes[test])]
             if len(costs) >= ENOUGH_HELD_OUT:
                 break
@@ -242,9 +243,11 @@ def _costs_of_nothing(evidence: Evidence, images: Images) -> Iterator[float]:
     from PIL import Image
 
     rng = np.random.default_rng(0)
-    for image, across in zip(images * 4, (64, 32, 16, 8), strict=False):
+    for image, across in zip(cycle(images), (64, 32, 16, 8), strict=False):
         blotches = Image.fromarray(rng.integers(256, size=(across, across), dtype=np.uint8))
         try:
-            yield find(evidence, [np.asarray(blotches.resize(np.shape(image)[1::-1]))])[1][0]
+            yield find(evidence, [np.asarray(blotches.resize(check_image(image).shape[1::-1]))])[1][
+                0
+            ]
         except ValueError:  # this evidence refuses such a picture by itself
             continue

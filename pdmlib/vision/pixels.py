@@ -3,6 +3,8 @@
 (0, 0) is the centre of the top-left pixel. There is one edge mode: the border repeats.
 """
 
+from typing import Any
+
 import numpy as np
 
 from ..compiling import njit
@@ -41,7 +43,7 @@ def warp(image: np.ndarray, corner: complex, step: complex, height: int, width: 
 
 
 @njit(cache=True, fastmath=True, forceinline=True)
-def split_gradient(along: float, across: float) -> tuple[np.float32, np.float32]:
+def split_gradient(along: Any, across: Any) -> tuple[np.float32, np.float32]:
     """A gradient's shares of the direction `along`, and of the one 45 degrees towards `across`.
 
     For (x, y), (y, -x), (-x, -y) and (-y, x) this gives all eight directions in order. At most

@@ -71,7 +71,7 @@ def far_apart(shapes: np.ndarray, count: int) -> np.ndarray:
     def distances(points: np.ndarray) -> np.ndarray:
         return np.abs(shapes - points[:, None]).mean(axis=0)
 
-    chosen, gaps = [], distances(shapes.mean(axis=1))
+    chosen, gaps = list[int](), distances(shapes.mean(axis=1))
     for _ in range(min(count, shapes.shape[1])):
         landmark = int(gaps.argmax())
         gaps = np.minimum(gaps if chosen else np.inf, distances(shapes[:, landmark]))

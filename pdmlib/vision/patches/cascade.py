@@ -32,19 +32,19 @@ class Samples(NamedTuple):
     others: np.ndarray
     sites: Sites
     rng: np.random.Generator
-    count: int  # of mistakes, for each regression
+    n_mistakes: int  # for each regression
 
     def scenes(self) -> np.ndarray:
         """The view for each mistake."""
-        return np.arange(self.count) * len(self.truth) // self.count
+        return np.arange(self.n_mistakes) * len(self.truth) // self.n_mistakes
 
     def noise(self, columns: int = 1) -> np.ndarray:
         """Complex normal numbers, a row for each mistake."""
-        return complex_noise(self.rng, self.count, columns)
+        return complex_noise(self.rng, self.n_mistakes, columns)
 
     def impostors(self) -> np.ndarray:
         """Other shapes, in the true poses."""
-        return laid_on(self.rng.choice(self.others, self.count), self.truth[self.scenes()])
+        return laid_on(self.rng.choice(self.others, self.n_mistakes), self.truth[self.scenes()])
 
     def mistakes(self, pose: float, form: float) -> np.ndarray:
         """The true shapes, off by these shares of a start's error in pose and in form."""
@@ -52,8 +52,8 @@ class Samples(NamedTuple):
         size, centre = radius(truth)[:, None], truth.mean(axis=1, keepdims=True)
         bend = (self.impostors() - truth) / size
         bend /= np.maximum(np.abs(bend).max(axis=1, keepdims=True) / (1.3 * CAPTURE), 1)
-        bend += WIGGLE * random_bends(self.sites.mean, self.count, self.rng)
-        amount = self.rng.uniform(0.3, 1.3, (self.count, 1))
+        bend += WIGGLE * random_bends(self.sites.mean, self.n_mistakes, self.rng)
+        amount = self.rng.uniform(0.3, 1.3, (self.n_mistakes, 1))
         bent = truth - centre + amount * form * size * bend
         shift = amount * pose * SHIFT * size * self.noise()
         return centre + shift + bent * np.exp(amount * pose * TWIST * self.noise())
@@ -66,7 +66,7 @@ class Samples(NamedTuple):
         twist = np.exp(0.3 * twist.real + 1j * twist.imag * self.rng.integers(2, size=twist.shape))
         lost = centre + (wrong - centre) * twist + 0.8 * size * self.noise()
         kinds = [self.mistakes(0.6, 0.6), self.mistakes(3, 1), wrong, lost]
-        return np.choose(self.rng.choice(4, (self.count, 1), p=[0.3, 0.15, 0.15, 0.4]), kinds)
+        return np.choose(self.rng.choice(4, (self.n_mistakes, 1), p=[0.3, 0.15, 0.15, 0.4]), kinds)
 
 
 class WholeStage(NamedTuple):
@@ -137,7 +137,7 @@ class PointStage(NamedTuple):
         shapes += WIGGLE / 2 * axes * samples.noise(shapes.shape[1])
         votes = [
             self._votes(samples.maps, scene[rows], shapes[rows], axes[rows])
-            for rows in np.array_split(np.arange(samples.count), 40)
+            for rows in np.array_split(np.arange(samples.n_mistakes), 40)
         ]
         wanted = as_points((samples.truth[scene] - shapes) / axes).reshape(len(shapes), -1)
         mixing, drift = ridge(np.vstack(votes), wanted, MIX_RIDGE)

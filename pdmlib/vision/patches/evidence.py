@@ -237,7 +237,7 @@ class Patches(Evidence):
         if self._has_sides and on_the_other_side(start[None], self.sites_.mean)[0]:
             scenes = self._flipped(scenes, np.arange(1))
         _, found, _ = self._scan(scenes, np.arange(1), self.templates_, scenes.anywhere)
-        shapes = np.vstack([scenes.start - scenes.origin, found])  # type: ignore[operator]
+        shapes = np.vstack([np.asarray(scenes.start) - scenes.origin, found])
         return scenes, Fits(0, np.zeros(len(shapes), dtype=int), as_points(shapes))
 
     def second_looks(self, scenes: Scenes, costs: np.ndarray) -> Iterator[Look]:
