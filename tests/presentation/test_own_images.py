@@ -169,8 +169,9 @@ def test_train_reports_each_error_and_the_variance_kept(tadpoles):
 def test_answers_halfway_to_the_mean_keep_a_quarter_of_the_variance():
     rng = np.random.default_rng(0)
     mean, offsets = rng.normal(0, 10, (8, 2)), rng.normal(0, 0.1, (50, 8, 2))
-    found = 3 * (mean + offsets / 2) + 7
-    assert your_images.variance_kept(found, mean + offsets) == pytest.approx((0.25, 0.75), abs=0.01)
+    sides = np.where(np.arange(50)[:, None, None] < 20, [-1, 1], 1)
+    found, truth = 3 * sides * (mean + offsets / 2) + 7, sides * (mean + offsets)
+    assert your_images.variance_kept(found, truth) == pytest.approx((0.25, 0.75), abs=0.01)
 
 
 def test_predict_names_bad_images_and_goes_on(seeds, sorter, tmp_path, monkeypatch):

@@ -108,6 +108,12 @@ def test_a_page_is_read_in_order(reader, digits, name):
     assert [one.label for one in found] == digits[1][:18]
 
 
+def test_a_long_strip_is_read_at_full_size(reader, digits):
+    strip = np.hstack([np.pad(ink[::3, ::3], 6) for ink in digits[0] * 2])
+    found = [one.label for one in reader.find(on_paper(strip))]
+    assert np.mean(np.equal(found, digits[1] * 2)) > 0.95
+
+
 def test_places_are_in_the_pixels_of_a_large_picture(reader, digits):
     ink = np.zeros((1800, 2400), np.float32)
     ink[700:952, 1500:1752] = ndimage.zoom(digits[0][0], 3, order=1)

@@ -50,6 +50,11 @@ def answer(model: Any, images: list[np.ndarray]) -> list[Answer]:
     return answers
 
 
+def shape_in(row: Row) -> np.ndarray:
+    """The landmarks (n_landmarks, 2) that a row holds."""
+    return np.reshape([cell for cell in row.values() if isinstance(cell, float)], (-1, 2))
+
+
 def save_rows(path: Path, rows: list[list[Any]]) -> None:
     """Write a CSV file. A spreadsheet garbles accents without the byte-order mark."""
     encoding = "utf-8" if str(rows).isascii() else "utf-8-sig"

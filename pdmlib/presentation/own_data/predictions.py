@@ -19,9 +19,10 @@ from ...files.landmarks.text import listed
 from ...files.landmarks.writing import write_csv, write_landmarks
 from ...files.results import check_free, is_result, results_folder
 from ...files.saved import load
+from ...shapes.parts import plain_parts
 from ...vision.images import BATCH, BadImage
 from ...vision.objects import ObjectEvidence
-from .answers import Answer, Row, answer, can_doubt, save_rows
+from .answers import Answer, Row, answer, can_doubt, save_rows, shape_in
 
 BATCH_BYTES = 30_000_000  # of pixels; a few large photographs make a batch
 KIND = "predictions"  # of results: they replace earlier predictions, and nothing else
@@ -143,10 +144,9 @@ def _write(rows: list[Row], draft: Path, out: Path) -> None:
     if out.suffix.lower() == ".csv":
         return save_rows(draft, _table(rows))
     files = [row["file"] for row in rows]
-    points = [[cell for cell in row.values() if isinstance(cell, float)] for row in rows]
     checks = {"check": [row["check"] for row in rows]} if "check" in rows[0] else None
     names = [Path(relpath(file, out.parent)).as_posix() for file in files]  # as tpsDig seeks them
-    shapes = np.reshape(points, (len(rows), -1, 2))
+    shapes = [shape_in(row) for row in rows]
     return write_landmarks(draft, shapes, metadata=checks, images=files, image_names=names)
 
 
@@ -177,7 +177,8 @@ def _draw(model: Any, image: np.ndarray, found: Answer, path: Path) -> None:
         figure = explanation(image, model.explain(image, top=3))
         figure.suptitle(marks)
     else:
-        figure = fit_on_image(image, model.search(image), title=marks).figure
+        shape = shape_in(found.rows[0])
+        figure = fit_on_image(image, shape, plain_parts(shape[None]), title=marks).figure
         figure.set_size_inches(7, 7)
     with warnings.catch_warnings(record=True, action="always") as warned:
         figure.savefig(path, dpi=150, bbox_inches="tight")

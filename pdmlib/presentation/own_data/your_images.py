@@ -20,6 +20,7 @@ from ...files.landmarks.text import listed, quote
 from ...files.landmarks.writing import write_landmarks
 from ...files.results import results_folder
 from ...files.saved import save
+from ...metrics.sides import find_mirrored, turned_over
 from ...shapes.procrustes import align
 from ...shapes.sizes import radius
 from ...vision.images import BadImage
@@ -170,7 +171,9 @@ def point_errors(found: np.ndarray, truth: np.ndarray) -> np.ndarray:
 
 def variance_kept(found: np.ndarray, truth: np.ndarray) -> tuple[float, float]:
     """The answers' shape variance, and how much of the true one they explain, as shares of it."""
-    found, truth = np.split(align(np.r_[np.where(np.isnan(truth), np.nan, found), truth]), 2)
+    both = np.r_[np.where(np.isnan(truth), np.nan, found), truth]
+    both = turned_over(both, np.tile(find_mirrored(truth), 2))  # the side is not a difference of shape
+    found, truth = np.split(align(both), 2)
     kept, missed, total = (np.nansum(np.nanvar(x, axis=0)) for x in (found, found - truth, truth))
     return kept / total, max(1 - missed / total, 0)
 

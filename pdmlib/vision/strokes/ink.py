@@ -10,7 +10,9 @@ from ..objects import Cutout, is_cut, reading_order
 from .marks import BROKEN, FAINT, RIM, characters, cut_out, number_marks, typical_size
 from .paper import writing
 
-CHARACTER_VIEW, PAGE_VIEW = 400, 1600  # pixels; a larger image is averaged down to this
+CHARACTER_VIEW = 400  # pixels along a side; a larger image is averaged down to this
+PAGE_VIEW = 2e6  # the same, in pixels of area
+LEGIBLE = 10  # pixels: a page of smaller marks holds no writing
 
 
 class Ink(NamedTuple):
@@ -59,17 +61,17 @@ def find_characters(image: Any, usual: float = 0.0, gap: float | None = None) ->
     With no `gap` learned, marks that fit in the room of one character are taken as one.
     """
     pixels = check_image(image)
+    short, long = sorted(pixels.shape[:2])
     try:
-        amount, step, _, clear = writing(pixels, PAGE_VIEW, usual)
+        amount, step, _, clear = writing(pixels, int(np.sqrt(PAGE_VIEW * long / short)), usual)
     except ValueError:  # it is blank
         return []
     owner, marks = number_marks(amount)
-    if not clear or not len(marks):
+    if not clear or (size := typical_size(marks)) < LEGIBLE:
         return []
     labels = characters(owner, marks, gap or BROKEN)[owner]
-    if gap is None and labels.any():
-        extent = np.ptp(np.argwhere(labels), axis=0).max()
-        labels = np.sign(labels) if extent < 1.6 * typical_size(marks) else labels
+    if gap is None and labels.any() and np.ptp(np.argwhere(labels), axis=0).max() < 1.6 * size:
+        labels = np.sign(labels)
     padded, cutouts, boxes = np.pad(amount, RIM), [], []
     for number, found in enumerate(ndimage.find_objects(labels), start=1):
         if found is not None:

@@ -128,7 +128,10 @@ def _neighbours(owner: np.ndarray, marks: np.ndarray, size: float) -> list[tuple
         left, top, right, bottom = marks[k, 2:]
         pixels = np.argwhere(owner[top : bottom + 1, left : right + 1] == k + 1)
         points.append(pixels[:: len(pixels) // 200 + 1] + np.r_[top, left])
-    pairs = KDTree(marks[inked, 2:4] + marks[inked, 4:]).query_pairs(2 * 1.3 * size)
+    centres = (marks[inked, 2:4] + marks[inked, 4:]) / 2
+    nearest = KDTree(centres).query(centres, 12, distance_upper_bound=1.3 * size)[1].tolist()
+    pairs = {(min(a, b), max(a, b)) for a, row in enumerate(nearest) for b in row}
+    pairs = {(a, b) for a, b in pairs if a < b < len(inked)}  # the tree pads with len(inked)
     return sorted((cdist(points[a], points[b]).min(), inked[a], inked[b]) for a, b in pairs)
 
 

@@ -62,7 +62,7 @@ def _ridges(tones: np.ndarray) -> np.ndarray:
     """How far the tones of narrow and of broad ridges (2, n) lie beyond the median round them."""
     tones = block_means(tones, min(-(-max(tones.shape) // 200), min(tones.shape)))
     every = -(-max(tones.shape) // 24)
-    median = ndimage.median_filter(tones[every // 2 :: every, every // 2 :: every], 15)
+    median = ndimage.median_filter(tones[::every, ::every], 15)
     median = ndimage.zoom(median, np.divide(tones.shape, median.shape), order=0)
     ridges = []
     for half in max(tones.shape) // 60 + 1, max(tones.shape) // 4 + 1:
