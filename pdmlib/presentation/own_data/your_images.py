@@ -172,7 +172,9 @@ def point_errors(found: np.ndarray, truth: np.ndarray) -> np.ndarray:
 def variance_kept(found: np.ndarray, truth: np.ndarray) -> tuple[float, float]:
     """The answers' shape variance, and how much of the true one they explain, as shares of it."""
     both = np.r_[np.where(np.isnan(truth), np.nan, found), truth]
-    both = turned_over(both, np.tile(find_mirrored(truth), 2))  # the side is not a difference of shape
+    both = turned_over(
+        both, np.tile(find_mirrored(truth), 2)
+    )  # the side is not a difference of shape
     found, truth = np.split(align(both), 2)
     kept, missed, total = (np.nansum(np.nanvar(x, axis=0)) for x in (found, found - truth, truth))
     return kept / total, max(1 - missed / total, 0)

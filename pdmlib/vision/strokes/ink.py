@@ -79,9 +79,12 @@ def find_characters(image: Any, usual: float = 0.0, gap: float | None = None) ->
             rows, columns = ndimage.find_objects(np.int8(ink > FAINT))[0]
             corner = np.array([found[1].start, found[0].start]) - RIM
             box = np.tile(corner, 2) + np.r_[columns.start, rows.start, columns.stop, rows.stop]
+            cut = is_cut(box, amount.shape)
+            if cut and max(ink.shape) < size / 2:  # the end of a line, or a sliver of something
+                continue
             ink = np.pad(ink, margin := max(ink.shape) // 6 + RIM)
             origin = (corner - margin) * step + (step - 1) / 2
-            cutouts.append(Cutout(ink, ink > FAINT, tuple(origin), is_cut(box, amount.shape), step))
+            cutouts.append(Cutout(ink, ink > FAINT, tuple(origin), cut, step))
             boxes.append(box)
     return [cutouts[index] for index in reading_order(boxes)]
 

@@ -67,7 +67,7 @@ def _lines(amount: np.ndarray, along: np.ndarray, across: np.ndarray) -> Iterato
         if len(x) < SLENDER * thickness:
             continue
         middle = np.arange(len(ink)) @ ink[:, bare] / weights[bare]
-        degree = 1 if len(bare) < LONG * thickness else 3  # a long line bends with its page
+        degree = min(1 + int(len(bare) / thickness / LONG), 7)  # a long line bends with its page
         curve = np.polynomial.Polynomial.fit(bare, middle, degree)
         if np.median(np.abs(curve(bare) - middle)) < 0.3 + 0.1 * thickness:
             yield Line(x + columns.start, curve(x) + rows.start, thickness, tone, amount.shape[1])

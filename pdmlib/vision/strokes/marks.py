@@ -83,12 +83,12 @@ def cut_out(
 
 
 def typical_size(marks: np.ndarray) -> float:
-    """The longer side of the mark in which a typical piece of stroke lies; 0 if all are dots."""
+    """The longer side of the mark in which a typical pixel of ink lies; 0 if all are dots."""
     strokes = marks[_is_stroke(marks)]
     if not len(strokes):
         return 0.0
     sizes = _sides(strokes[:, 2:]).max(axis=1)
-    return float(np.quantile(sizes, 0.5, weights=strokes[:, 1], method="inverted_cdf"))
+    return float(np.quantile(sizes, 0.5, weights=strokes[:, 0], method="inverted_cdf"))
 
 
 def characters(owner: np.ndarray, marks: np.ndarray, gap: float) -> np.ndarray:

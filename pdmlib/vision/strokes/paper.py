@@ -60,15 +60,18 @@ def _clearest(planes: np.ndarray) -> np.ndarray:
 
 def _ridges(tones: np.ndarray) -> np.ndarray:
     """How far the tones of narrow and of broad ridges (2, n) lie beyond the median round them."""
-    tones = block_means(tones, min(-(-max(tones.shape) // 200), min(tones.shape)))
-    every = -(-max(tones.shape) // 24)
-    median = ndimage.median_filter(tones[::every, ::every], 15)
+    tones = _shrunk(tones, 200)
+    median = ndimage.median_filter(_shrunk(tones, 24), 15)
     median = ndimage.zoom(median, np.divide(tones.shape, median.shape), order=0)
     ridges = []
     for half in max(tones.shape) // 60 + 1, max(tones.shape) // 4 + 1:
         lowest, highest = _opened(tones, half, "edge"), -_opened(-tones, half, "edge")
         ridges.append((tones - np.clip(median, lowest, highest)).ravel())
     return np.array(ridges, float)
+
+
+def _shrunk(tones: np.ndarray, most: int) -> np.ndarray:
+    return block_means(tones, min(-(-max(tones.shape) // most), min(tones.shape)))
 
 
 def _skew(tones: np.ndarray) -> float:
