@@ -73,7 +73,7 @@ def objects_on_image(image: np.ndarray, found: Sequence[Found], ax: Axes | None 
         ax.add_patch(Rectangle(corner, *one.box[2:] - one.box[:2], fill=False, color=colour))
         text = wrapped(one.label, 14) + "?" * one.doubtful
         plate = {"facecolor": "white", "edgecolor": colour, "alpha": 0.8, "pad": 1}
-        ax.text(*corner, text, size=7, va="bottom", bbox=plate, parse_math=False)
+        ax.text(corner[0], corner[1], text, size=7, va="bottom", bbox=plate, parse_math=False)
     ax.set_axis_off()
     return ax
 
@@ -87,7 +87,7 @@ def cases(
     for ax in panels.flat:
         ax.set_axis_off()
     for ax, image, fit, title in zip(panels.flat, images, fits, titles, strict=False):
-        fit_on_image(image, fit, parts, title=wrapped(title, 26), ax=ax).title.set_size(8)
+        fit_on_image(image, fit, parts, title=wrapped(title, 26), ax=ax).title.set_fontsize(8)
     return figure
 
 

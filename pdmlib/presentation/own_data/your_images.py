@@ -30,7 +30,7 @@ from ...vision.profiles import Profiles
 from ...vision.strokes import Strokes
 from .answers import save_rows
 
-KINDS = {"outline": Outline, "strokes": Strokes, "profiles": Profiles, "landmarks": lambda: None}
+KINDS = {"outline": Outline(), "strokes": Strokes(), "profiles": Profiles(), "landmarks": None}
 MIN_LANDMARKED = 3  # two shapes make a model, and one tests it
 LOOSE_STROKES = 4  # among pictures of single characters, so few marks are one character too
 
@@ -55,7 +55,7 @@ def evidence_for(kind: str, size: bool = False) -> Any:
         raise ValueError(f"kind must be one of {', '.join(KINDS)}, not {quote(kind)}.")
     if size and kind != "outline":
         raise ValueError(f'Only the kind "outline" can let size count, not {quote(kind)}.')
-    return Outline(size=True) if size else KINDS[kind]()
+    return Outline(size=True) if size else KINDS[kind]
 
 
 def read_pictures(folder: str, kind: str, size: bool, progress: bool = False) -> ImageFolder:

@@ -7,7 +7,7 @@ from scipy import ndimage
 
 from ..images import check_image
 from ..objects import Cutout, is_cut, reading_order
-from .marks import BROKEN, FAINT, RIM, characters, cut_out, number_marks, typical_size
+from .marks import BROKEN, FAINT, RIM, are_compact, characters, cut_out, number_marks, typical_size
 from .paper import writing
 
 CHARACTER_VIEW = 400  # pixels along a side; a larger image is averaged down to this
@@ -48,7 +48,7 @@ def _look(pixels: np.ndarray, left: int, top: int, usual: float, gap: float) -> 
     crop, x, y, widest = cut_out(amount, owner, marks)
     box = x + RIM, y + RIM, x + crop.shape[1] - RIM, y + crop.shape[0] - RIM
     flawed = not clear or is_cut(box, amount.shape)
-    if len(marks) > 1 and not flawed:
+    if len(marks) > 1 and not flawed and not are_compact(marks, 1.2):
         flawed = len(set(characters(owner, marks, gap).tolist()) - {0}) > 1
     centre = (step - 1) / 2
     origin = left + x * step + centre, top + y * step + centre
@@ -69,9 +69,10 @@ def find_characters(image: Any, usual: float = 0.0, gap: float | None = None) ->
     owner, marks = number_marks(amount)
     if not clear or (size := typical_size(marks)) < LEGIBLE:
         return []
-    labels = characters(owner, marks, gap or BROKEN)[owner]
-    if gap is None and labels.any() and np.ptp(np.argwhere(labels), axis=0).max() < 1.6 * size:
+    labels = characters(owner, marks, gap or BROKEN)
+    if gap is None and labels.any() and are_compact(marks[labels[1:] > 0], 1.6):
         labels = np.sign(labels)
+    labels = labels[owner]
     padded, cutouts, boxes = np.pad(amount, RIM), [], []
     for number, found in enumerate(ndimage.find_objects(labels), start=1):
         if found is not None:

@@ -91,6 +91,12 @@ def typical_size(marks: np.ndarray) -> float:
     return float(np.quantile(sizes, 0.5, weights=strokes[:, 0], method="inverted_cdf"))
 
 
+def are_compact(marks: np.ndarray, times: float) -> bool:
+    """Whether all the marks lie in a square so many `times` the size of the longest."""
+    corners = marks[:, 2:].reshape(-1, 2)
+    return bool(np.ptp(corners, axis=0).max() < times * _sides(marks[:, 2:]).max())
+
+
 def characters(owner: np.ndarray, marks: np.ndarray, gap: float) -> np.ndarray:
     """For 0 and each mark's number, a number for its character; 0 for dust.
 

@@ -46,7 +46,7 @@ def writing(pixels: np.ndarray, most: int, usual: float = 0.0) -> Writing:
         lightness += skew * abs(skew)
         amount, peak, grain = _without_paper(tones if lightness + TIE * usual > 0 else 1 - tones)
         clear = peak > CLEAR * grain and peak * span > PALEST
-    if max(amount.shape) > TINY or amount[0].min() > FAINT:
+    if max(amount.shape) > TINY or amount[0, 0] > FAINT:
         amount = without_lines(amount)
     return Writing(amount, step, lightness, clear)
 
