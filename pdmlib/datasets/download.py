@@ -9,7 +9,7 @@ from zipfile import ZipFile
 TIMEOUT = (2, 10)  # seconds to connect and between bytes, so an unreachable host costs little
 FIELD_FOLDERS = (  # what the chapter of field trials reads
     *("emnist/", "hands/", "plant-seeds/", "rice/", "yale/"),
-    *("fly-wings/", "open-field/", "mirror-mouse/", "tracks/"),
+    *("fly-wings/", "open-field/", "mirror-mouse/", "leaves/", "scenes/", "tracks/"),
 )
 
 

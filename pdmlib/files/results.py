@@ -20,6 +20,7 @@ from .atomic import draft_folder, replacing
 RECORD = ".pdmlib-results.json"
 RUN = "run"  # the kind of files that make sense only together, so that a new run replaces them all
 PAGE_MARK = re.compile(rb'<h2 id="this-run">Versions and parameters</h2>\s*<p>Python \S+ pdmlib ')
+PIXELS_PER_METRE = 5906  # 150 to an inch
 SCORES_HEADER = re.compile(rb"[^\n]*\bid\b[^\n]*centroid_size\"?,\"?b1\b")
 
 Record = dict[str, list[str]]  # a file's path in the folder -> its kind, then its checksums
@@ -69,7 +70,7 @@ def in_the_way(path: Path) -> ValueError:
 def is_result(path: str | os.PathLike[str]) -> bool:
     """Whether we wrote this file as a result, so that a folder's reader must pass it over."""
     path = Path(path).absolute()
-    return any(
+    return _is_unrecorded_plot(path) or any(
         path.relative_to(folder).as_posix() in _record(folder) for folder in path.parents[:2]
     )
 
@@ -82,8 +83,19 @@ def page_kind(path: Path) -> Literal["book", "result"] | None:
     return "book" if b'<h2 id="references">' in page else "result"
 
 
+def _is_unrecorded_plot(path: Path) -> bool:
+    """Whether `predict --plot` drew this before there were records: by name, maker and density."""
+    if not (re.search(r"-fit(-\d+)?\.png$", path.name) and path.is_file()):
+        return False
+    with path.open("rb") as file:
+        head = file.read(200)
+    return b"Software\0Matplotlib" in head and b"pHYs" + PIXELS_PER_METRE.to_bytes(4) in head
+
+
 def _is_ours(out: Path, name: str, kind: str) -> bool:
-    recorded_kind, *checksums = _record(out).get(name, [""])
+    if name not in _record(out):
+        return _is_unrecorded_plot(out / name)
+    recorded_kind, *checksums = _record(out)[name]
     return recorded_kind == kind and (out / name).is_file() and _checksum(out / name) in checksums
 
 

@@ -1,7 +1,6 @@
 """Do groups differ in shape? A Procrustes ANOVA of one factor, with a permutation test.
 
-The null comes from permuting the residuals of the model without the groups, as geomorph does
-(Collyer, Sekora and Adams, 2015).
+The null comes from permuting the residuals of the model without the groups, as geomorph does.
 """
 
 from collections.abc import Iterator

@@ -3,6 +3,7 @@
 import errno
 
 import pytest
+from matplotlib.figure import Figure
 
 import pdmlib
 from pdmlib.files.atomic import replacing
@@ -80,3 +81,12 @@ def test_a_full_disk_names_the_file_that_was_meant(tmp_path):
         raise OSError(errno.ENOSPC, "No space left on device")
     assert caught.value.filename == str(tmp_path / "scores.csv")
     assert not list(tmp_path.iterdir())
+
+
+def test_a_plot_of_the_first_release_is_ours_but_not_its_namesake(tmp_path):
+    Figure().savefig(tmp_path / "a-fit.png", dpi=150)
+    Figure().savefig(tmp_path / "b-fit.png")
+    assert [is_result(tmp_path / name) for name in ("a-fit.png", "b-fit.png")] == [True, False]
+    write(tmp_path, {"a-fit.png": "new"}, kind="predictions")
+    with pytest.raises(ValueError, match="would be replaced"):
+        write(tmp_path, {"b-fit.png": "new"}, kind="predictions")

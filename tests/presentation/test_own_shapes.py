@@ -5,6 +5,7 @@ import io
 import signal
 import subprocess
 import sys
+import time
 
 import numpy as np
 import pytest
@@ -213,8 +214,10 @@ def test_sigterm_leaves_no_draft(wings, tmp_path):
     pdmlib.write_landmarks(tmp_path / "a.tps", wings)
     line = [sys.executable, "-m", "pdmlib", "model", tmp_path / "a.tps", "--out", tmp_path]
     with subprocess.Popen(line, stderr=subprocess.PIPE) as process:
-        process.stderr.read(1)  # the progress bar: the chapter has begun
-        assert list(tmp_path.glob(".pdmlib-*"))
+        while not list(tmp_path.glob(".pdmlib-*")):
+            assert process.poll() is None
+            time.sleep(0.05)
+        time.sleep(1)  # into the kernel's start, or the chapter
         process.send_signal(signal.SIGTERM)
         process.communicate()
     assert process.returncode != 0

@@ -113,7 +113,9 @@ def about_groups(tests: pd.DataFrame) -> str:
             sentences.append(
                 f"By {quote(column)}, shape differs no more than by chance ({evidence})."
             )
-        elif test.get("p_value_after_size", 0) > LEVEL:
+        elif (
+            test.get("p_value_after_size", 0) > LEVEL and test.r_squared_after_size < test.r_squared
+        ):
             sentences.append(
                 f"Shape differs by {quote(column)} ({evidence}), but size may explain it."
             )

@@ -38,6 +38,8 @@ def load_specimens(
     found = _read(path, n_dims, curves) if path else _mosquito_wings()
     if groups:
         found = join_groups(found, groups)
+        no_news = f"{Path(groups).expanduser()} holds no landmarks"  # if it lies among the data
+        found.notes = [note for note in found.notes if not note.startswith(no_news)]
     else:
         found.metadata |= groups_in_names(found)
     found.names = found.names or [str(n + 1) for n in range(found.shapes.shape[1])]
@@ -104,7 +106,8 @@ def _usable(found: Landmarks) -> Landmarks:
     ):
         if lost.any():
             usable.notes.append(f"Left out {what}: {listed(compress(names, lost), 20)}.")
-    usable.metadata.pop("check", None)
+    if not any(usable.metadata.get("check", ())):  # ours, and not a user's initials or dates
+        usable.metadata.pop("check", None)
     usable.shapes, usable.names = usable.shapes[:, seen], [*compress(found.names or [], seen)]
     place = seen.cumsum() - 1
     parts = (

@@ -73,7 +73,7 @@ def _execute(chapter: Chapter, show_cells: bool) -> Chapter:
             chapter.changes,
             kernel_name="python3",
             language="python",
-            progress_bar=show_cells and {"desc": chapter.name, "leave": False},
+            progress_bar=show_cells and {"desc": chapter.name, "leave": False, "disable": None},
             request_save_on_cell_execute=False,
             shutdown_kernel="immediate",
             kernel_manager_class=_ThisPython,
