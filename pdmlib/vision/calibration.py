@@ -97,11 +97,7 @@ def calibrate(costs: np.ndarray, truth: np.ndarray, tailed: bool = False) -> Cal
     to be right would ask for certainty. `tailed` lets many fits choose a tail as well.
     """
     untried = np.isinf(costs[np.arange(len(truth)), truth]).sum()
-    best = costs.min(axis=1)
-    reserve, usual = float((untried + 1) / (len(truth) + 2)), float(np.median(best))
-    ordinary = best <= usual + GROSS * (np.quantile(best, 0.85) - usual)
-    limit = usual + NEARER * (cost_limit(best[ordinary]) - usual)
-    plain = Calibration(1.0, reserve, usual, limit)
+    plain = Calibration(1.0, float((untried + 1) / (len(truth) + 2)), *_usual_and_limit(costs))
     order = costs.argsort(axis=1, kind="stable")
     margins = np.diff(np.take_along_axis(costs, order[:, :2], axis=1))[:, 0]
     decided = np.isfinite(margins) & (margins > 0)
@@ -115,6 +111,18 @@ def calibrate(costs: np.ndarray, truth: np.ndarray, tailed: bool = False) -> Cal
         (plain._replace(temperature=t, tail=tail) for tail in tails for t in temperatures.tolist()),
         key=lambda tried: np.log(tried.probabilities(costs)[rows, truth]).sum(),
     )
+
+
+def _usual_and_limit(costs: np.ndarray) -> tuple[float, float]:
+    """From held-out costs (n, n_classes): the usual cost of a best fit, and the most to accept."""
+    best = costs.min(axis=1)
+    usual = np.median(best)
+    best = best[best <= usual + GROSS * (np.quantile(best, 0.85) - usual)]
+    limit = usual + NEARER * (cost_limit(best) - usual)
+    if len(best) >= FEW / 2:  # some costs level off, so the limit must stay below a hopeless fit's
+        hopeless = np.median(costs.max(axis=1, where=np.isfinite(costs), initial=usual))
+        limit = min(limit, max(best.max(), usual + (hopeless - usual) * 2 / 3))
+    return float(usual), float(limit)
 
 
 def guess(costs: np.ndarray, truth: np.ndarray) -> Calibration:

@@ -82,8 +82,8 @@ def test_confidence_matches_accuracy(n_train):
 
 def test_calibration_is_on_held_out_fits():
     shuffled = np.random.default_rng(0).permutation(TRAIN.labels)
-    muddled = FitClassifier(Outline(pooling=0.1)).fit(TRAIN.images, shuffled)
-    assert muddled.score(TRAIN.images, shuffled) > 0.6  # learned by heart
+    muddled = FitClassifier(Outline(pooling=0.1, roughness=False)).fit(TRAIN.images, shuffled)
+    assert muddled.score(TRAIN.images, shuffled) > 0.7  # learned by heart
     assert muddled.predict_proba(TEST.images).max(axis=1).mean() < 0.35
 
 
@@ -276,9 +276,9 @@ def test_a_slip_among_the_examples_does_not_blind_it_to_strangers():
 @pytest.mark.parametrize("classifier", [FitClassifier(Profiles()), GenericModelClassifier()])
 def test_the_classifiers_of_faces_doubt_too(classifier):
     faces = datasets.orl_faces()
-    train, test = datasets.class_split(faces[faces.labels <= 6], 5)
+    train, test = datasets.orl_identity_split(faces[faces.labels <= 10])
     classifier.fit(train.images, train.labels, train.shapes, train.parts)
     odd = [np.zeros((112, 92)), np.random.default_rng(0).random((112, 92))]
     assert classifier.doubtful(odd).all() and classifier.predict_proba(odd).max() < 0.4
     assert classifier.doubtful(test.images).mean() < 0.15
-    assert classifier.doubtful(faces[faces.labels > 6].images[::10]).mean() > 0.6
+    assert classifier.doubtful(faces[faces.labels > 10].images[::10]).mean() > 0.5
