@@ -83,6 +83,10 @@ def _execute(chapter: Chapter, show_cells: bool) -> Chapter:
         raise ChapterError(chapter.name, cell, error.ename, error.evalue) from None
     notebook.cells = [c for c in notebook.cells if "injected-parameters" not in c.metadata.tags]
     _raise_hidden_errors(chapter.name, notebook)
+    for cell in notebook.cells:  # the word that Numba is compiling is for the terminal alone
+        for output in [*cell.get("outputs", ())]:
+            if output.get("text", "").startswith("pdmlib is compiling"):
+                cell.outputs.remove(output)
     return replace(chapter, notebook=notebook)
 
 
