@@ -174,17 +174,15 @@ class Patches(Evidence):
 
         pictures, truth, _ = views(small, N_VIEWS // thrift, MARGIN, rng)
         others = np.r_[rng.choice(small.shapes, 400), rng.choice(typical, 400)]
-        samples = Samples(
-            pyramids(pictures, None, True), truth, others, sites, rng, N_MISTAKES // thrift
-        )
+        maps = pyramids(pictures, plain_beyond=self.settings_.plain_beyond)
+        samples = Samples(maps, truth, others, sites, rng, N_MISTAKES // thrift)
         self.whole_ = [WholeStage.learn(samples, *stage) for stage in WHOLE_STAGES]
         self.points_ = [PointStage.learn(samples, *stage) for stage in POINT_STAGES]
         if not self.supple_ and len(sites.mean) <= MOST_MIXED:
             self.points_[0] = self.points_[0].mixed(samples)
         self.judges_ = Judge.learn_each(samples, self.whole_)
-        self.templates_, self.turned_ = (
-            fold(sites, x, *self.judges_[0]) for x in (typical, turned)
-        )
+        self.templates_ = fold(sites, typical, *self.judges_[0])
+        self.turned_ = fold(sites, turned, *self.judges_[0])
 
     def _good_cost(self, given: Examples) -> float:
         """Between the costs of a first look at training images, and at the same turned over."""

@@ -12,14 +12,15 @@ from scipy.ndimage import maximum_filter
 from scipy.sparse.csgraph import breadth_first_order, minimum_spanning_tree
 
 from ...shapes.paths import as_points
-from ..sites import Sites, complex_noise
+from ..sites import Sites, complex_noise, radius
 from .detector import WIDTH, Detector
 from .examples import Examples, cut_out
 from .views import views
 
-# Tuned on both mice, in other draws than the benchmarks'.
-MOST_LANDMARKS = 28  # more than this trace outlines, along which a detector cannot tell them apart
-LOOSE = 0.03  # s.d. of the average link, above which an object counts as loose
+# Tuned on both mice, in other draws than the benchmarks', and on some landmarks of hands and faces.
+FEW, MOST = 10, 28  # landmarks: fewer support each other little, and more trace outlines
+LOOSE, LOOSE_IF_FEW = 0.08, 0.03  # s.d. of the average link, above which an object counts as loose
+SMALLEST = 34  # pixels to a radius: in less, a part has too little detail to be known by itself
 FIXED = 1.5  # the camera is the object's frame if aligning shrinks the spread by less than this
 DETAIL, MARGIN, N_VIEWS = 64, 0.4, 160  # pixels to a radius; how far beyond the examples to look
 SWING = 0.3  # radians, s.d.: how far a part may turn from the object's frame
@@ -96,7 +97,7 @@ class Loose(NamedTuple):
         cls, given: Examples, mean: np.ndarray, thrift: int, rng: np.random.Generator
     ) -> "Loose | None":
         """None if each landmark keeps close to a neighbour, for then a shape model does better."""
-        if len(mean) > MOST_LANDMARKS or len(given.images) < 2:
+        if len(mean) > MOST or len(given.images) < 2 or np.median(radius(given.shapes)) < SMALLEST:
             return None
         shapes, home = given.shapes, None
         origins, axes = _frames(shapes, mean)
@@ -106,7 +107,8 @@ class Loose(NamedTuple):
         if len(sizes) == 1 and shapes.std(0).mean() < FIXED * abs(axis) * own.std(0).mean():
             own, home = (shapes - origin) / axis, np.array([origin, axis, complex(*sizes.pop())])
         tree, places = Tree.of(own), Spread.of(own, SPREAD)
-        if (own - own[:, tree.parents])[:, 1:].std(axis=0, ddof=1).mean() < LOOSE:
+        stretch = (own - own[:, tree.parents])[:, 1:].std(axis=0, ddof=1).mean()
+        if stretch < (LOOSE_IF_FEW if len(mean) < FEW else LOOSE):
             return None
         xs = np.arange(own.real.min() - MARGIN, own.real.max() + MARGIN, WIDTH)
         ys = np.arange(own.imag.min() - MARGIN, own.imag.max() + MARGIN, WIDTH)
