@@ -192,6 +192,8 @@ class Patches(Evidence):
             starts = self.starts(scenes, 0, np.arange(len(scenes.images)))
             return float(np.median(search(self, scenes, starts)[1]))
 
+        if self.loose_ is not None and self.loose_.home is None:
+            return -np.inf  # an animal that roams may face any way, and look fair when misplaced
         upside_down = WRONG_WAY * cost(np.s_[::-1, ::-1])
         if self.symmetric_:
             return upside_down
