@@ -45,7 +45,7 @@ class LabelExplorer(Explorer):
     ) -> None:
         self.session = Session(folder, names, start)
         self._picture = lru_cache(3)(self._read)
-        self._ahead = ThreadPoolExecutor(1)  # reads the next picture while the user looks at this
+        self._ahead = ThreadPoolExecutor(1)  # gets the next picture ready, while this is shown
         scene = {"pictures": list(self.session.labels.pictures)}
         super().__init__("label", alt or "A picture with its proposed landmarks.", scene)
         self.session.watch(self._redraw)
@@ -89,6 +89,7 @@ class LabelExplorer(Explorer):
         self.photo = self._picture(draft.picture)[1]
         if upcoming := session.upcoming():
             self._ahead.submit(self._picture, upcoming)
+            self._ahead.submit(session.prepare, upcoming)
         corrections = list(session.corrections.items())[-N_CHARTED:]
         return {
             "picture": draft.picture,

@@ -77,7 +77,7 @@ def _draw(ax: Axes, panel: Panel, letters: int) -> None:
     for points, colour in panel.dots:
         ax.plot(*points[:, axes].T, ".", color=colour, ms=5 if len(points) < 100 else 3, mew=0)
     outline(panel.shape, color=panel.colour, linewidth=1.5)
-    size = 8 if len(panel.shape) == 1 else 3 if len(panel.shape) <= 80 else 1.5
+    size = 1.5 if len(panel.shape) > 80 else 3 if panel.paths or len(panel.shape) > 20 else 7
     ax.plot(*panel.shape[:, axes].T, "o", color=panel.colour, ms=size, mew=0)
     if panel.pins is not None:
         ax.plot(*panel.pins[:, axes].T, "o", color="black", ms=6)

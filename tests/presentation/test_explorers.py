@@ -5,6 +5,7 @@ import io
 import json
 import re
 
+import nbformat
 import numpy as np
 import pytest
 from hypothesis import given
@@ -16,6 +17,8 @@ from sklearn.exceptions import NotFittedError
 import pdmlib
 from pdmlib import datasets, widgets
 from pdmlib.datasets import synthetic
+from pdmlib.presentation import report
+from pdmlib.presentation.report.chapters import FIELD_TRIALS
 from pdmlib.widgets import frames, offline
 
 LABEL = '<b>&"$\\x$ 漢'
@@ -287,3 +290,12 @@ def test_the_assets_can_be_inlined_and_reach_for_nothing():
     script, style = offline.assets()
     assert not re.search(r"^import |</script|innerHTML|fetch\(", script, re.MULTILINE)
     assert not re.search(r"@import|url\(|</style", style)
+
+
+@pytest.mark.parametrize("name", ["04_perceptron", FIELD_TRIALS])
+def test_only_the_chapter_that_may_not_run_keeps_its_frames(name, tmp_path):
+    output = nbformat.v4.new_output("display_data", {offline.MIME: {"state": {"frames": []}}})
+    notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(outputs=[output])])
+    report.store_notebook(report.Chapter(path := tmp_path / f"{name}.ipynb", notebook, {}))
+    [stored] = nbformat.read(path, 4).cells[0].outputs
+    assert bool(stored.data[offline.MIME]["state"]) == (name == FIELD_TRIALS)

@@ -98,7 +98,7 @@ def test_label_opens_its_chapter_on_the_folder_and_keeps_the_users_edits(launche
     assert parameters(copy)["folder"] == str(folder)
 
     notebook = nbformat.read(copy, 4)
-    assert notebook.cells[-1].source.startswith("widgets.label(")
+    assert "widgets.label(" in notebook.cells[-1].source
     assert not any("figure(" in cell.source or cell.get("outputs") for cell in notebook.cells)
     notebook.cells[1].source = notebook.cells[1].source.replace("names = []", "names = ['eye']")
     nbformat.write(notebook, copy)

@@ -7,10 +7,10 @@ import os
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from threading import Lock, Thread
-from typing import NamedTuple
 
 import numpy as np
 from joblib.externals.loky import ProcessPoolExecutor
@@ -24,7 +24,8 @@ N_RANKED = 24  # pictures ranked between one look for new labels and the next
 IDLE = 600  # seconds with nothing to do, after which the other process ends
 
 
-class Trained(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Trained:
     """A locator for the landmarks that have been `seen` (n_landmarks,) in some picture."""
 
     asm: ActiveShapeModel

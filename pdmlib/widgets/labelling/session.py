@@ -57,6 +57,7 @@ class Session:
         self._first_names = checked_names(names)
         self._watchers: list[Callable[[], None]] = []
         self.image = lru_cache(3)(lambda picture: read_image(labels.folder / picture, "grey"))
+        self._proposal = lru_cache(3)(lambda by, picture: by.propose(self.image(picture), None, {}))
         self.corrections: dict[str, Correction] = {}  # of each accepted proposal
         self._trail = list(self._labelled())  # the pictures seen so far, in order
         self._drafts: dict[str, Draft] = {}  # left with pins in them
@@ -181,6 +182,11 @@ class Session:
             return max(in_order, key=lambda picture: doubts.get(picture, UNRANKED))
         return skipped[0] if skipped else None
 
+    def prepare(self, picture: str) -> None:
+        """Make a picture's proposal ahead of need. Any thread may."""
+        if trained := self.learner.trained:
+            self._proposal(trained, picture)
+
     @contextmanager
     def _step(self) -> Iterator[None]:
         with self._lock:
@@ -229,7 +235,7 @@ class Session:
         if trained and len(trained.seen) == len(shape) > len(draft.pins):
             with suppress(ValueError):  # a blank picture, say: the user can still place points
                 if proposal is None:
-                    proposal = trained.propose(image, None, {})
+                    proposal = self._proposal(trained, draft.picture)
                 shown = proposal if draft.proposal is None else draft.shape
                 start = np.where(np.isnan(shown), proposal, shown)
                 shape = trained.propose(image, start, pins) if pins else proposal.copy()
