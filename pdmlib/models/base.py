@@ -252,7 +252,7 @@ class ShapeModel(TransformerMixin, BaseEstimator, ABC):
         fitted = family.aligned(self.closest(filled, legal=False).params) - self.mean_
         error = float(np.sum((deviations - fitted) ** 2))
         along, off = unseen.split(self.n_modes_, self._n_directions)
-        hidden = min(off / (self.noise_variance_ * self.mean_.size + 1e-300), MOST_HIDDEN)
+        hidden = off / max(self.noise_variance_ * self.mean_.size, off / MOST_HIDDEN, 1e-300)
         lacking = error * hidden / (1 - hidden)
         return error + lacking, float(np.sum(deviations**2)) + lacking + along * len(shapes)
 

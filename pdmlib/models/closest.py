@@ -107,14 +107,14 @@ def _linearised(family: Family, task: Task, params: np.ndarray, first: bool) -> 
     pose = similarity(shapes, task.targets, task.weights)
     offsets = pose.undo(task.targets) - shapes
     # Aligned shapes lie on a sphere. Steps taken as if in a plane would overshoot a far target.
-    on_sphere = family.procrustes is not None and task.weights is not None
-    if on_sphere and first:  # from the tangent of the angle to its sine
-        squared = np.average(np.vecdot(offsets, offsets), axis=1, weights=task.weights)
+    weights = None if family.procrustes is None else task.weights  # None where it is a plane
+    if weights is not None and first:  # from the tangent of the angle to its sine
+        squared = np.average(np.vecdot(offsets, offsets), axis=1, weights=weights)
         offsets /= np.sqrt(1 + squared * shapes.shape[1])[:, None, None]
     offsets = offsets.reshape(len(params), -1) + scores @ family.components
     gram, pull = _normal_equations(family.components, offsets, task.weights, pose_moves(shapes))
-    if on_sphere:  # a step away from the mean goes further than one across, so it costs more
-        outwards = np.mean(task.weights, axis=1, keepdims=True) * scores
+    if weights is not None:  # a step away from the mean goes further, so it costs more
+        outwards = weights.mean(axis=1, keepdims=True) * scores
         gram += outwards[:, :, None] * scores[:, None]
         pull += outwards * np.vecdot(scores, scores)[:, None]
     return Quadratic(gram, pull, task.prior(family, pose.scale))

@@ -16,7 +16,8 @@ from .family import BATCH_VALUES, POSE_ROUNDS, Family, pose_moves, tangent_coord
 from .residual import NOTHING_UNSEEN, Residual, Unseen
 
 SETTLED = 1e-4  # of a shape's size: filled-in landmarks that move less have converged
-ROUGHER = 2.0  # times the floor: a shape with more noise than this is filled again, more stiffly
+ROUGH = 12.0  # times the floor: a shape that misses by more is noisy, not just new; tuned on tracks
+STIFFER = 4.0  # each time that such a shape is filled again
 
 
 def fill(
@@ -49,8 +50,8 @@ def fill(
 
         # Regression would magnify the noise of a shape that is rougher than the training shapes.
         level = 1.0
-        while (rows := rows[noise > ROUGHER * level * residual.floor]).size:
-            level *= ROUGHER**2
+        while (rows := rows[noise > ROUGH * level * residual.floor]).size:
+            level *= STIFFER
             gaps = _Gaps.of(missing[rows], basis, family, level * stiffness)
             filled[rows], _, noise = _settle(family, gaps, filled[rows])
 
@@ -71,7 +72,6 @@ class _Gaps(NamedTuple):
     pattern: np.ndarray  # of each shape, (B,)
     basis: np.ndarray  # (t + k, n * d)
     prior: np.ndarray  # the stiffness of the parameters, (m,)
-    ridge: np.ndarray  # and of the free amounts, (k,)
     lost: np.ndarray  # the Gram matrix of the basis over the missing points, (P, t + k, t + k)
     inverse: np.ndarray  # of the free amounts' own equations, (P, k, k)
     absorbed: np.ndarray  # how far they make up for each score, (P, k, t)
@@ -91,12 +91,12 @@ class _Gaps(NamedTuple):
         inverse = np.linalg.inv(with_ridge(gram[:, t:, t:], ridge))
         absorbed = inverse @ gram[:, t:, :t]
         left = gram[:, :t, :t] - gram[:, :t, t:] @ absorbed
-        return cls(missing, pattern, basis, stiffness[:m], ridge, lost, inverse, absorbed, left)
+        return cls(missing, pattern, basis, stiffness[:m], lost, inverse, absorbed, left)
 
     def regress(
         self, family: Family, rows: np.ndarray, aligned: np.ndarray, start: np.ndarray | None
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """For some rows: the step to the likeliest shape, its parameters, and the noise implied."""
+        """For some rows: the step to the likeliest shape, its parameters, and its squared miss."""
         pattern, t = self.pattern[rows], len(family.components)
         missing = self.missing[rows, :, None]
         offsets = np.where(missing, 0, aligned - family.mean)
@@ -111,10 +111,7 @@ class _Gaps(NamedTuple):
         step = (
             family.mean + (np.hstack([scores, free]) @ self.basis).reshape(aligned.shape) - aligned
         )
-        cost = (
-            np.sum(step**2 * ~missing, axis=(1, 2)) + free**2 @ self.ridge + params**2 @ self.prior
-        )
-        return step * missing, params, cost / np.sum(~missing, axis=(1, 2)) / aligned.shape[2]
+        return step * missing, params, np.mean(step**2, axis=(1, 2), where=~missing)
 
     def covariance(self, slopes: np.ndarray) -> tuple[np.ndarray, float, float]:
         """Of all filled-in points, per unit of floor: along the basis, in all, and along slopes."""

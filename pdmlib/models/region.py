@@ -40,7 +40,8 @@ class Region(NamedTuple):
         n_blocks = with_frames(points, np.arange(len(points))).groups.max() + 1
         n_members = min(MEMBERS_A_BLOCK * n_blocks, MAX_MEMBERS)
         members = points[np.unique(np.linspace(0, len(points) - 1, n_members).astype(int))]
-        region = cls(limits, scale, cyclic, members, *[np.empty(0)] * 4)
+        unset = np.empty(0)
+        region = cls(limits, scale, cyclic, members, unset, unset, unset, unset)
         unrolled = region._unrolled(members)
         spread = len(members) > MAX_BOXES
         anchors = far_apart(unrolled, MAX_BOXES) if spread else np.arange(len(members))

@@ -9,7 +9,7 @@ from ..curved import CurvedModel
 from ..pca import pca
 from .equations import Training
 from .network import Network, direct_features, spread_neurons
-from .sizes import SAMPLE, STEPS, Examples, Plan, train_decoder
+from .sizes import FREE_MODES, SAMPLE, STEPS, Examples, Plan, train_decoder
 from .training import begin, refine, regress
 
 Size = int | Literal["auto"]
@@ -18,6 +18,7 @@ _Trained = tuple[Network, Network, np.ndarray, np.ndarray]  # encoder, decoder, 
 MIN_SHAPES = 4
 EPOCHS = 100_000  # of the delta rule, as in the paper
 ENCODER_STEPS = 6
+STEPS_BEFORE_BATCHES = 9  # the first-order stage then makes up for the rest; tuned on worms
 SIZING_SEED = 0  # the number of modes is sought with this one, so that it belongs to the data
 FRAMES_MARGIN = 1.0  # for `transform`: a recording goes on to poses far beyond those so far
 
@@ -171,6 +172,8 @@ class MLPPDM(CurvedModel):
 
 def _train_lm(examples: Examples, plan: Plan, rng: np.random.Generator) -> _Trained:
     sample, rest = examples.split(rng)
+    if len(rest) > 4 * SAMPLE and (plan.n_modes or 0) > FREE_MODES:  # the costly cases
+        plan = plan._replace(steps=min(plan.steps, STEPS_BEFORE_BATCHES))
     state = train_decoder(sample, plan, rng)
     t = len(state.network.output)
     if len(rest) and not state.network.is_flat:
