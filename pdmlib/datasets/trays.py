@@ -39,7 +39,9 @@ def compose_tray(data: Dataset, pairs: int = 0, *, random_state: int | None = 0)
         members, offsets = [pairs + place], [np.zeros(2, int)]
         if place < pairs:
             members = [2 * place, 2 * place + 1]
-            offsets.append(_touching(*(spots[k] for k in members), rng.uniform(0, 2 * np.pi)))
+            offsets.append(
+                _touching(spots[members[0]], spots[members[1]], rng.uniform(0, 2 * np.pi))
+            )
         ends = [offset + pieces[k][1].shape for k, offset in zip(members, offsets, strict=True)]
         low, high = np.min(offsets, axis=0), np.max(ends, axis=0)
         slack = np.maximum(cell - high + low, 0) * rng.uniform(0.25, 0.75, 2)

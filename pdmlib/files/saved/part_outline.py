@@ -20,7 +20,8 @@ OUTLINE_TUNING = New(
         "tail": 20,
         "waves_weight": 0.5,
         "size_weight": 1.0,
-        "shortlist": 8,
+        "shortlist": (3, 8),
+        "hopeless": 30,
     },
 )
 

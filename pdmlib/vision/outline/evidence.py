@@ -38,7 +38,8 @@ class Tuning(NamedTuple):
     tail: float = 20  # misfit beyond this grows only by its log: a chip is odd, not impossible
     waves_weight: float = 0.5  # the shape terms have already seen some of it
     size_weight: float = 2.5  # one measure, against many that repeat each other
-    shortlist: int = 8  # classes fitted
+    shortlist: tuple[int, int] = (3, 8)  # the fewest and the most classes fitted
+    hopeless: float = 30  # a class this far behind before its fit never catches up
 
 
 class Outline(ObjectEvidence):
@@ -190,11 +191,13 @@ class Outline(ObjectEvidence):
 
     def shortlist(self, scenes: Scenes) -> np.ndarray | None:
         """The classes whose margins, and sizes if they count, are most like each object's."""
-        if scenes.margin_costs is None or len(self.models_) <= self.tuning_.shortlist:
+        if scenes.margin_costs is None:
             return None
         terms = (self._terms_without_fit(scenes, label) for label in range(len(self.models_)))
         costs = np.transpose([sum(named.values()) for named in terms])
-        return costs.argsort(axis=1).argsort(axis=1) < self.tuning_.shortlist
+        rank, (fewest, most) = costs.argsort(axis=1).argsort(axis=1), self.tuning_.shortlist
+        close = costs < costs.min(axis=1, keepdims=True) + self.tuning_.hopeless
+        return rank < np.where(close, most, fewest)
 
     def starts(self, scenes: Scenes, label: int, which: np.ndarray) -> Fits:
         """Lay the class's templates on each boundary in the few ways that agree best."""
