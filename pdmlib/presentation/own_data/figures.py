@@ -1,6 +1,5 @@
 """The figures that only the chapters on a user's data draw."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import matplotlib.pyplot as plt
@@ -8,18 +7,15 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from ...files.image_folders import ImageFolder
 from ...files.landmarks import Landmarks
 from ...models.base import ShapeModel
 from ...plots.canvas import coloured_groups
 from ...plots.drawings import compared, deformation
-from ...plots.fits import fit_on_image
 from ...plots.models import scatter
 from ...plots.style import GROUP_COLOURS
 from ...shapes.parts import Parts, plain_parts
 from ...shapes.sizes import radius
 
-COLUMNS = 4
 MAX_MEANS = 5  # groups whose mean shapes are drawn together
 VISIBLE = 0.15  # radii: differences between means are magnified up to this
 MAX_LABELS = 40  # more would cover each other
@@ -86,19 +82,3 @@ def shape_against_size(
     ax.set(xlabel="log centroid size", ylabel="shape, along its change with size")
     ax.locator_params(nbins=5)
     return ax
-
-
-def show_cases(
-    data: ImageFolder, rows: Sequence[int], fits: Sequence[Any], titles: Sequence[str] = ()
-) -> Figure:
-    """Some images in a grid, each under its file's name and a title, with its fit."""
-    n_rows = -(-len(rows) // COLUMNS)
-    figure, axes = plt.subplots(n_rows, COLUMNS, figsize=(7.5, 2.2 * n_rows))
-    for ax in axes.flat:
-        ax.set_axis_off()
-    for n, (row, fit) in enumerate(zip(rows, fits, strict=True)):
-        ax, texts = axes.flat[n], [data.names[row], *titles[n : n + 1]]
-        title = "\n".join(text if len(text) < 28 else f"…{text[-26:]}" for text in texts)
-        fit_on_image(data.images[row], fit, data.parts, title=title, ax=ax)
-        ax.title.set_size(8)
-    return figure
