@@ -15,7 +15,7 @@ def as_floats(values: ArrayLike) -> np.ndarray:
 def as_shapes(shapes: ArrayLike, like: np.ndarray | None = None) -> np.ndarray:
     """Give floats (n_shapes, n_landmarks, n_dims), each shape the size of `like` if given."""
     if getattr(shapes, "dtype", None) == np.dtype(object):  # such as a pandas Series of arrays
-        shapes = list(shapes)  # type: ignore[arg-type]
+        shapes = np.asarray(shapes).tolist()
     if isinstance(shapes, list | tuple):
         for i, shape in enumerate(shapes):
             if np.shape(shape) != np.shape(shapes[0]):

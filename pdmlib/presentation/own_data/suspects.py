@@ -1,6 +1,7 @@
 """Sides and suspects among a user's specimens, in the file's own names."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -62,7 +63,7 @@ def about_suspects(found: Landmarks, suspects: list[Suspect], faults: list[str])
 def suspect_table(found: Landmarks, suspects: list[Suspect], faults: list[str]) -> pd.DataFrame:
     """The worst hundred, by their rows in scores.csv."""
     rows = [suspect.row for suspect in suspects[:100]]
-    columns = {
+    columns: dict[str, Any] = {
         "specimen": np.take(found.ids, rows),
         "image": np.take(found.image_names, rows),
         "file": [Path(found.files[row]).name for row in rows],
