@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..gradients import pyramids
-from ..sites import Sites, radius
+from ..sites import Sites, laid_on, radius
 from .cascade import PointStage, Samples
 from .examples import Examples, cut_out
 from .views import views
@@ -20,6 +20,8 @@ SIDE, RIDGE = 5, 5.0  # cells across a patch; times the features' mean variance
 DETAIL, MARGIN = 170, 0.3  # most pixels to a radius; radii of surroundings
 FINEST = 1.5  # pixels: smaller cells would only read the same pixels again
 N_VIEWS, N_MISTAKES = 60, 1500
+# A step is timid, and only many undo a large difference. But where parts bend, many steps drift.
+REPEATS, REPEATS_IF_STIFF, STIFF = 2, 12, 0.028  # RMS distance of a stiff object from its mean
 
 
 class Precise(NamedTuple):
@@ -43,7 +45,9 @@ class Precise(NamedTuple):
         pictures, truth, seen = views(given, N_VIEWS, MARGIN, rng)
         samples = Samples(pyramids(pictures), truth, truth, sites, rng, N_MISTAKES)
         stages = [PointStage.learn(samples, *stage, SIDE, 1.0, seen, RIDGE) for stage in wanted]
-        return cls(stages, DETAIL, MARGIN, FINEST, repeats=2)
+        variation = radius(laid_on(given.shapes, sites.mean) - sites.mean).mean()
+        repeats = REPEATS_IF_STIFF if variation < STIFF and len(given.shapes) > 1 else REPEATS
+        return cls(stages, DETAIL, MARGIN, FINEST, repeats)
 
     def place(
         self, image: np.ndarray, shape: np.ndarray, sites: Sites, pins: np.ndarray | None
