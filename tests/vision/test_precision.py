@@ -74,7 +74,7 @@ def test_any_turn_and_either_side(asm, fresh, mirror):
 
 def test_a_tight_crop(asm, fresh):
     for image, shape in zip(*fresh, strict=True):
-        low, high = shape.min(axis=0).astype(int) - 8, shape.max(axis=0).astype(int) + 9
+        low, high = shape.min(axis=0).astype(int) - 3, shape.max(axis=0).astype(int) + 4
         (found,) = asm.predict([image[low[1] : high[1], low[0] : high[0]]])
         assert errors(found + low, shape) < 0.01
 

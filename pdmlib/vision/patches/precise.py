@@ -43,7 +43,9 @@ class Precise(NamedTuple):
             return None
         given = given.take(np.arange(len(given.images))[:N_VIEWS]).cut_out(2 * MARGIN, DETAIL)
         pictures, truth, seen = views(given, N_VIEWS, MARGIN, rng)
-        samples = Samples(pyramids(pictures), truth, truth, sites, rng, N_MISTAKES)
+        samples = Samples(
+            pyramids(pictures, plain_beyond=True), truth, truth, sites, rng, N_MISTAKES
+        )
         stages = [PointStage.learn(samples, *stage, SIDE, 1.0, seen, RIDGE) for stage in wanted]
         variation = radius(laid_on(given.shapes, sites.mean) - sites.mean).mean()
         repeats = REPEATS_IF_STIFF if variation < STIFF and len(given.shapes) > 1 else REPEATS
@@ -54,7 +56,7 @@ class Precise(NamedTuple):
     ) -> np.ndarray:
         """Move each point of a shape (n,) that is nearly right."""
         crop = cut_out(image, shape, self.margin, self.detail)
-        maps, only, shapes = crop.maps(), np.arange(1), shape[None] - crop.origin
+        maps, only, shapes = crop.maps(plain_beyond=True), np.arange(1), shape[None] - crop.origin
         axes = sites.axes(shapes)
         for stage in self.stages:
             if stage.cell * radius(shape) >= self.finest / 2:
