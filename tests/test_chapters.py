@@ -1,5 +1,6 @@
 """What nbval does not check: it passes a chapter that was never run, and ignores pictures."""
 
+import re
 from pathlib import Path
 
 import pytest
@@ -20,7 +21,8 @@ def test_it_is_stored_with_the_outputs_of_one_clean_run(chapter):
     code = [cell for cell in chapter.notebook.cells if cell.cell_type == "code"]
     assert all(cell.execution_count for cell in code), "run `make refresh`"
     for cell in code:
-        assert cell.outputs or "figure(" not in cell.source.replace("plt.figure(", "")
+        always_draws = re.search(r"^figure\(", cell.source, re.M)
+        assert cell.outputs or not always_draws
         for output in cell.outputs:
             assert output.output_type != "error"
             assert output.get("name") != "stderr"

@@ -74,6 +74,15 @@ class Labeller:
             self.page.mouse.wheel(0, -100)
             expect(self.stage).not_to_have_attribute("data-box", before)
 
+    def sharpens(self):
+        """Wait for the close-up of this very view. An earlier one may show meanwhile."""
+        lies_on_stage = """stage => {
+            const [a, b] = [stage, [...stage.querySelectorAll("image")].at(-1)].map(
+                (element) => element.getBoundingClientRect());
+            return ["left", "right", "top", "bottom"].every((side) => Math.abs(a[side] - b[side]) < 40);
+        }"""
+        self.page.wait_for_function(lies_on_stage, arg=self.stage.element_handle())
+
     def keys(self, *keys):
         for key in keys:
             self.page.keyboard.press(key)
@@ -112,7 +121,7 @@ def test_a_folder_is_labelled_from_nothing_at_several_zooms_and_reopened(lab, fo
         tool.keys("w")
         tool.zoom(point, turns)
         tool.drag(point, tool.corners().mean(axis=0))  # a pan
-        expect(tool.stage.locator("image").last).to_be_visible()  # the close-up
+        tool.sharpens()
         mouse.click(*tool.red_spot())  # what the eye sees, and not what the view claims
         slack.append(tool.scale() + 0.1)
     tool.root.get_by_label("Name of landmark 2").fill(NAME)

@@ -4,6 +4,7 @@ The work is done in another process: in a thread, it would make every drag wait 
 """
 
 import os
+import signal
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -85,7 +86,7 @@ class Learner:
                 if lesson is not None:
                     self._learn(lesson)
                 self._rank(waiting[:N_RANKED])
-            except Exception as error:  # whatever stops the model, labelling by hand goes on
+            except BaseException as error:  # whatever stops the model, labelling by hand goes on
                 self.trouble, self.training = str(error), False
                 if not isinstance(error, ValueError):  # the process may have died
                     _worker.cache_clear()
@@ -121,6 +122,7 @@ def _end_with_parent() -> None:
             time.sleep(1)
         os._exit(0)
 
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Jupyter's stop button is meant for a cell
     parent = os.getppid()
     Thread(target=watch, daemon=True).start()
 
