@@ -79,7 +79,8 @@ class Labeller:
         lies_on_stage = """stage => {
             const [a, b] = [stage, [...stage.querySelectorAll("image")].at(-1)].map(
                 (element) => element.getBoundingClientRect());
-            return ["left", "right", "top", "bottom"].every((side) => Math.abs(a[side] - b[side]) < 40);
+            const sides = ["left", "right", "top", "bottom"];
+            return sides.every((side) => Math.abs(a[side] - b[side]) < 40);
         }"""
         self.page.wait_for_function(lies_on_stage, arg=self.stage.element_handle())
 

@@ -7,15 +7,43 @@ from inspect import get_annotations, signature
 from pkgutil import resolve_name
 from typing import Any
 
-from . import part_locator, part_models, part_outline, part_strokes
-
 TAGS = {
     "part": "pdmlib:Part",
     "procrustes": "pdmlib:Procrustes",
-    **part_models.TAGS,
-    **part_locator.TAGS,
-    **part_outline.TAGS,
-    **part_strokes.TAGS,
+    "linear-model": "pdmlib:LinearPDM",
+    "perceptron-model": "pdmlib:MLPPDM",
+    "network": "pdmlib.models.perceptron.network:Network",
+    "polynomial-model": "pdmlib:PolynomialPDM",
+    "region": "pdmlib.models.region:Region",
+    "residual": "pdmlib.models.residual:Residual",
+    "active-shape-model": "pdmlib:ActiveShapeModel",
+    "generic-model-classifier": "pdmlib:GenericModelClassifier",
+    "judge": "pdmlib.vision.patches.cascade:Judge",
+    "point-stage": "pdmlib.vision.patches.cascade:PointStage",
+    "whole-stage": "pdmlib.vision.patches.cascade:WholeStage",
+    "patches": "pdmlib:Patches",
+    "patches-settings": "pdmlib.vision.patches.settings:Settings",
+    "detector": "pdmlib.vision.patches.detector:Detector",
+    "loose": "pdmlib.vision.patches.loose:Loose",
+    "spread": "pdmlib.vision.patches.loose:Spread",
+    "tree": "pdmlib.vision.patches.loose:Tree",
+    "precise": "pdmlib.vision.patches.precise:Precise",
+    "templates": "pdmlib.vision.patches.templates:Templates",
+    "profiles": "pdmlib:Profiles",
+    "profiles-settings": "pdmlib.vision.profiles.evidence:Settings",
+    "lattice": "pdmlib.vision.profiles.likeness:Lattice",
+    "likeness": "pdmlib.vision.profiles.likeness:Likeness",
+    "sites": "pdmlib.vision.sites:Sites",
+    "calibration": "pdmlib.vision.calibration:Calibration",
+    "fit-classifier": "pdmlib:FitClassifier",
+    "outline": "pdmlib:Outline",
+    "outline-tuning": "pdmlib.vision.outline.evidence:Tuning",
+    "margins": "pdmlib.vision.outline.margins:Margins",
+    "gaussians": "pdmlib.vision.outline.statistics:Gaussians",
+    "looks": "pdmlib.vision.strokes.appearance:Looks",
+    "strokes": "pdmlib:Strokes",
+    "strokes-tuning": "pdmlib.vision.strokes.evidence:Tuning",
+    "probes": "pdmlib.vision.strokes.matching:Probes",
 }
 
 Fields = dict[str, Any]

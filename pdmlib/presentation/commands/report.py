@@ -29,8 +29,7 @@ def report(
     if refresh and settings:
         raise ValueError("--refresh stores the chapters' own results, so it takes no -p.")
     chosen = book.choose(chapters or (), {name.strip(): value for name, _, value in settings})
-    if not refresh:  # which is for a checkout, whose figures are the chapters' own
-        book.check_ours(chosen, out)
+    book.check_ours(chosen, out)
     out.mkdir(parents=True, exist_ok=True)
     done = book.run(book.with_data(chosen))
 
