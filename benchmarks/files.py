@@ -36,7 +36,7 @@ print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * unit)
 
 
 def run() -> Iterator[Row]:
-    """Every row, on synthetic shapes and seeds."""
+    """Every row, on synthetic data unless it says otherwise."""
     with TemporaryDirectory() as folder:
         yield from landmark_files(Path(folder))
         yield from commands(Path(folder))
@@ -83,10 +83,28 @@ def command(*words: object) -> tuple[float, str]:
 
 
 def commands(folder: Path) -> Iterator[Row]:
+    pdmlib.write_landmarks(folder / "wings.tps", datasets.mosquito_wings().shapes[:40])
+    time, text = command("model", folder / "wings.tps", "--out", folder / "out")
+    yield Row("`pdmlib model`, 40 real wings", text, "", "5 s", time <= 5)
     for n_shapes in (200, 20_000):
         pdmlib.write_landmarks(folder / "shapes.tps", specimens(n_shapes, 18))
         _, text = command("model", folder / "shapes.tps", "--out", folder / "out")
         yield Row(f"`pdmlib model`, {n_shapes:,} shapes x 18", text)
+
+    for n_frames in (2000, 20_000):
+        damaged = datasets.with_gaps(datasets.swim_tadpole(n_frames).shapes, 5, 20)
+        pdmlib.write_landmarks(folder / "track.csv", damaged)
+        _, text = command("repair", folder / "track.csv", "--out", folder / "out")
+        yield Row(f"`pdmlib repair`, {n_frames:,} frames x 10", text)
+
+    for n_images in (10, 100):
+        drawn, images = datasets.draw_watches(n_images), folder / f"{n_images} watches"
+        paths = [images / f"{number}.png" for number in range(n_images)]
+        for path, image, shape in zip(paths, drawn.images, drawn.shapes, strict=True):
+            pdmlib.write_landmarks(path.with_suffix(".pts"), [shape], images=[image])
+            Image.fromarray(image).save(path)
+        _, text = command("train", images, "--kind", "landmarks", "--out", folder / "out")
+        yield Row(f"`pdmlib train --kind landmarks`, {n_images} images", text)
 
     for per_class in (5, 50):
         seeds, images = datasets.make_seeds(per_class, random_state=1), folder / f"{per_class} each"

@@ -7,6 +7,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 
 from pdmlib import LinearPDM, datasets, metrics, plots
+from pdmlib.shapes.kinship import kinship
 
 from .harness import Row, cost
 
@@ -35,6 +36,15 @@ def flag_rates() -> Iterator[Row]:
         yield Row(task, f"{rate:.0%} ± {error:.0%}", "", target, bool(met))
 
 
+def false_groups() -> Row:
+    wings, rng = datasets.mosquito_wings().shapes[:40], np.random.default_rng(0)
+    halves = (rng.permutation(40) % 2 for _ in range(1000))
+    tests = [metrics.group_test(wings, groups, n_permutations=199) for groups in halves]
+    rate = np.mean([test.p_value <= 0.05 for test in tests])
+    task = "group test flags 1,000 random halvings of 40 real wings, at 5%"
+    return Row(task, f"{rate:.1%}", "", "7% or less", bool(rate <= 0.07))
+
+
 def render(plot: Callable, *arguments: object) -> None:
     figure = plot(*arguments).figure
     figure.canvas.draw()
@@ -47,6 +57,8 @@ def costs(n: int) -> Iterator[Row]:
     for task, work in {
         "`make_tadpoles`": partial(datasets.make_tadpoles, n),
         "`dependence_test`, 5 modes": partial(metrics.dependence_test, model.params_),
+        "`group_test`": partial(metrics.group_test, data.shapes, np.arange(n) % 3),
+        "`kinship`": partial(kinship, data.shapes),
         "`compactness`, 5 linear modes": partial(metrics.compactness, model, data.shapes),
         "`generalisation`, 5 linear modes": partial(metrics.generalisation, model, data.shapes),
         "`specificity`, 5 linear modes": partial(metrics.specificity, model, data.shapes),
@@ -60,6 +72,7 @@ def costs(n: int) -> Iterator[Row]:
 def run() -> Iterator[Row]:
     plt.switch_backend("agg")
     yield from flag_rates()
+    yield false_groups()
     yield from costs(200)
     yield from costs(2000)
     datasets.fetch_main()
