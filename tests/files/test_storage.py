@@ -32,7 +32,7 @@ def fitted():
     return list(MAKE["examples"]())
 
 
-def test_every_estimator_gives_identical_answers_in_a_new_process(fitted, tmp_path):
+def test_every_estimator_gives_the_same_answers_in_a_new_process(fitted, tmp_path):
     for name, estimator, inputs in fitted:
         pdmlib.save(estimator, tmp_path / f"{name}.model")
         np.save(tmp_path / name, inputs)
@@ -40,7 +40,9 @@ def test_every_estimator_gives_identical_answers_in_a_new_process(fitted, tmp_pa
     subprocess.run(command, cwd=tmp_path, check=True)
     for name, estimator, inputs in fitted:
         for method, answer in MAKE["answers"](estimator, inputs).items():
-            np.testing.assert_array_equal(np.load(tmp_path / f"{name}.npz")[method], answer, name)
+            again = np.load(tmp_path / f"{name}.npz")[method]
+            # The last bit may differ between processes; float32 anywhere would show at 1e-7.
+            np.testing.assert_allclose(again, answer, 1e-11, 1e-11, err_msg=name)
 
 
 @pytest.mark.parametrize("path", MODELS, ids=lambda path: f"{path.parent.name}-{path.name}")
