@@ -19,6 +19,7 @@ from pdmlib.metrics.quality import Curve
 from pdmlib.presentation import report
 from pdmlib.presentation.cli import app
 from pdmlib.presentation.own_data import figures, grouping, verdict, your_shapes
+from pdmlib.shapes.kinship import kinship
 from pdmlib.shapes.sizes import centroid_size
 
 MARKUP = "<b>&'$x^$"
@@ -154,7 +155,7 @@ def test_only_plain_outlines_and_given_paths_are_joined(wings, tmp_path):
 def test_wings_digitised_twice_get_the_verdict_of_the_wings_alone(wings):
     rng = np.random.default_rng(0)
     twice = rng.permutation(np.r_[wings, wings] + rng.normal(0, 0.0005, (80, 18, 2)))
-    kin = your_shapes.kin_of(pdmlib.Landmarks(twice, list(map(str, range(80))), ["table"] * 80))
+    kin = kinship(twice)
     rows = verdict.sample(twice, kin, np.arange(80), 400, seed=0)
     models = {"linear": pdmlib.LinearPDM(), "perceptron": pdmlib.MLPPDM()}
     results, _ = verdict.compare(models, twice[rows], kin.take(rows).folds(5), 2)

@@ -1,4 +1,4 @@
-"""The housekeeping of the chapter on a user's landmarks: what goes in, and what is written out."""
+"""What goes into the chapter on a user's landmarks. It imports little, to refuse a file quickly."""
 
 import warnings
 from collections.abc import Sequence
@@ -6,22 +6,14 @@ from itertools import compress
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 
 from ... import datasets
-from ...files.atomic import replacing
 from ...files.groups import groups_in_names, join_groups
-from ...files.landmarks import Landmarks, read_landmarks, write_landmarks
+from ...files.landmarks import Landmarks, read_landmarks
 from ...files.landmarks.curves import with_curves
 from ...files.landmarks.text import listed, quote
-from ...files.landmarks.writing import save_table
-from ...files.results import is_result, results_folder
-from ...files.saved import save
-from ...models.base import ShapeModel
-from ...shapes.kinship import Kinship, kinship
+from ...files.results import is_result
 from ...shapes.parts import Part, Parts
-from ...shapes.procrustes import align
-from ...shapes.sizes import centroid_size
 
 MIN_SPECIMENS = 3  # two differ only along a line
 MIN_LANDMARKS = 3  # two points have no shape
@@ -117,11 +109,6 @@ def _usable(found: Landmarks) -> Landmarks:
     return usable
 
 
-def kin_of(found: Landmarks) -> Kinship:
-    """Which specimens belong together, by their shapes, their ids and a tracker's frame numbers."""
-    return kinship(found.shapes, found.ids, order=time_order(found))
-
-
 def time_order(found: Landmarks) -> np.ndarray:
     """The rows of each track in turn, by frame; without frames, as they come."""
     if found.frames is None or found.tracks is None:
@@ -141,34 +128,3 @@ def check_inputs(paths: Sequence[str], out: str | Path) -> None:
     for path in (Path(path).expanduser() for path in paths if path):
         if path.parent.resolve() == Path(out).expanduser().resolve() and is_result(path):
             raise ValueError(f"{path} is a result that this run would replace. Choose another out.")
-
-
-def write_results(
-    out: str | Path,
-    found: Landmarks,
-    models: dict[str, ShapeModel],
-    faults: list[str],
-    tests: pd.DataFrame,
-    svg: dict[str, str],
-) -> None:
-    """Write the aligned shapes, each model with its scores, the group tests and the figures.
-
-    The keys of `models` start their files' names. `faults` has a text for each specimen.
-    """
-    check_inputs(list(set(found.files)), out)
-    sizes = centroid_size(models[""].fill(found.shapes))  # a gap must not make a specimen smaller
-    columns = found.metadata | {"suspect": faults}
-    with results_folder(out) as draft:
-        aligned = align(found.shapes)
-        write_landmarks(draft / "aligned.csv", aligned, found.ids, metadata=found.metadata)
-        for prefix, model in models.items():
-            save(model, draft / f"{prefix}model.npz")
-            numbers = np.column_stack([sizes, model.transform(found.shapes)])
-            headings = ["centroid_size", *(f"b{mode + 1}" for mode in range(model.n_modes_))]
-            save_table(draft / f"{prefix}scores.csv", found.ids, columns, headings, numbers)
-        if len(tests):
-            table = draft / "group_tests.csv"
-            save_table(table, list(tests.index), {}, list(tests.columns), tests.to_numpy())
-        for name, text in svg.items():
-            with replacing(draft / "figures" / f"{name}.svg") as file:
-                file.write_text(text, encoding="utf-8")
