@@ -163,3 +163,11 @@ def test_real_wings_from_three_labels(field_data):
     train, test = datasets.location_split(datasets.fly_wings(), 3, draw=2)
     asm = ActiveShapeModel(calibrate=False).fit(train.images, train.shapes)
     assert asm.score(test.images, test.shapes) > -0.014
+
+
+def test_points_on_a_plain_outline_do_not_drift_along_it():
+    seeds = datasets.make_seeds(30, size=256)
+    grains = seeds[seeds.labels == "rice"]
+    images, shapes = grains.images, grains.shapes[:, ::4]
+    asm = ActiveShapeModel(calibrate=False).fit(images[:20], shapes[:20])
+    assert asm.score(images[20:], shapes[20:]) > -0.016

@@ -8,6 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...shapes.kinship import kinship
+from ...shapes.paths import as_points
 from ..gradients import pyramids
 from ..sites import Sites, laid_on, radius
 from .cascade import PointStage, Samples
@@ -20,8 +22,13 @@ SIDE, RIDGE = 5, 5.0  # cells across a patch; times the features' mean variance
 DETAIL, MARGIN = 170, 0.3  # most pixels to a radius; radii of surroundings
 FINEST = 1.5  # pixels: smaller cells would only read the same pixels again
 N_VIEWS, N_MISTAKES = 60, 1500
-# A step is timid, and only many undo a large difference. But where parts bend, many steps drift.
-REPEATS, REPEATS_IF_STIFF, STIFF = 2, 12, 0.028  # RMS distance of a stiff object from its mean
+# A step is timid, and only many undo a large difference. But many drift where parts bend, and
+# along a plain outline.
+FEW, MANY = 2, 12
+STIFF = 0.028  # RMS distance of a stiff object from its mean
+DRIFT = 1.15  # held-out error of many steps over few: about 1 on wings, and 1.6 on drawn outlines
+
+Sizes = list[tuple[float, float]]  # some of the STAGES
 
 
 class Precise(NamedTuple):
@@ -42,14 +49,8 @@ class Precise(NamedTuple):
         if not wanted:
             return None
         given = given.take(np.arange(len(given.images))[:N_VIEWS]).cut_out(2 * MARGIN, DETAIL)
-        pictures, truth, seen = views(given, N_VIEWS, MARGIN, rng)
-        samples = Samples(
-            pyramids(pictures, plain_beyond=True), truth, truth, sites, rng, N_MISTAKES
-        )
-        stages = [PointStage.learn(samples, *stage, SIDE, 1.0, seen, RIDGE) for stage in wanted]
-        variation = radius(laid_on(given.shapes, sites.mean) - sites.mean).mean()
-        repeats = REPEATS_IF_STIFF if variation < STIFF and len(given.shapes) > 1 else REPEATS
-        return cls(stages, DETAIL, MARGIN, FINEST, repeats)
+        stages = _learn_stages(given, wanted, sites, rng)
+        return cls(stages, DETAIL, MARGIN, FINEST, _repeats(given, wanted, sites))
 
     def place(
         self, image: np.ndarray, shape: np.ndarray, sites: Sites, pins: np.ndarray | None
@@ -63,3 +64,29 @@ class Precise(NamedTuple):
                 for _ in range(self.repeats):
                     shapes = stage.moved(maps, only, shapes, axes)
         return shapes[0] + crop.origin
+
+
+def _learn_stages(
+    given: Examples, wanted: Sizes, sites: Sites, rng: np.random.Generator
+) -> list[PointStage]:
+    pictures, truth, seen = views(given, N_VIEWS, MARGIN, rng)
+    samples = Samples(pyramids(pictures, plain_beyond=True), truth, truth, sites, rng, N_MISTAKES)
+    return [PointStage.learn(samples, *stage, SIDE, 1.0, seen, RIDGE) for stage in wanted]
+
+
+def _repeats(given: Examples, wanted: Sizes, sites: Sites) -> int:
+    """Few steps or many: for a stiff object, whichever places held-out landmarks better."""
+    variation = radius(laid_on(given.shapes, sites.mean) - sites.mean).mean()
+    held_out = kinship(as_points(given.shapes)).folds(3) == 0
+    if variation >= STIFF or held_out.all():
+        return FEW
+    others, tested = (given.take(np.flatnonzero(rows)) for rows in (~held_out, held_out))
+    stages = _learn_stages(others, wanted, sites, np.random.default_rng(0))
+    errors = {MANY: 0.0, FEW: 0.0}
+    for image, truth, seen in zip(*tested, strict=True):
+        start = laid_on(sites.mean[None], truth)[0]  # a stiff object's search ends near its mean
+        for repeats in errors:
+            trial = Precise(stages, DETAIL, MARGIN, FINEST, repeats)
+            placed = trial.place(image, start, sites, None)
+            errors[repeats] += np.abs(placed - truth)[seen].sum() / radius(truth)
+    return FEW if errors[MANY] > DRIFT * errors[FEW] else MANY
