@@ -63,7 +63,9 @@ def read_folder(
                 f"No image in {folder} has landmarks. Put a file such as a.pts beside a.jpg, "
                 f"or add a TPS file or a table that names the images. {cause}".strip()
             )
-    for path in tqdm(paths, "Reading", unit="image", disable=not progress, leave=False):
+    for path in tqdm(
+        paths, "Reading", unit="image", disable=None if progress else True, leave=False
+    ):
         name = path.relative_to(folder)
         try:
             if classes and len(name.parts) == 1:

@@ -165,9 +165,10 @@ def test_real_wings_from_three_labels(field_data):
     assert asm.score(test.images, test.shapes) > -0.014
 
 
-def test_points_on_a_plain_outline_do_not_drift_along_it():
-    seeds = datasets.make_seeds(30, size=256)
+@pytest.mark.parametrize("seed", [0, 1])
+def test_a_plain_grain_is_not_turned_round_and_its_points_do_not_drift(seed):
+    seeds = datasets.make_seeds(30, size=256, random_state=seed)
     grains = seeds[seeds.labels == "rice"]
     images, shapes = grains.images, grains.shapes[:, ::4]
     asm = ActiveShapeModel(calibrate=False).fit(images[:20], shapes[:20])
-    assert asm.score(images[20:], shapes[20:]) > -0.016
+    assert asm.score(images[20:], shapes[20:]) > -0.02

@@ -41,6 +41,7 @@ TURN = 0.25, 0.5  # angles are tried 3 s.d. beyond those in training, but within
 N_TURNS, N_TURNED = 14, 12  # angles in a second look, and the most shapes to try at each
 WRONG_WAY = 0.85  # a fit gets one if it costs this share of a fit to an image turned over,
 OTHER_SIDE = 0.3  # or, as the other side can look much alike, this more than a training image
+ALIKE = 0.1  # a half turn adds under 0.03 to the cost of a drawn grain, and 0.7 to a wing's
 
 
 class Scenes(NamedTuple):
@@ -194,11 +195,13 @@ class Patches(Evidence):
 
         if self.loose_ is not None and self.loose_.home is None:
             return -np.inf  # an animal that roams may face any way, and look fair when misplaced
-        upside_down = WRONG_WAY * cost(np.s_[::-1, ::-1])
+        upright, upside_down = cost(np.s_[:]), cost(np.s_[::-1, ::-1])
+        if upside_down < upright + ALIKE:  # a second look would choose an end by chance
+            return upright + OTHER_SIDE
         if self.symmetric_:
-            return upside_down
-        flipped = WRONG_WAY * min(cost(np.s_[::-1]), cost(np.s_[:, ::-1]))
-        return min(upside_down, flipped, cost(np.s_[:]) + OTHER_SIDE)
+            return WRONG_WAY * upside_down
+        turned_over = min(upside_down, cost(np.s_[::-1]), cost(np.s_[:, ::-1]))
+        return min(WRONG_WAY * turned_over, upright + OTHER_SIDE)
 
     def prepare(self, images: Images) -> Scenes:
         """Make each image's maps, just fine enough for the smallest object to be expected."""
