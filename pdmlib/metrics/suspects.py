@@ -11,6 +11,7 @@ from ..shapes.checks import check_training_shapes
 from ..shapes.copies import MOST_REPEATS
 from ..shapes.kinship import CLICK, Kinship, kinship
 from .sides import (
+    CLEAR,
     find_mirrored,
     gaps_to,
     laid_on,
@@ -87,7 +88,7 @@ def find_suspects(shapes: ArrayLike, kin: Kinship | None = None) -> list[Suspect
     # If shapes bend both ways, only the model can tell a mirror, and some fit it by chance.
     preference = np.log(mirror_misfit / misfit)
     middle, spread = median_and_spread(np.where(other_side, -preference, preference)[counted])
-    sided = middle > max(2 * spread, 0.2)
+    sided = middle > max(2 * spread, CLEAR)
     beyond_chance = outlying | (odd & (preference < middle - FAR * spread))
     flipped = other_side | (sided & (preference < -middle / 2))
     flipped |= beyond_chance & (mirror_misfit < mended)

@@ -2,6 +2,7 @@
 
 from textwrap import fill
 from typing import Any
+from warnings import WarningMessage
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -58,6 +59,11 @@ def write(ax: Axes, x: float, y: float, text: object, **style: Any) -> None:
     """Write small text, in which a dollar sign does not start an equation."""
     style = {"ha": "center", "va": "center", "size": "small", **style}
     ax.text(x, y, str(text), parse_math=False, **style)
+
+
+def lacked_glyphs(warned: list[WarningMessage]) -> bool:
+    """Whether drawing warned of a script that matplotlib has no font for, such as Japanese."""
+    return any("missing from font" in str(warning.message) for warning in warned)
 
 
 def legend(ax: Axes, entries: dict[str, Artist], **style: Any) -> None:

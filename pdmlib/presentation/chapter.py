@@ -16,6 +16,7 @@ from matplotlib.figure import Figure
 from PIL import Image
 from PIL.PngImagePlugin import PngInfo
 
+from ..plots.canvas import lacked_glyphs
 from ..plots.style import STYLE
 from .claims import Claims, judge
 
@@ -36,8 +37,7 @@ def figure(
     whole: Any = drawing.figure
     with warnings.catch_warnings(record=True, action="always") as warned:
         png, width = _as_png(whole)
-        # Matplotlib has no font for, say, Japanese. In SVG the browser sets the text.
-        foreign = any("missing from font" in str(warning.message) for warning in warned)
+        foreign = lacked_glyphs(warned)  # in SVG the browser sets the text
         vector = _as_svg(whole) if foreign or svg is not None else ""
     plt.close(whole)
     if svg is not None:

@@ -5,6 +5,7 @@ from itertools import chain
 
 import numpy as np
 
+from ...shapes.sizes import radius
 from .dimensions import some
 from .landmarks import Landmarks
 
@@ -71,7 +72,7 @@ def _strays(shapes: np.ndarray, rows: np.ndarray, landmark: int, points: np.ndar
     def distances(rows: np.ndarray, points: np.ndarray) -> np.ndarray:
         """From each point to its specimen's other landmarks, in their radii; NaN if too few."""
         rest = shapes[np.ix_(rows, others)]
-        radii = np.sqrt(np.nanvar(rest, axis=1).sum(axis=1))
+        radii = radius(rest)
         radii[(radii == 0) | (np.isfinite(rest[..., 0]).sum(axis=1) < n_needed)] = np.nan
         return np.linalg.norm(rest - points[:, None], axis=2) / radii[:, None]
 

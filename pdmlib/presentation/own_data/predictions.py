@@ -166,6 +166,7 @@ def _summary(model: Any, rows: list[Row]) -> Iterator[str]:
 def _draw(model: Any, image: np.ndarray, found: Answer, path: Path) -> None:
     import matplotlib.pyplot as plt
 
+    from ...plots.canvas import lacked_glyphs
     from ...plots.fits import explanation, fit_on_image, objects_on_image
 
     plt.switch_backend("agg")
@@ -182,7 +183,7 @@ def _draw(model: Any, image: np.ndarray, found: Answer, path: Path) -> None:
         figure.set_size_inches(7, 7)
     with warnings.catch_warnings(record=True, action="always") as warned:
         figure.savefig(path, dpi=150, bbox_inches="tight")
-        if any("missing from font" in str(warning.message) for warning in warned):
+        if lacked_glyphs(warned):
             with plt.rc_context({"svg.fonttype": "none"}):  # a browser can set any script
                 figure.savefig(path.with_suffix(".svg"), dpi=150, bbox_inches="tight")
     plt.close(figure)
