@@ -10,10 +10,10 @@ import numpy as np
 from sklearn.base import BaseEstimator
 
 from ..atomic import replacing
-from .format1 import convert
-from .tags import MissingFieldError, build, tag_of
+from .conversions import convert
+from .tags import MissingFieldError, tag_of
 
-FORMAT = 2
+FORMAT = 3
 CONTAINERS = {"list": list, "tuple": tuple}
 RANDOM = {"RandomState": np.random.RandomState, "Generator": np.random.Generator}
 BIT_GENERATORS = ("MT19937", "PCG64", "PCG64DXSM", "Philox", "SFC64")
@@ -94,7 +94,7 @@ def _rebuild(description: Any, arrays: dict[str, np.ndarray], version: int) -> A
         case "RandomState" | "Generator":
             return _random(name, _rebuild(content, arrays, version))
     fields = {field: _rebuild(item, arrays, version) for field, item in content.items()}
-    return convert(name, fields) if version == 1 else build(name, fields)
+    return convert(name, fields, version)
 
 
 def _random(kind: str, state: dict[str, Any]) -> Any:

@@ -1,4 +1,4 @@
-"""Format 1 named classes by their modules and kept no settings. One table converts it."""
+"""What each older format lacked or named otherwise. One table for each leads to the next."""
 
 from collections.abc import Mapping
 from math import inf
@@ -10,7 +10,7 @@ from .tags import Fields, build, is_fitted
 
 
 class Old(NamedTuple):
-    """What became of a class of format 1.
+    """What became of a class in the next format.
 
     `renamed` gives a field's new name, or None if it is no longer needed. `added` gives each field
     that a file may lack: a plain value, a `New`, or a function of the old fields that gives either.
@@ -23,7 +23,7 @@ class Old(NamedTuple):
 
 
 class New(NamedTuple):
-    """An object that format 1 did not hold, such as the settings that were then constants."""
+    """An object of the next format, such as the settings that were then constants."""
 
     tag: str
     fields: Mapping[str, Any]
@@ -158,17 +158,25 @@ FORMAT_1 = {
 }
 
 
-def convert(address: str, old: Fields) -> Any:
-    """Today's object for one of format 1, whose own fields are converted already."""
-    tag, renamed, added = FORMAT_1[address]
-    fields = {new: value for name, value in old.items() if (new := renamed.get(name, name))}
-    for name, source in added.items():
-        if name not in fields and (is_fitted(old) or not name.endswith("_")):
-            fields[name] = _made(source(old) if callable(source) else source)
-    return build(tag, fields)
+FORMAT_2: dict[str, Old] = {}
+
+TABLES = {1: FORMAT_1, 2: FORMAT_2}
 
 
-def _made(value: Any) -> Any:
-    if isinstance(value, New):
-        return build(value.tag, {name: _made(field) for name, field in value.fields.items()})
-    return value
+def convert(name: str, old: Fields, version: int) -> Any:
+    """Today's object for one of the format `version`, whose own fields are converted already."""
+    if version not in TABLES:
+        return build(name, old)
+    tag, renamed, added = TABLES[version].get(name, Old(name))
+    fields = {new: value for field, value in old.items() if (new := renamed.get(field, field))}
+    for field, source in added.items():
+        if field not in fields and (is_fitted(old) or not field.endswith("_")):
+            fields[field] = _made(source(old) if callable(source) else source, version + 1)
+    return convert(tag, fields, version + 1)
+
+
+def _made(value: Any, version: int) -> Any:
+    if not isinstance(value, New):
+        return value
+    fields = {name: _made(field, version) for name, field in value.fields.items()}
+    return convert(value.tag, fields, version)
