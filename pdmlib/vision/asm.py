@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from itertools import cycle
-from numbers import Integral
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -17,10 +16,11 @@ from ..shapes.parts import Part, Parts, as_parts
 from ..shapes.sizes import radius
 from .doubt import cost_limit
 from .evidence import Evidence
+from .fits import Fit
 from .images import BadImage, Images, check_image, check_images
 from .kinship import image_kinship
+from .locating import check_pins, check_start, follow, locate
 from .patches import Patches
-from .search import Fit, find, follow
 
 ENOUGH = 30  # training images: copies are learned from only to make up this number
 FOLDS, ENOUGH_HELD_OUT = 3, 15  # each fold costs a training, so no more are made than needed
@@ -105,8 +105,8 @@ class ActiveShapeModel(BaseEstimator):
 
     def locate(self, images: Images) -> Located:
         """In one pass: the landmarks, the costs, and which fits are mirrored or doubtful."""
-        shapes, costs, mirrored = find(self._fitted(), images, self.n_jobs)
-        return Located(shapes, costs, mirrored, self._doubts(costs))
+        located = _located(self._fitted(), images, self.n_jobs)
+        return located._replace(doubtful=self._doubts(located.costs))
 
     def predict(self, images: Images) -> np.ndarray:
         """The landmarks (n_images, n_landmarks, 2), in pixels."""
@@ -140,11 +140,11 @@ class ActiveShapeModel(BaseEstimator):
         (left, top, right, bottom), or its two corners. The search then stays near it.
         `pins` maps landmarks to places (x, y). Those stay, and the rest follow the image.
         """
-        evidence, places = self._fitted(), self._pin_places(pins)
+        evidence, places = self._fitted(), check_pins(pins, len(self.model_.mean_))
         if start is None and places is not None:
             start = follow(evidence, image)
         if start is not None:
-            start = self._start_shape(start.shape if isinstance(start, Fit) else start)
+            start = check_start(start, self.model_)
         fit = follow(evidence, image, start, places)
         return replace(fit, doubtful=self._doubts(fit.cost))
 
@@ -168,12 +168,12 @@ class ActiveShapeModel(BaseEstimator):
                 other = evidence.refit(*examples, evidence.parts_[0], self.model, train)
             except ValueError:  # the whole set was enough to learn from, but this fold is not
                 continue
-            found, more, _ = find(other, [images[row] for row in test.tolist()])
+            found, more, *_ = _located(other, [images[row] for row in test.tolist()])
             costs, errors = np.r_[costs, more], np.r_[errors, _errors(found, shapes[test])]
             if len(costs) >= ENOUGH_HELD_OUT:
                 break
         if not len(costs):  # its own images fit better than new ones will: this errs towards doubt
-            found, costs, _ = find(evidence, images[:ENOUGH_HELD_OUT])
+            found, costs, *_ = _located(evidence, images[:ENOUGH_HELD_OUT])
             errors = _errors(found, shapes[:ENOUGH_HELD_OUT])
         good, poor = costs[errors <= LOST / 2], costs[errors > LOST / 2]
         limit = cost_limit(good, np.fromiter(_costs_of_nothing(evidence, images), float))
@@ -181,49 +181,12 @@ class ActiveShapeModel(BaseEstimator):
             limit = min(limit, np.quantile(poor, 0.25))
         return float(max(limit, np.median(good) if len(good) else -np.inf))
 
-    def _pin_places(self, pins: Mapping[int, ArrayLike] | None) -> np.ndarray | None:
-        """The pins as a shape, with NaN for each landmark that is free."""
-        if not isinstance(pins, Mapping | None):
-            raise ValueError(f"pins must be such as {{3: (120.5, 88)}}, not {pins!r:.60}.")
-        places = np.full(self.model_.mean_.shape, np.nan)
-        for landmark, place in (pins or {}).items():
-            if not isinstance(landmark, Integral) or not 0 <= landmark < len(places):
-                raise ValueError(
-                    f"There is no landmark {landmark!r} to pin: they run from 0 to "
-                    f"{len(places) - 1}."
-                )
-            if (point := _numbers(place)).shape != (2,) or not np.isfinite(point).all():
-                raise ValueError(f"Pin {landmark} must be (x, y) in pixels, not {place!r:.60}.")
-            places[landmark] = point
-        return places if pins else None
 
-    def _start_shape(self, start: ArrayLike) -> np.ndarray:
-        mean, points = self.model_.mean_, _numbers(start)
-        if points.shape == mean.shape:
-            points = check_shapes(points[None])[0]
-            if not radius(points):
-                raise ValueError("The start has no size: its landmarks are all at one point.")
-            if np.isnan(points).any():
-                return self.model_.closest(points[None], posed=True).shape[0]
-            return points
-        if points.shape not in ((4,), (2, 2)):
-            raise ValueError(
-                f"start must be a fit, a shape {mean.shape} or a box (left, top, right, bottom), "
-                f"not {start!r:.60}."
-            )
-        low, high = points.reshape(2, 2)
-        if not (np.isfinite(points).all() and (low < high).all()):
-            raise ValueError(f"The box {points.ravel()} is not (left, top, right, bottom).")
-        zoom = np.linalg.norm(high - low) / np.linalg.norm(np.ptp(mean, axis=0))
-        middle = (mean.min(axis=0) + mean.max(axis=0)) / 2
-        return (low + high) / 2 + zoom * (mean - middle)
-
-
-def _numbers(values: Any) -> np.ndarray:
-    try:
-        return np.array(values, dtype=float)
-    except (TypeError, ValueError):
-        return np.empty(0)
+def _located(evidence: Evidence, images: Images, n_jobs: int | None = None) -> Located:
+    fits = locate(evidence, images, n_jobs)
+    shapes = np.array([fit.shape for fit in fits])
+    costs = np.array([fit.cost for fit in fits])
+    return Located(shapes, costs, np.array([fit.mirrored for fit in fits]), None)
 
 
 def _errors(found: np.ndarray, truth: np.ndarray) -> np.ndarray:
@@ -245,9 +208,8 @@ def _costs_of_nothing(evidence: Evidence, images: Images) -> Iterator[float]:
     rng = np.random.default_rng(0)
     for image, across in zip(cycle(images), (64, 32, 16, 8), strict=False):
         blotches = Image.fromarray(rng.integers(256, size=(across, across), dtype=np.uint8))
+        blotches = blotches.resize(check_image(image).shape[1::-1])
         try:
-            yield find(evidence, [np.asarray(blotches.resize(check_image(image).shape[1::-1]))])[1][
-                0
-            ]
+            yield locate(evidence, [np.asarray(blotches)])[0].cost
         except ValueError:  # this evidence refuses such a picture by itself
             continue

@@ -17,10 +17,11 @@ from .asm import check_landmarks
 from .calibration import Answers, Calibration, held_out, learn_calibration
 from .evidence import Evidence, Scenes
 from .finding import Found, Reader
+from .fits import Fit
 from .images import BadImage, Batching, Images, by_position, check_images
 from .kinship import image_kinship
 from .objects import ObjectEvidence
-from .search import Fit, search, watch
+from .search import search, watch
 
 ENOUGH = 200  # held-out fits: more hardly move the calibration, and each fold costs a training
 
@@ -277,7 +278,7 @@ def _class_costs(evidence: Evidence, scenes: Scenes, count: int) -> np.ndarray:
     for k in range(costs.shape[1]):
         which = np.arange(count) if wanted is None else np.flatnonzero(wanted[:, k])
         if len(which):
-            costs[which, k] = search(evidence, scenes, evidence.starts(scenes, k, which))[1]
+            costs[which, k] = search(evidence, scenes, evidence.starts(scenes, k, which)).costs
     return costs
 
 

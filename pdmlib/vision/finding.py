@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .calibration import Answers, Calibration, damped
+from .fits import Fit
 from .images import Images, each
 from .objects import Cutout, ObjectEvidence, reading_order
-from .search import Fit
 
 MOST_CUTS = 4  # one after another, in one clump
 # Strangeness, tuned on touching pairs of rice grains and of digits.

@@ -7,11 +7,11 @@ import numpy as np
 from ..shapes.paths import as_complex
 from .asm import ActiveShapeModel
 from .classifier import CostClassifier, Examples
+from .fits import Fit
 from .gradients import PITCH, describe, pyramids
 from .images import Images, grey
 from .profiles.likeness import Lattice, Likeness, lattice, learn_likeness, terms_by_part
 from .profiles.locating import complete, train_locator
-from .search import Fit
 from .sites import radius
 
 # Tuned by cross-validation in ORL's training images.

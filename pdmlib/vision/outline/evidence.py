@@ -12,7 +12,8 @@ from ...models.base import ShapeModel
 from ...models.linear import LinearPDM
 from ...shapes.parts import Part, Parts, as_parts
 from ...shapes.paths import as_complex, as_points, normals
-from ..evidence import Fits, Proposal
+from ..evidence import Hint, Proposal, Search, start_at
+from ..fits import Fit, Fits
 from ..images import Batching, Images, check_image, each
 from ..objects import Cutout, ObjectEvidence, find_objects
 from ..overlap import support
@@ -207,17 +208,23 @@ class Outline(ObjectEvidence):
             landmarks[found.template] * found.factor[:, None] + found.centre[:, None]
         )
         targets = None if self._seeks_edges else as_points(found.points)
-        return Fits(label, found.ring, shapes, targets=targets)
+        frames = scenes.frames(found.ring, shapes)
+        return Fits(label, found.ring, shapes, frames=frames, targets=targets)
 
-    def starts_near(self, image: np.ndarray, shape: np.ndarray) -> tuple[Scenes, Fits]:
-        """See `Evidence.starts_near`. Objects far from the start are not looked at."""
-        (pixels,), room = each(check_image, [image]), np.ptp(shape, axis=0).max() / 2
+    def locate(self, images: Images, search: Search, hint: Hint | None = None) -> list[Fit]:
+        """See `Evidence.locate`. Objects far from a hint are not looked at."""
+        if hint is None:
+            return super().locate(images, search)
+        (pixels,), shape = each(check_image, images), hint.shape
+        room = np.ptp(shape, axis=0).max() / 2
         corners = np.array([shape.min(axis=0) - room, shape.max(axis=0) + room + 2])
         (left, top), (right, bottom) = corners.clip(0, pixels.shape[1::-1]).astype(int)
         if min(right - left, bottom - top) < 2:
             raise ValueError("The start lies outside the image. Give it in pixels, as (x, y).")
-        scenes, start = super().starts_near(pixels[top:bottom, left:right], shape - (left, top))
-        return replace(scenes, origins=np.add(scenes.origins, (left, top))), start
+        scenes = self.prepare([pixels[top:bottom, left:right]])
+        scenes = replace(scenes, origins=np.add(scenes.origins, (left, top)))
+        unreflected = scenes.frames(np.arange(1), as_points(scenes.rings))
+        return search(scenes, start_at(shape, unreflected))
 
     def schedule(self) -> tuple[float, ...]:
         """Strides of the edge search; or one stage, if matching has already paired the points."""
@@ -252,11 +259,6 @@ class Outline(ObjectEvidence):
         }
         unfitted = self._terms_without_fit(scenes, fits.label)
         return terms | {name: costs[fits.scene] for name, costs in unfitted.items()}
-
-    def to_image(self, scenes: Scenes, which: np.ndarray, points: np.ndarray) -> np.ndarray:
-        """See `Evidence.to_image`. A fit on the reflection comes back as a mirror image."""
-        scale = scenes.steps[which, None, None] * scenes.side(points)
-        return scenes.origins[which, None] + scale * points
 
     @property
     def _seeks_edges(self) -> bool:

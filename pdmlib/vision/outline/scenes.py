@@ -11,6 +11,7 @@ import numpy as np
 from scipy.fft import fft, fftfreq, ifft
 
 from ...shapes.paths import as_complex, as_points, resample
+from ..fits import upright_frames
 from ..images import Images, each
 from .edges import strongest_edges
 from .matching import Views
@@ -59,6 +60,11 @@ class Scenes:
         """Factors (B, 1, 2) that bring shapes back from the reflection, if they lie on it."""
         reflected = self.mirror & (shapes[..., 0].mean(axis=1) < 0)
         return np.where(reflected[:, None, None], (-1.0, 1.0), 1.0)
+
+    def frames(self, which: np.ndarray, shapes: np.ndarray) -> np.ndarray:
+        """The frames of shapes (B, n, 2). One on the reflection comes back as a mirror image."""
+        scales = self.steps[which, None] * self.side(shapes)[:, 0]
+        return upright_frames(scales, self.origins[which])
 
     def edges(self, which: np.ndarray, shapes: np.ndarray, strides: np.ndarray) -> np.ndarray:
         """Move shapes (B, n, 2) in the scenes `which` to the strongest edges along `strides`."""

@@ -15,7 +15,8 @@ from ...models.base import ShapeModel
 from ...shapes.parts import Parts, as_parts
 from ...shapes.paths import as_complex, as_points
 from ...shapes.procrustes import align
-from ..evidence import Evidence, Fits, Look, Proposal
+from ..evidence import Evidence, Hint, Proposal, Search
+from ..fits import Fit, Fits, upright_frames
 from ..gradients import Pyramids, pyramids
 from ..images import BadImage, Batching, Images, check_image, each, grey
 from ..search import search
@@ -54,6 +55,15 @@ class Scenes(NamedTuple):
     start: np.ndarray | None = None  # a given shape; then the maps show only its surroundings
     origin: complex = 0j  # of those
     mirrored: bool = False  # `images` have been flipped from left to right
+
+    def fits(self, scene: np.ndarray, shapes: np.ndarray) -> Fits:
+        """Starts at `shapes` (B, n). Their frames put back what was cut off, and undo a flip."""
+        scales = np.ones((len(scene), 2))
+        origins = scales * (self.origin.real, self.origin.imag)
+        if self.mirrored:
+            widths = np.array([image.shape[1] for image in self.images])
+            scales[:, 0], origins[:, 0] = -1, widths[scene] - 1 - origins[:, 0]
+        return Fits(0, scene, as_points(shapes), frames=upright_frames(scales, origins))
 
 
 Stage = Callable[[Scenes, Fits], Proposal]
@@ -191,7 +201,7 @@ class Patches(Evidence):
         def cost(way: Any) -> float:
             scenes = self.prepare([image[way] for image in given.images[:5]])
             starts = self.starts(scenes, 0, np.arange(len(scenes.images)))
-            return float(np.median(search(self, scenes, starts)[1]))
+            return float(np.median(search(self, scenes, starts).costs))
 
         if self.loose_ is not None and self.loose_.home is None:
             return -np.inf  # an animal that roams may face any way, and look fair when misplaced
@@ -228,9 +238,27 @@ class Patches(Evidence):
             scene, shapes = np.r_[scene[kept], more], np.r_[shapes[kept], found]
             order = np.argsort(scene, kind="stable")
             scene, shapes = scene[order], shapes[order]
-        return Fits(label, scene, as_points(shapes))
+        return scenes.fits(scene, shapes)
 
-    def starts_near(self, image: np.ndarray, shape: np.ndarray) -> tuple[Scenes, Fits]:
+    def locate(self, images: Images, search: Search, hint: Hint | None = None) -> list[Fit]:
+        """Search, and look again where a fit is poor. An unusual fit must be clearly better."""
+        if hint is None:
+            scenes = self.prepare(images)
+            starts = self.starts(scenes, 0, np.arange(len(images)))
+        else:
+            scenes, starts = self._starts_near(images[0], hint.shape)
+        fits = search(scenes, starts)
+        least = np.array([fit.cost for fit in fits])
+        poor = np.flatnonzero(least > self.good_cost_)
+        if self.turned_ is None or not len(poor) or (hint is not None and hint.confirmed):
+            return fits
+        for view, others, margin in self._second_looks(scenes, poor):
+            for row, other in zip(poor, search(view, others), strict=True):
+                if other.cost + margin < least[row]:
+                    fits[row], least[row] = other, other.cost + margin
+        return fits
+
+    def _starts_near(self, image: np.ndarray, shape: np.ndarray) -> tuple[Scenes, Fits]:
         """The shape itself, and the best places of a scan close by."""
         (image,), start = each(check_image, [image]), as_complex(shape)
         size = np.array(image.shape[1::-1])
@@ -241,18 +269,17 @@ class Patches(Evidence):
             scenes = self._flipped(scenes, np.arange(1))
         _, found, _ = self._scan(scenes, np.arange(1), self.templates_, scenes.anywhere)
         shapes = np.vstack([np.asarray(scenes.start) - scenes.origin, found])
-        return scenes, Fits(0, np.zeros(len(shapes), dtype=int), as_points(shapes))
+        return scenes, scenes.fits(np.zeros(len(shapes), dtype=int), shapes)
 
-    def second_looks(self, scenes: Scenes, costs: np.ndarray) -> Iterator[Look]:
-        """Where the fit looks poor, try every angle and larger sizes, and then the mirror image."""
-        rows = np.flatnonzero(costs > self.good_cost_)
-        if self.turned_ is None or not len(rows):
-            return
-        yield Look(rows, scenes, self._turned_starts(scenes, rows), self.settings_.turned)
+    def _second_looks(
+        self, scenes: Scenes, rows: np.ndarray
+    ) -> Iterator[tuple[Scenes, Fits, float]]:
+        """Every angle and larger sizes, then the mirror image; and by how much each must win."""
+        yield scenes, self._turned_starts(scenes, rows), self.settings_.turned
         if self._has_sides:
             flipped = self._flipped(scenes, rows)
             starts = self._turned_starts(flipped, np.arange(len(rows)))
-            yield Look(rows, flipped, starts, self.settings_.mirrored)
+            yield flipped, starts, self.settings_.mirrored
 
     def schedule(self) -> list[Stage]:
         """Move the whole shape, and then its points. Supple objects need more steps."""
@@ -284,13 +311,6 @@ class Patches(Evidence):
             terms = {name: cost / 2 for name, cost in terms.items()}
         return terms
 
-    def to_image(self, scenes: Scenes, which: np.ndarray, points: np.ndarray) -> np.ndarray:
-        """Put back what was cut off round a start, and undo a flip."""
-        shapes = as_complex(points) + scenes.origin
-        if scenes.mirrored:
-            shapes = np.array([[scenes.images[i].shape[1] - 1] for i in which]) - shapes.conj()
-        return as_points(shapes)
-
     @property
     def _has_sides(self) -> bool:
         return self.turned_ is not None and not self.symmetric_
@@ -310,7 +330,7 @@ class Patches(Evidence):
             inset = np.minimum(bounds[:, :1, :1], bounds[:, 1:, 1:] / 2)  # and mostly lies in it
             bounds[:, 1:] += inset * (1, -1)
         scene, shapes, _ = self._scan(scenes, which, self.turned_, bounds)
-        return Fits(0, scene, as_points(shapes))
+        return scenes.fits(scene, shapes)
 
     def _on_pins(self, scenes: Scenes, shapes: np.ndarray, pins: np.ndarray) -> np.ndarray:
         """The best few of `shapes` (B, n) and of all typical shapes, once laid on the pins (n,)."""

@@ -13,7 +13,8 @@ from ...shapes.parts import Parts, as_parts
 from ...shapes.paths import as_complex, as_points, normals
 from ...shapes.procrustes import align
 from ..asm import ActiveShapeModel
-from ..evidence import Evidence, Fits, Proposal
+from ..evidence import Evidence, Hint, Proposal, Search, start_at
+from ..fits import Fit, Fits
 from ..images import Images, check_image, each
 from ..pooling import pooled_moments, whitening
 from ..search import search
@@ -141,7 +142,7 @@ class Profiles(Evidence):
         if self.measure == "likeness" and len(members) > 1:  # learned where the search ends up
             ends = np.empty_like(shapes)
             for k, rows in enumerate(members):
-                ends[rows] = search(self, scenes, self.starts(scenes, k, rows))[0].shape
+                ends[rows] = search(self, scenes, self.starts(scenes, k, rows)).shape
             self.lattice_ = lattice(shapes, SITE_PITCH)
             stars = self._stars(scenes, everyone, as_complex(ends))
             self.likeness_ = learn_likeness(stars, labels, STAR_RIDGE)
@@ -186,12 +187,15 @@ class Profiles(Evidence):
             starts = laid_on(as_complex(self.models_[label].mean_), starts)
         return Fits(label, which, as_points(starts))
 
-    def starts_near(self, image: np.ndarray, shape: np.ndarray) -> tuple[list[Scene], Fits]:
-        """The given shape or, with a located start, what the locator finds near it."""
+    def locate(self, images: Images, search: Search, hint: Hint | None = None) -> list[Fit]:
+        """A hint is the start or, with a located start, where the locator looks."""
+        if hint is None:
+            return super().locate(images, search)
+        shape = hint.shape
         if self.locator_ is not None:
-            shape = self.locator_.search(image, start=shape).shape
-        scenes = each(lambda only: self._scene(only, as_complex(shape)), [image])
-        return scenes, Fits(0, np.arange(1), shape[None])
+            shape = self.locator_.search(images[0], start=shape).shape
+        scenes = each(lambda image: self._scene(image, as_complex(shape)), images)
+        return search(scenes, start_at(shape))
 
     def schedule(self) -> Iterable[int]:
         """The level of each step, coarse to fine."""

@@ -13,7 +13,8 @@ from ...models.base import ShapeModel
 from ...models.linear import LinearPDM
 from ...shapes.parts import Parts, edges
 from ..bending import warp_weights
-from ..evidence import Fits, Proposal, to_scene
+from ..evidence import Proposal
+from ..fits import Fits, to_scene
 from ..images import Batching, Images, each
 from ..objects import Cutout, ObjectEvidence
 from ..overlap import explained, support
@@ -156,7 +157,7 @@ class Strokes(ObjectEvidence):
         if shapes is None or parts is None:
             found = [_landmarks(scenes, rows, looks[rows]) for rows in members]
         else:
-            found = [(to_scene(self, scenes, rows, shapes[rows]), parts) for rows in members]
+            found = [(to_scene(shapes[rows], scenes.frames[rows]), parts) for rows in members]
         self._learn_shapes(found, model)
         for label, (rows, (true, _)) in enumerate(zip(members, found, strict=True)):
             # Thinning and soft matching both shorten strokes. See by how much, at the true shapes.
@@ -210,7 +211,8 @@ class Strokes(ObjectEvidence):
         grid = np.array(list(product(line, repeat=3)))[:, None]
         sizes = 1 + self.tuning_.start_growth * grid[..., 2:]
         shapes = self.means_[label] * sizes + self.tuning_.start_shift * grid[..., :2]
-        return Fits(label, np.repeat(which, len(shapes)), np.tile(shapes, (len(which), 1, 1)))
+        scene = np.repeat(which, len(shapes))
+        return Fits(label, scene, np.tile(shapes, (len(which), 1, 1)), frames=scenes.frames[scene])
 
     def schedule(self) -> Iterable[float]:
         """The blur of the matches at each step."""
@@ -248,10 +250,6 @@ class Strokes(ObjectEvidence):
             terms["appearance"] = tuning.fitted_look * fitted
             terms["appearance before the fit"] = tuning.unfitted_look * unfitted
         return terms
-
-    def to_image(self, scenes: Scenes, which: np.ndarray, points: np.ndarray) -> np.ndarray:
-        """Take points (B, n, 2) in the frames of `which` (B,) to pixels."""
-        return points @ scenes.frames[which, :2] + scenes.frames[which, 2:]
 
     def _read(self, inks: list[Ink], usual_pen: float | None) -> tuple[Scenes, float]:
         canvases = np.zeros((len(inks), frame.SIDE, frame.SIDE), np.float32)
@@ -326,8 +324,8 @@ def _landmarks(scenes: Scenes, rows: np.ndarray, looks: np.ndarray) -> tuple[np.
 
     def register(shapes: np.ndarray, parts: Parts, **settings: Any) -> tuple[Any, ...]:
         finder = Strokes(appearance=False, **settings)._learn_shapes([(shapes, parts)])
-        fits, costs = search(finder, scenes, finder.starts(scenes, 0, rows))
-        return costs.mean(), fits.shape, parts
+        fits = search(finder, scenes, finder.starts(scenes, 0, rows))
+        return fits.costs.mean(), fits.shape, parts
 
     oddness = np.square(looks - looks.mean(axis=0)).sum(axis=1).round(4)  # two examples tie
     seeds = rows[oddness.argsort(kind="stable")[:SEEDS]]
