@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..shapes.kinship import kinship
+from ..shapes.kinship import Kinship, kinship
 from ..shapes.procrustes import align, similarity
 from ..shapes.sizes import radius
 
@@ -12,13 +12,13 @@ A_SIDE = 0.15  # of the shapes. Fewer may be slips or, in 3-D, truly hollow the 
 CLEAR = 0.2  # least usual log ratio of the two sides' distances; flat 3-D shapes come near it
 
 
-def find_mirrored(shapes: np.ndarray) -> np.ndarray:
+def find_mirrored(shapes: np.ndarray, kin: Kinship | None = None) -> np.ndarray:
     """Which of shapes (n_shapes, n, d) show the other side than most; in a tie, than the first.
 
     There are two sides only if nearly every shape plainly prefers one. Shapes that bend both ways
     pass from one side to the other by degrees, and none of them is called mirrored.
     """
-    distinct = kinship(shapes).distinct
+    distinct = (kinship(shapes) if kin is None else kin).distinct
     sample = shapes[distinct[:: 1 + len(distinct) // MAX_EXAMPLES]]
     fullest = sample[np.isnan(sample).sum(axis=(1, 2)).argsort(kind="stable")]
     usual = _most_central(fullest[:20])

@@ -17,7 +17,8 @@ def squared_distances(rows: np.ndarray, others: np.ndarray) -> np.ndarray:
 
 
 def far_apart(rows: np.ndarray, count: int) -> np.ndarray:
-    """Indices of up to `count` rows, each the farthest from the origin or from those before it."""
+    """Indices of up to `count` rows, each farthest from those before it, or from the mean."""
+    rows = rows - rows.mean(axis=0)
     lengths = np.vecdot(rows, rows)
     chosen, gap = [int(lengths.argmax())], np.full(len(rows), np.inf)
     for _ in range(min(count, len(rows)) - 1):

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ...shapes.checks import as_shapes
+from ...shapes.checks import as_shapes, unlikely
 from ...shapes.sizes import radius
 from .faults import find_cuts, find_exchanges, find_wrong
 from .filling import fill
@@ -13,7 +13,6 @@ from .timeline import MAX_BLIND, is_motion, lay_out, lengths, spans
 
 MIN_ROWS = 5  # in which a landmark must be seen, to learn anything of it
 MAX_LANDMARKS = 500  # their covariance is held whole
-LOW, HOPELESS = 1 / 3, 0.1  # likelihoods, as shares of a high one of that landmark, and of any
 AGREES = 2.5  # a point within this many expected errors of its repair was right after all
 MAX_ERROR = 0.5  # radii; a point that is likely to be further off than this is left missing
 REASONS = ("", "missing", "low likelihood", "jump", "exchanged")
@@ -57,7 +56,7 @@ def repair(
     """
     given = as_shapes(shapes)
     absent = np.isnan(given).any(axis=2)
-    low, hopeless = _unlikely(likelihood, absent)
+    low, hopeless = unlikely(likelihood, given)
     seen = np.count_nonzero(~absent & ~low, axis=0) >= MIN_ROWS
     _check(given, seen)
     places, history = lay_out(len(given), frames, tracks)
@@ -134,21 +133,6 @@ def _too_few(unknown: np.ndarray, history: np.ndarray, n_dims: int) -> np.ndarra
     return (back + on > MAX_BLIND + 1) | (
         rare & (unseen_for > np.maximum(sightings / 3, MAX_BLIND))
     )
-
-
-def _unlikely(likelihood: ArrayLike | None, absent: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The points of low likelihood, and of next to none. Trackers' scales differ."""
-    if likelihood is None:
-        return np.zeros_like(absent), np.zeros_like(absent)
-    scores = np.array(likelihood, float)
-    if scores.shape != absent.shape:
-        raise ValueError(
-            f"likelihood must be {absent.shape}, one number for each point, not {scores.shape}."
-        )
-    scores[absent | np.isinf(scores)] = np.nan
-    high = np.quantile(np.nan_to_num(scores).clip(0), 0.95, axis=0)
-    hopeless = scores < HOPELESS * high.max()
-    return hopeless | (scores < LOW * high), hopeless
 
 
 def _check(shapes: np.ndarray, seen: np.ndarray) -> None:
