@@ -42,6 +42,13 @@ def enlarged(images, factor):
     return np.repeat(np.repeat(images, factor, axis=1), factor, axis=2)
 
 
+def on_paper(images):
+    """Grey pictures with grain, in light that fades to the left."""
+    light = np.linspace(0.6, 0.9, images.shape[-1])
+    grain = np.random.default_rng(0).normal(0, 3, images.shape)
+    return (images * light + grain).clip(0, 255).astype(np.uint8)
+
+
 def shape_models():
     tadpoles, watches = datasets.make_tadpoles(44).shapes, datasets.make_watches(24).shapes
     yield "procrustes", pdmlib.Procrustes().fit(tadpoles[4:]), tadpoles[:4]
@@ -101,18 +108,55 @@ def clutter():
     yield "locator-clutter", locator, datasets.scatter(pond[:4]).images
 
 
+def trays_and_pages():
+    seeds = datasets.make_seeds(6, size=64, rotate=True)
+    seeds = seeds[np.isin(seeds.labels, ["barley", "lentil", "rice"])]
+    train, test = datasets.class_split(seeds, 4)
+    sorter = FitClassifier(Outline(n_points=24, n_modes=8)).fit(train.images, train.labels)
+    tray = datasets.compose_tray(test, pairs=1).image
+    yield "outline-tray", sorter, tinted(on_paper(tray))[None]
+
+    reader = FitClassifier(Strokes()).fit(*scribbles(3, 4, 28, seed=1))
+    marks = scribbles(3, 2, 84, seed=2)[0]
+    boxed = np.pad(np.pad(marks, [[0], [2], [2]]), [[0], [9], [9]], constant_values=255)
+    yield "strokes-boxed", reader, on_paper(boxed)
+    page = np.pad(np.hstack(marks), 40, constant_values=255)
+    page[110:112] = 90  # a ruled line
+    yield "strokes-page", reader, on_paper(page)[None]
+
+
+def loose_parts():
+    pond = datasets.draw_tadpoles(14, size=320, clutter=3, noise=0.01)
+    locator = ActiveShapeModel().fit(pond.images[2:], pond.shapes[2:, ::4])
+    first, second = pond.images[:2]
+    yield "locator-loose", locator, np.array([first, second[:, ::-1], np.rot90(first)])
+
+
 def examples():
     """Each example's name, fitted estimator, and new inputs. All data is synthetic."""
-    for kind in shape_models, two_seeds, six_seeds, characters, clutter:
+    for kind in (
+        shape_models,
+        two_seeds,
+        six_seeds,
+        characters,
+        clutter,
+        trays_and_pages,
+        loose_parts,
+    ):
         yield from kind()
 
 
 def answers(estimator, inputs):
     """Everything numerical that an estimator says about some inputs."""
-    methods = ("transform", "constrain", "predict_proba", "score_samples", "costs")
     if isinstance(estimator, ActiveShapeModel):
-        methods = ("predict",)
-    return {m: getattr(estimator, m)(inputs) for m in methods if hasattr(estimator, m)}
+        located = estimator.locate(inputs)
+        return {"predict": located.shapes, "costs": located.costs, "mirrored": located.mirrored}
+    methods = ("transform", "constrain", "predict_proba", "score_samples", "costs")
+    said = {m: getattr(estimator, m)(inputs) for m in methods if hasattr(estimator, m)}
+    if getattr(estimator, "can_find", False):
+        objects = [one for picture in estimator.find_all(inputs) for one in picture]
+        said["find"] = np.array([[*one.centre, one.cost, one.probability] for one in objects])
+    return said
 
 
 if __name__ == "__main__":
