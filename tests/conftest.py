@@ -19,10 +19,11 @@ def pytest_collection_modifyitems(items):
     cells = [item for item in items if item.path.suffix == ".ipynb"]
     if not cells:
         return
-    from pdmlib.presentation.report.chapters import EXPLORER, FIELD_TRIALS
+    from pdmlib.presentation.report.chapters import FIELD_TRIALS
+    from pdmlib.widgets.offline import MIME
 
     for notebook in {cell.parent for cell in cells}:
-        notebook.skip_compare += (EXPLORER,)
+        notebook.skip_compare += (MIME,)
     datasets.fetch_main()
     if trials := [cell for cell in cells if cell.path.stem == FIELD_TRIALS]:
         try:

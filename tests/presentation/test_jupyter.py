@@ -7,7 +7,6 @@ from PIL import Image
 from typer.testing import CliRunner
 
 from pdmlib.presentation import cli, jupyter
-from pdmlib.presentation.commands import lab
 from pdmlib.presentation.report import Chapter
 
 
@@ -35,7 +34,7 @@ def release(tmp_path, monkeypatch):
     """A release of two chapters, in the place of the real one."""
     for name in "00_a", "01_b":
         write(tmp_path / "release" / f"{name}.ipynb", name)
-    monkeypatch.setattr(lab, "bundled", lambda _: tmp_path / "release")
+    monkeypatch.setattr(jupyter, "bundled", lambda _: tmp_path / "release")
     return tmp_path / "release"
 
 
@@ -72,11 +71,9 @@ def test_a_copy_is_old_if_its_chapter_has_changed_but_not_if_its_user_has(releas
     assert nbformat.read(mine / "01_b.ipynb", 4).cells[0].source == "better"
 
 
-def test_a_copy_with_no_mark_is_from_the_first_release(release, launched, monkeypatch):
-    first = {jupyter.fingerprint(nbformat.read(path, 4)) for path in release.iterdir()}
-    monkeypatch.setattr(jupyter, "FIRST_RELEASE", first)
+def test_a_copy_with_no_mark_is_old_unless_it_is_the_chapter_itself(release, launched):
     mine = release.with_name("mine")
-    write(mine / "00_a.ipynb", "edited by its user")
+    write(mine / "00_a.ipynb", "00_a")
     write(mine / "01_b.ipynb", "01_b")
     write(release / "01_b.ipynb", "better")
     said = run("lab", mine).output

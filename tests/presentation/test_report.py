@@ -5,8 +5,9 @@ import pytest
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
 from pdmlib import datasets
+from pdmlib.compiling import NOTICE
 from pdmlib.presentation import cli
-from pdmlib.presentation.commands.lab import copy_chapters
+from pdmlib.presentation.jupyter import copy_chapters
 from pdmlib.presentation.report import chapters
 
 CELLS = """
@@ -85,6 +86,27 @@ def test_a_file_of_the_users_is_never_replaced(book, report, tmp_path, name):
     mine.write_text("mine")
     assert "would be replaced" in report("01", "--out", "out")
     assert mine.read_text() == "mine"
+
+
+def add_cell(chapter, source):
+    notebook = nbformat.read(chapter, 4)
+    notebook.cells.append(new_code_cell(source))
+    nbformat.write(notebook, chapter)
+
+
+def test_an_error_in_a_widgets_callback_fails_its_chapter(book, report):
+    button = "from ipywidgets import Button\nbutton = Button()\n"
+    add_cell(book / "01_small.ipynb", f"{button}button.on_click(lambda _: 1 / 0)\nbutton.click()")
+    assert "Chapter 01_small, cell 5: ZeroDivisionError" in report("01")
+
+
+def test_the_word_on_compiling_is_for_the_terminal_alone(book, report, monkeypatch, capfd):
+    monkeypatch.delenv("PYTEST_CURRENT_TEST")  # with it, no kernel listens to its own stderr
+    notice = "import os, time\nfrom pdmlib.compiling import NOTICE\n"
+    add_cell(book / "01_small.ipynb", f"{notice}os.write(2, NOTICE)\ntime.sleep(0.5)")
+    assert report("01") == 0
+    assert NOTICE.decode() in capfd.readouterr().err
+    assert "is compiling" not in (book.parent / "report.html").read_text(encoding="utf-8")
 
 
 def test_refreshing_twice_changes_nothing(book, report, tmp_path):

@@ -1,1 +1,1 @@
-"""What `pdmlib model`, `train` and `predict` do with a user's files, and chapters 12 and 13."""
+"""What chapters 12 to 15 and `pdmlib predict` do with a user's files."""

@@ -44,12 +44,11 @@ def deformation_grids(model: ShapeModel, parts: Parts | None, y_down: bool) -> F
         n_modes, 2, figsize=(7.5, (inches + 0.5) * n_modes), squeeze=False, sharex=True, sharey=True
     )
     skip = -(-len(model.mean_) // MAX_GRID_POINTS)
+    joins = parts if skip == 1 else ()
     steps = 2 * np.diag(np.sqrt(model.explained_variance_))
     for (mode, side), ax in np.ndenumerate(axes):
         [shape] = model.inverse_transform([steps[mode] * (2 * side - 1)])
-        deformation(
-            model.mean_[::skip], shape[::skip], parts if skip == 1 else (), y_down=y_down, ax=ax
-        )
+        deformation(model.mean_[::skip], shape[::skip], joins, y_down=y_down, ax=ax)
         share = model.explained_variance_ratio_[mode]
         ax.set_title(f"mode {mode + 1} ({share:.1%}) at {'−+'[side]}2 s.d.", size=10)
     return figure
@@ -60,9 +59,8 @@ def group_means(
 ) -> tuple[Axes, int]:
     """The largest groups' mean shapes together; and how much their differences are magnified."""
     named = [g for g in coloured_groups(groups, len(aligned)) if g[1] in GROUP_COLOURS]
-    names, colours, members = zip(
-        *sorted(named, key=lambda g: -g[2].sum())[:MAX_MEANS], strict=True
-    )
+    named.sort(key=lambda group: -group[2].sum())
+    names, colours, members = zip(*named[:MAX_MEANS], strict=True)
     means = np.array([aligned[rows].mean(axis=0) for rows in members])
     middle = means.mean(axis=0)
     largest = np.linalg.norm(means - middle, axis=2).max() / radius(middle)

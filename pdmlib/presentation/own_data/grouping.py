@@ -46,18 +46,17 @@ def tests_by_column(found: Landmarks, whole: np.ndarray, kin: Kinship) -> pd.Dat
     sized, rows, strengths = log_sizes(whole) is not None, {}, {}
     for column in group_columns(found, len(kin.distinct)):
         labels = np.array(found.metadata[column])
-        sizes = Counter(filter(None, labels))
+        given = labels[labels != ""]
+        n_groups = len(set(given))
         plain = group_test(whole, labels, specimens=kin.groups)
-        row = {"groups": len(sizes), "r_squared": plain.r_squared, "p_value": plain.p_value}
+        row = {"groups": n_groups, "r_squared": plain.r_squared, "p_value": plain.p_value}
         if sized:
             after = group_test(whole, labels, size=True, specimens=kin.groups)
             row |= {"r_squared_after_size": after.r_squared, "p_value_after_size": after.p_value}
         row["named_by_shape"], row["largest_group"] = naming_rates(whole, labels, kin)
         rows[column] = row
         # Many groups take a large share by chance, so the order goes by the adjusted share.
-        strengths[column] = (
-            (plain.r_squared - 1) * (sizes.total() - 1) / (sizes.total() - len(sizes))
-        )
+        strengths[column] = (plain.r_squared - 1) * (len(given) - 1) / (len(given) - n_groups)
     order = sorted(rows, key=strengths.__getitem__, reverse=True)
     return pd.DataFrame([rows[column] for column in order], index=order)
 
@@ -72,11 +71,10 @@ def naming_rates(shapes: np.ndarray, labels: np.ndarray, kin: Kinship) -> tuple[
     counted = np.zeros(len(rows), dtype=bool)  # one row for each specimen in each group
     counted[np.unique(np.c_[kin.copies, renumbered(labels)], axis=0, return_index=True)[1]] = True
     for number in np.unique(fold):
-        train = counted & (fold != number)
+        test = fold == number
+        train = counted & ~test
         if len(set(labels[train])) > 1:
-            named[fold == number] = _nearest_mean(
-                scores[train], labels[train], scores[fold == number]
-            )
+            named[test] = _nearest_mean(scores[train], labels[train], scores[test])
     largest = max(Counter(labels[counted]).values()) / counted.sum()
     return float(np.mean((named == labels)[counted])), float(largest)
 
@@ -108,19 +106,15 @@ def about_groups(tests: pd.DataFrame) -> str:
     """What the tests found, in words."""
     sentences = []
     for column, test in tests.head(3).iterrows():
-        evidence = f"{test.r_squared:.1%} of the variance, p = {test.p_value:.3f}"
+        name = quote(column)
+        evidence = f"({test.r_squared:.1%} of the variance, p = {test.p_value:.3f})"
+        gone_with_size = test.get("p_value_after_size", 0) > LEVEL
         if test.p_value > LEVEL:
-            sentences.append(
-                f"By {quote(column)}, shape differs no more than by chance ({evidence})."
-            )
-        elif (
-            test.get("p_value_after_size", 0) > LEVEL and test.r_squared_after_size < test.r_squared
-        ):
-            sentences.append(
-                f"Shape differs by {quote(column)} ({evidence}), but size may explain it."
-            )
+            sentences.append(f"By {name}, shape differs no more than by chance {evidence}.")
+        elif gone_with_size and test.r_squared_after_size < test.r_squared:
+            sentences.append(f"Shape differs by {name} {evidence}, but size may explain it.")
         else:
-            sentences.append(f"Shape differs by {quote(column)} ({evidence}).")
+            sentences.append(f"Shape differs by {name} {evidence}.")
     return " ".join(sentences) or HOW_TO_GIVE
 
 

@@ -28,7 +28,7 @@ from ...vision.objects import Cutout, ObjectEvidence, is_cut
 from ...vision.outline import Outline
 from ...vision.profiles import Profiles
 from ...vision.strokes import Strokes
-from .answers import save_rows
+from .predictions import save_rows
 
 KINDS = {"outline": Outline(), "strokes": Strokes(), "profiles": Profiles(), "landmarks": None}
 MIN_LANDMARKED = 3  # two shapes make a model, and one tests it
@@ -44,9 +44,8 @@ class Examples(ImageFolder):
 
     def title(self, row: int) -> str:
         """An example's picture, and where it lies if that is a tray."""
-        return self.names[row] + (
-            " at {}, {}".format(*self.places[row]) if self.places[row] else ""
-        )
+        name, place = self.names[row], self.places[row]
+        return f"{name} at {place[0]}, {place[1]}" if place else name
 
 
 def evidence_for(kind: str, size: bool = False) -> Any:
@@ -60,7 +59,8 @@ def evidence_for(kind: str, size: bool = False) -> Any:
 
 def read_pictures(folder: str, kind: str, size: bool, progress: bool = False) -> ImageFolder:
     """A folder's pictures, if they are enough for this kind of model."""
-    classes, landmarks = evidence_for(kind, size) is not None, kind in ("profiles", "landmarks")
+    classes = evidence_for(kind, size) is not None
+    landmarks = kind in ("profiles", "landmarks")
     data = read_folder(folder, classes=classes, landmarks=landmarks, progress=progress)
     if landmarks and len(data.images) < MIN_LANDMARKED:
         problem = f"needs at least {MIN_LANDMARKED} images with landmarks, not {len(data.images)}"
@@ -93,16 +93,15 @@ def load_examples(folder: str, kind: str, size: bool = False, seed: int = 0) -> 
 def _objects_of(
     pictures: ImageFolder, folder: Path, evidence: ObjectEvidence, size: bool
 ) -> Examples:
-    data, counts = (
-        Examples(notes=pictures.notes),
-        [len(evidence.objects(i)) for i in pictures.images],
-    )
+    data = Examples(notes=pictures.notes)
+    counts = [len(evidence.objects(image)) for image in pictures.images]
     most = LOOSE_STROKES if isinstance(evidence, Strokes) and np.median(counts) <= 2 else 1
     for row, name in enumerate(pictures.names):
         examples: list[tuple[np.ndarray, tuple[int, ...]]] = [(pictures.images[row], ())]
         is_shrunk = pictures.images[row].shape[:2] != image_size(folder / name)
         if counts[row] > most or (size and is_shrunk):
-            objects = evidence.objects(image := read_image(folder / name))  # as `predict` sees it
+            image = read_image(folder / name)  # as `predict` sees it
+            objects = evidence.objects(image)
             examples = [(objects[0].image if len(objects) == 1 else image, ())]
             if len(objects) > 1:
                 whole = _whole(objects, image.shape, name, data.left_out)
@@ -136,7 +135,6 @@ def _place(cutout: Cutout) -> tuple[int, ...]:
 
 def _draw_seeds(folder: Path, seed: int) -> None:
     seeds = datasets.make_seeds(15, rotate=True, random_state=seed)
-    assert seeds.images is not None and seeds.labels is not None and seeds.shapes is not None
     examples = zip(seeds.images, seeds.labels, seeds.shapes, strict=True)
     for number, (image, label, shape) in enumerate(examples, start=1):
         path = folder / str(label) / f"{number}.png"
@@ -172,10 +170,8 @@ def point_errors(found: np.ndarray, truth: np.ndarray) -> np.ndarray:
 def variance_kept(found: np.ndarray, truth: np.ndarray) -> tuple[float, float]:
     """The answers' shape variance, and how much of the true one they explain, as shares of it."""
     both = np.r_[np.where(np.isnan(truth), np.nan, found), truth]
-    both = turned_over(
-        both, np.tile(find_mirrored(truth), 2)
-    )  # the side is not a difference of shape
-    found, truth = np.split(align(both), 2)
+    mirrored = np.tile(find_mirrored(truth), 2)  # the side is not a difference of shape
+    found, truth = np.split(align(turned_over(both, mirrored)), 2)
     kept, missed, total = (np.nansum(np.nanvar(x, axis=0)) for x in (found, found - truth, truth))
     return kept / total, max(1 - missed / total, 0)
 

@@ -47,6 +47,5 @@ def _scratch() -> TemporaryDirectory:
 def _tadpoles(seed: int) -> ImageFolder:
     drawn = datasets.draw_tadpoles(N_TADPOLES, size=240, clutter=10, random_state=seed)
     names = [f"tadpole-{number + 1}.png" for number in range(N_TADPOLES)]
-    return ImageFolder(
-        names, [*drawn.images], shapes=drawn.shapes[:, [*TADPOLE.values()]], parts=()
-    )
+    shapes = drawn.shapes[:, list(TADPOLE.values())]
+    return ImageFolder(names, list(drawn.images), shapes=shapes, parts=())

@@ -50,15 +50,19 @@ def load_specimens(
 
 def _mosquito_wings() -> Landmarks:
     wings = datasets.mosquito_wings()
-    assert wings.shapes is not None and wings.labels is not None
     ids = [f"wing {n + 1}" for n in range(len(wings))]
     groups = {"genus": wings.labels.tolist()}
     return Landmarks(wings.shapes, ids, ["table"] * len(ids), groups, wings.parts)
 
 
+def read_quietly(path: str | Sequence[str], n_dims: int | None, curves: bool = False) -> Landmarks:
+    """`read_landmarks` without its warnings, which the result's notes repeat."""
+    with warnings.catch_warnings(action="ignore", category=UserWarning):
+        return read_landmarks(path, n_dims=n_dims, curves=curves)
+
+
 def _read(path: str | Sequence[str], n_dims: int | None, curves: bool) -> Landmarks:
-    with warnings.catch_warnings(action="ignore", category=UserWarning):  # they are in the notes
-        found = read_landmarks(path, n_dims=n_dims, curves=curves).confident()
+    found = read_quietly(path, n_dims, curves).confident()
     if found.curves and not found.parts:
         if found.shapes.shape[1] < MIN_LANDMARKS:
             return with_curves(found)

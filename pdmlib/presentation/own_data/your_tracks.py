@@ -1,6 +1,5 @@
 """The housekeeping of the chapter on a user's tracks: what goes in, and what is written out."""
 
-import warnings
 from pathlib import Path
 
 import matplotlib.pyplot as plt
@@ -9,7 +8,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from ... import datasets
-from ...files.landmarks import Landmarks, read_landmarks, write_landmarks
+from ...files.landmarks import Landmarks, write_landmarks
 from ...files.landmarks.mending import write_mended
 from ...files.landmarks.writing import save_table
 from ...files.results import results_folder
@@ -17,32 +16,29 @@ from ...models.repair import MIN_ROWS, REASONS, Repair
 from ...plots.style import FAINT, PALETTE
 from ...shapes.parts import Parts, plain_parts
 from ...shapes.sizes import radius
+from .your_shapes import read_quietly, time_order
 
 REASON_COLOURS = dict(zip(REASONS[1:], (PALETTE[i] for i in (0, 1, 3, 4)), strict=True))
 
 
 def load_tracks(path: str, n_dims: int | None = None) -> Landmarks:
     """A file's rows, each track in order of time. No path gives a damaged synthetic tadpole."""
-    if path:
-        with warnings.catch_warnings(
-            action="ignore", category=UserWarning
-        ):  # they are in the notes
-            found = read_landmarks(path, n_dims=n_dims)
-        if len(found.ids) < MIN_ROWS:
-            raise ValueError(
-                f"{path}: repair learns from the file itself, and needs at least {MIN_ROWS} frames "
-                f"or specimens; {len(found.ids)} found. For a file to a specimen, give the folder."
-            )
-    else:
-        swim = datasets.swim_tadpole()
-        shapes = datasets.with_gaps(datasets.with_jumps(swim.shapes, 8, 130), 12, 110)
-        shapes[300:320, [5, 9]] = shapes[300:320, [9, 5]]
-        ids = [str(frame) for frame in range(len(swim))]
-        found = Landmarks(shapes, ids, ["table"] * len(ids), parts=swim.parts)
-        found.frames, found.tracks = np.arange(len(ids)), [""] * len(ids)
-    if found.frames is not None and found.tracks is not None:
-        found = found.take(np.lexsort((found.frames, np.array(found.tracks))))
-    return found
+    found = read_quietly(path, n_dims) if path else _damaged_tadpole()
+    if len(found.ids) < MIN_ROWS:
+        raise ValueError(
+            f"{path}: repair learns from the file itself, and needs at least {MIN_ROWS} frames "
+            f"or specimens; {len(found.ids)} found. For a file to a specimen, give the folder."
+        )
+    return found.take(time_order(found))
+
+
+def _damaged_tadpole() -> Landmarks:
+    swim = datasets.swim_tadpole()
+    shapes = datasets.with_gaps(datasets.with_jumps(swim.shapes, 8, 130), 12, 110)
+    shapes[300:320, [5, 9]] = shapes[300:320, [9, 5]]
+    frames = np.arange(len(swim))
+    ids, formats, tracks = [*map(str, frames)], ["table"] * len(swim), [""] * len(swim)
+    return Landmarks(shapes, ids, formats, parts=swim.parts, frames=frames, tracks=tracks)
 
 
 def landmark_names(found: Landmarks) -> list[str]:
@@ -109,12 +105,10 @@ def trace(found: Landmarks, mended: Repair, span: int = 100) -> Figure:
     changed = mended.changed[:, landmark]
     middle = (np.nan_to_num(np.abs(after - before)).max(axis=1) + changed).argmax()
     tracks = np.array(track_names(found))
-    rows = np.flatnonzero(
-        (tracks == tracks[middle]) & (abs(np.arange(len(tracks)) - middle) <= span)
-    )
+    near = abs(np.arange(len(tracks)) - middle) <= span
+    rows = np.flatnonzero(near & (tracks == tracks[middle]))
     times = rows + 1 if found.frames is None else found.frames[rows]
-    figure, _ = plt.subplots(before.shape[1], sharex=True, figsize=(7.5, 4))
-    axes = figure.axes
+    figure, axes = plt.subplots(before.shape[1], sharex=True, figsize=(7.5, 4))
     for ax, name, old, new in zip(axes, "xyz", before[rows].T, after[rows].T, strict=False):
         ax.plot(times, old, ".-", color=FAINT, ms=4, label="as it came")
         for reason, colour in REASON_COLOURS.items():
@@ -140,7 +134,8 @@ def write_results(out: str, found: Landmarks, mended: Repair) -> None:
     columns = {}
     if found.frames is not None:
         columns = {"frame": [str(frame) for frame in found.frames]}
-        columns |= {"track": tracks} if any(tracks := track_names(found)) else {}
+    if any(track_names(found)):
+        columns["track"] = track_names(found)
     with results_folder(out) as draft:
         path = draft / mended_name(found)
         if found.cells is not None:

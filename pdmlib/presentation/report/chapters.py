@@ -10,10 +10,9 @@ from typing import Any
 import nbformat
 
 from ...bundled import bundled
+from ...files.atomic import replacing
 
 FIELD_TRIALS = "11_field_trials"  # the one chapter whose data no package index carries
-EXPLORER = "application/vnd.pdmlib.explorer+json"
-WIDGET = "application/vnd.jupyter.widget-view+json"
 
 
 @dataclass(frozen=True)
@@ -43,7 +42,7 @@ class Chapter:
     @property
     def parameters(self) -> dict[str, Any]:
         """The values in the cell tagged `parameters`, with the changes."""
-        cells = [c for c in self.notebook.cells if "parameters" in c.metadata.get("tags", ())]
+        cells = [cell for cell in self.notebook.cells if tagged(cell, "parameters")]
         lines: list[Any] = [line for cell in cells for line in ast.parse(cell.source).body]
         return {line.targets[0].id: ast.literal_eval(line.value) for line in lines} | self.changes
 
@@ -52,17 +51,23 @@ class Chapter:
         """Each claim that the chapter checked."""
         return [claim for _, claims in self.marked("claims") for claim in claims]
 
-    def tagged_outputs(self, tag: str) -> list[Any]:
-        """The outputs of the cells that have this tag."""
-        cells = [cell for cell in self.notebook.cells if tag in cell.metadata.get("tags", ())]
-        return [output for cell in cells for output in cell.outputs]
-
     def marked(self, kind: str) -> Iterator[tuple[Any, Any]]:
         """Each output that is a `figure`, an `announcement` or `claims`, with its description."""
         for cell in self.notebook.cells:
             for output in cell.get("outputs", ()):
                 if kind in (marks := output.get("metadata", {}).get("pdmlib", {})):
                     yield output, marks[kind]
+
+
+def tagged(cell: Any, tag: str) -> bool:
+    """Whether a notebook's cell has this tag."""
+    return tag in cell.metadata.get("tags", ())
+
+
+def write_notebook(notebook: Any, path: Path) -> None:
+    """Write a notebook whole or not at all."""
+    with replacing(path) as draft:
+        nbformat.write(notebook, draft)
 
 
 def choose(names: Sequence[str] = (), parameters: dict[str, Any] | None = None) -> list[Chapter]:

@@ -15,35 +15,37 @@ from pygments import highlight
 from pygments.formatters import HtmlFormatter
 from pygments.lexers import PythonLexer
 
-from ...widgets.offline import assets
-from .chapters import EXPLORER, Chapter
-from .store import join_streams
+from ...files.atomic import replacing
+from ...widgets.offline import MIME, assets
+from .chapters import Chapter, tagged
 
 LIBRARIES = ("pdmlib", "numpy", "scipy", "scikit-learn", "scikit-image", "numba", "matplotlib")
 
 
-def render(chapters: list[Chapter], title: str | None = None) -> str:
-    """The page. With a `title` it is a report on a user's data, without the book's front matter."""
+def write_page(chapters: list[Chapter], path: Path, title: str | None = None) -> None:
+    """With a `title`, the page is a report on a user's data, without the book's front matter."""
     templates = Environment(
         loader=FileSystemLoader(Path(__file__).parent), autoescape=True, trim_blocks=True
     )
     numbers = {chapter.name: chapter.number for chapter in chapters}
-    templates.filters.update(
-        prose=lambda text: _prose(text, numbers), python=_python, join_streams=join_streams
-    )
+    templates.filters.update(prose=lambda text: _prose(text, numbers), python=_python)
     templates.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     script, style = assets()
+    cells = [cell for chapter in chapters for cell in chapter.notebook.cells]
     html = templates.get_template("page.html").render(
         title=title,
         chapters=chapters,
         claims=[claim | {"chapter": c.number} for c in chapters for claim in c.claims],
-        opening=[output for chapter in chapters for output in chapter.tagged_outputs("opening")],
-        explorer_type=EXPLORER,
+        opening=[output for cell in cells if tagged(cell, "opening") for output in cell.outputs],
+        explorer_type=MIME,
         script=Markup(script),
         style=Markup(style),
         versions={"Python": platform.python_version()} | {n: version(n) for n in LIBRARIES},
     )
-    return html if title is None else _without_folders(html, chapters)
+    if title is not None:
+        html = _without_folders(html, chapters)
+    with replacing(path) as draft:
+        draft.write_text(html, encoding="utf-8")
 
 
 def _without_folders(html: str, chapters: list[Chapter]) -> str:

@@ -5,26 +5,27 @@ from copy import deepcopy
 from pathlib import Path
 from typing import Any
 
-import nbformat
-
 from ...files.atomic import replacing
 from ...files.results import in_the_way, page_kind
-from .chapters import EXPLORER, FIELD_TRIALS, WIDGET, Chapter
+from ...widgets.offline import MIME
+from .chapters import FIELD_TRIALS, Chapter, write_notebook
 
 MARK = b"Software\0pdmlib"  # the text in a PNG file that `figure` drew
+WIDGET = "application/vnd.jupyter.widget-view+json"
 KERNEL = {"display_name": "Python 3 (ipykernel)", "language": "python", "name": "python3"}
 
 
 def check_ours(chapters: list[Chapter], out: Path) -> None:
     """Refuse to write the book over a page or a figure that is not an earlier book's."""
     page = out / "report.html"
-    ours = page_kind(page) == "book"
-    strangers = [page] if page.exists() and not ours else []
-    if not ours:  # beside an earlier book, even figures with no mark are its own
-        figures = (path for chapter in chapters for path in _figures(chapter, out / "figures"))
-        strangers += [path for path in figures if path.exists() and MARK not in path.read_bytes()]
-    if strangers:
-        raise in_the_way(strangers[0])
+    if page_kind(page) == "book":  # beside an earlier book, even figures with no mark are its own
+        return
+    if page.exists():
+        raise in_the_way(page)
+    for chapter in chapters:
+        for path in _figures(chapter, out / "figures"):
+            if path.exists() and MARK not in path.read_bytes():
+                raise in_the_way(path)
 
 
 def store_figures(chapter: Chapter, folder: Path, prune: bool = False) -> None:
@@ -55,20 +56,6 @@ def store_notebook(chapter: Chapter) -> None:
             data = output.get("data", {})
             data.pop(WIDGET, None)
             # Frames are large. Only the field trials may have to be shown without being run.
-            if EXPLORER in data and chapter.name != FIELD_TRIALS:
-                data[EXPLORER]["state"] = None
-        if cell.cell_type == "code":
-            cell.outputs = join_streams(cell.outputs)
-    with replacing(chapter.path) as draft:
-        nbformat.write(notebook, draft)
-
-
-def join_streams(outputs: list[Any]) -> list[Any]:
-    """Join printed text that the kernel happened to send in pieces."""
-    joined: list[Any] = []
-    for output in outputs:
-        if joined and output.output_type == "stream" and joined[-1].get("name") == output.name:
-            joined[-1] = nbformat.from_dict({**output, "text": joined[-1].text + output.text})
-        else:
-            joined.append(output)
-    return joined
+            if MIME in data and chapter.name != FIELD_TRIALS:
+                data[MIME]["state"] = None
+    write_notebook(notebook, chapter.path)

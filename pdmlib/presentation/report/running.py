@@ -1,18 +1,20 @@
 """Run chapters through papermill, side by side."""
 
-import os
 import sys
 from dataclasses import replace
-from typing import Any
 
 import papermill
 from joblib import Parallel, cpu_count, delayed
-from jupyter_client.kernelspec import KernelSpecManager
+from jupyter_client.kernelspec import KernelSpec
 from jupyter_client.manager import AsyncKernelManager
 from tqdm import tqdm
 
 from ... import datasets
-from .chapters import FIELD_TRIALS, Chapter
+from .chapters import FIELD_TRIALS, Chapter, tagged
+
+STORED = "This chapter shows its stored results: its data could not be fetched for this run."
+# What bypasses `sys.stderr`, such as the word that Numba is compiling, is for the terminal alone.
+KERNEL_OPTIONS = ("--log-level=ERROR", "--IPKernelApp.capture_fd_output=False")
 
 
 class ChapterError(ValueError):
@@ -20,36 +22,28 @@ class ChapterError(ValueError):
 
     def __init__(self, chapter: str, cell: int, kind: str, cause: str) -> None:
         super().__init__(f"Chapter {chapter}, cell {cell}: {kind}: {cause}")
-        self.kind, self.cause = kind, cause
+        self.kind = kind
+        self.cause = cause
 
 
 class _ThisPython(AsyncKernelManager):
     """Start this interpreter, whatever kernels the user has, with one thread for each kernel."""
 
-    def _kernel_spec_manager_default(self) -> KernelSpecManager:
-        return KernelSpecManager(kernel_dirs=[])
-
-    async def start_kernel(self, **options: Any) -> None:  # type: ignore[override]
-        env = {**os.environ, "OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
-        options["extra_arguments"] = [*options.get("extra_arguments", ()), "--log-level=ERROR"]
-        await super().start_kernel(**options, env=env)
+    kernel_spec = KernelSpec(
+        argv=[sys.executable, "-m", "ipykernel_launcher", "-f", "{connection_file}"],
+        env={"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"},
+    )
 
 
-def with_data(chapters: list[Chapter]) -> list[Chapter]:
-    """Fetch the book's data. If the field trials' cannot be had, their chapter gets a notice."""
-    datasets.fetch_main()
+def with_data(chapter: Chapter) -> Chapter:
+    """The chapter; or if it is the field trials and their data cannot be had, with a notice."""
     try:
-        if any(chapter.name == FIELD_TRIALS for chapter in chapters):
+        if chapter.name == FIELD_TRIALS:
             datasets.fetch_field()
     except datasets.DataUnavailable as error:
         print(f"{FIELD_TRIALS} keeps its stored results. {error}", file=sys.stderr)
-        notice = (
-            "This chapter shows its stored results: its data could not be fetched for this run."
-        )
-        return [
-            replace(c, changes={}, notice=notice) if c.name == FIELD_TRIALS else c for c in chapters
-        ]
-    return chapters
+        return replace(chapter, changes={}, notice=STORED)
+    return chapter
 
 
 def run(chapters: list[Chapter]) -> list[Chapter]:
@@ -75,25 +69,13 @@ def _execute(chapter: Chapter, show_cells: bool) -> Chapter:
             language="python",
             progress_bar=show_cells and {"desc": chapter.name, "leave": False, "disable": None},
             request_save_on_cell_execute=False,
+            coalesce_streams=True,  # however the kernel happened to cut up what was printed
             shutdown_kernel="immediate",
             kernel_manager_class=_ThisPython,
+            extra_arguments=list(KERNEL_OPTIONS),
         )
     except papermill.PapermillExecutionError as error:
         cell = error.exec_count - bool(chapter.changes)  # papermill adds a cell for the changes
         raise ChapterError(chapter.name, cell, error.ename, error.evalue) from None
-    notebook.cells = [c for c in notebook.cells if "injected-parameters" not in c.metadata.tags]
-    _raise_hidden_errors(chapter.name, notebook)
-    for cell in notebook.cells:  # the word that Numba is compiling is for the terminal alone
-        for output in [*cell.get("outputs", ())]:
-            if output.get("text", "").startswith("pdmlib is compiling"):
-                cell.outputs.remove(output)
+    notebook.cells = [cell for cell in notebook.cells if not tagged(cell, "injected-parameters")]
     return replace(chapter, notebook=notebook)
-
-
-def _raise_hidden_errors(name: str, notebook: Any) -> None:
-    """papermill lets an error in a widget's callback pass, though the cell shows it."""
-    code = [cell for cell in notebook.cells if cell.cell_type == "code"]
-    for number, cell in enumerate(code, start=1):
-        for output in cell.outputs:
-            if output.output_type == "error":
-                raise ChapterError(name, number, output.ename, output.evalue)

@@ -1,0 +1,9 @@
+from .chapters import Chapter as Chapter
+from .chapters import choose as choose
+from .page import write_page as write_page
+from .running import ChapterError as ChapterError
+from .running import run as run
+from .running import with_data as with_data
+from .store import check_ours as check_ours
+from .store import store_figures as store_figures
+from .store import store_notebook as store_notebook
