@@ -9,8 +9,9 @@ from PIL import Image
 from sklearn.model_selection import LeaveOneOut
 
 from pdmlib import FitClassifier, Outline, datasets
-from pdmlib.presentation.baselines.seeds import fourier_lda, thresholded, traced
+from pdmlib.presentation.baselines.seeds import fourier_lda, traced
 
+from .baselines import thresholded
 from .harness import Row, cost, duration, measure, seconds
 
 SETTINGS = {"paper's setting": Outline.paper(), "shape": Outline(), "with size": Outline(size=True)}

@@ -6,8 +6,9 @@ from functools import partial
 import numpy as np
 
 from pdmlib import datasets, repair
-from pdmlib.presentation.baselines.tracks import BASELINES, mean_error
+from pdmlib.presentation.baselines.tracks import mean_error
 
+from .baselines import BASELINES
 from .harness import Row, duration, measure
 
 SEEDS = (100, 101, 102)  # none was used to choose settings

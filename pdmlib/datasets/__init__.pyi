@@ -12,6 +12,7 @@ from .drawn import draw_watches as draw_watches
 from .drawn import scatter as scatter
 from .faces import orl_faces as orl_faces
 from .faces import yale_faces as yale_faces
+from .real import dancer as dancer
 from .real import emnist_characters as emnist_characters
 from .real import fly_wings as fly_wings
 from .real import hands as hands
@@ -22,11 +23,10 @@ from .real import mosquito_wings as mosquito_wings
 from .real import open_field as open_field
 from .real import plant_seeds as plant_seeds
 from .real import rice_grains as rice_grains
+from .real import running_mouse as running_mouse
 from .real import scenes as scenes
+from .real import swimming_fish as swimming_fish
 from .real import trilobites as trilobites
-from .recordings import dancer as dancer
-from .recordings import running_mouse as running_mouse
-from .recordings import swimming_fish as swimming_fish
 from .seeds import make_seeds as make_seeds
 from .splits import character_split as character_split
 from .splits import class_split as class_split

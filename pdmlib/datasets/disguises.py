@@ -4,9 +4,11 @@ Sizes are in units of the distance between the outer eye corners, and the paint 
 line between them. The landmarks only place the paint: a classifier never sees them.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
+
+from ..shapes.paths import as_complex
 
 EYE_CORNERS = (56, 72)  # the outer ones, among the 144 landmarks
 UNDER_NOSE = 99
@@ -23,45 +25,37 @@ def eye_distance(shapes: np.ndarray) -> np.ndarray:
 
 def paint_sunglasses(images: Sequence[np.ndarray], shapes: np.ndarray) -> list[np.ndarray]:
     """Copies of grey uint8 images with two near-black ellipses and a bar over the eyes."""
-
-    def paint(image: np.ndarray, across: np.ndarray, down: np.ndarray) -> np.ndarray:
-        half_width, half_height = LENS_HALF_AXES
+    half_width, half_height = LENS_HALF_AXES
+    painted = []
+    for image, across, down in _faces(images, shapes, origin=EYE_CORNERS):
         lenses = np.hypot((abs(across) - LENS_OFFSET) / half_width, down / half_height) <= 1
         bar = (abs(across) <= LENS_OFFSET) & (abs(down) <= BAR_HALF_HEIGHT)
-        return np.where(lenses | bar, LENS_GREY, image)
-
-    return _painted(images, shapes, paint, origin=EYE_CORNERS)
+        painted.append(np.where(lenses | bar, LENS_GREY, image))
+    return painted
 
 
 def paint_scarf(images: Sequence[np.ndarray], shapes: np.ndarray) -> list[np.ndarray]:
     """Copies of grey uint8 images with stripes over everything below the nose."""
+    painted = []
+    for image, _, down in _faces(images, shapes, origin=(UNDER_NOSE,)):
+        stripes = np.where(down // STRIPE_HEIGHT % 2, *STRIPE_GREYS).astype(np.uint8)
+        painted.append(np.where(down > 0, stripes, image))
+    return painted
 
-    def paint(image: np.ndarray, across: np.ndarray, down: np.ndarray) -> np.ndarray:
-        stripes = np.where(down // STRIPE_HEIGHT % 2, *STRIPE_GREYS)
-        return np.where(down > 0, stripes, image)
 
-    return _painted(images, shapes, paint, origin=(UNDER_NOSE,))
-
-
-def _painted(
-    images: Sequence[np.ndarray],
-    shapes: np.ndarray,
-    paint: Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray],
-    origin: tuple[int, ...],
-) -> list[np.ndarray]:
-    """Call `paint(image, across, down)` with pixel coordinates about the mean of `origin`."""
+def _faces(
+    images: Sequence[np.ndarray], shapes: np.ndarray, origin: tuple[int, ...]
+) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
+    """Each image, and how far its pixels lie across and down from the mean of `origin`."""
     if np.shape(shapes) != (len(images), 144, 2):
         raise ValueError(
             f"shapes must be ({len(images)}, 144, 2), the landmarks that orl_faces or yale_faces "
             f"gives for each image, not {np.shape(shapes)}."
         )
-    painted = []
-    for number, (image, shape) in enumerate(zip(images, np.asarray(shapes), strict=True)):
+    for number, (image, points) in enumerate(zip(images, as_complex(shapes), strict=True)):
         if image.ndim != 2 or image.dtype != np.uint8:
             raise ValueError(f"Image {number} must be grey and uint8 to be painted; convert it.")
-        points = shape @ (1, 1j)
         left, right = points[list(EYE_CORNERS)]
         y, x = np.indices(image.shape)
         pixels = (x + 1j * y - points[list(origin)].mean()) / (right - left)
-        painted.append(paint(image, pixels.real, pixels.imag).astype(np.uint8))
-    return painted
+        yield image, pixels.real, pixels.imag

@@ -6,6 +6,10 @@ from functools import cache
 from pathlib import Path
 from zipfile import ZipFile
 
+import pooch
+from requests import RequestException
+from tqdm.contrib.concurrent import thread_map
+
 TIMEOUT = (2, 10)  # seconds to connect and between bytes, so an unreachable host costs little
 FIELD_FOLDERS = (  # what the chapter of field trials reads
     *("emnist/", "hands/", "plant-seeds/", "rice/", "yale/"),
@@ -37,8 +41,6 @@ def fetch_field() -> None:
 
 def fetch(prefix: str) -> list[Path]:
     """Checked copies of the files whose names start with `prefix`, in the registry's order."""
-    import pooch
-
     names = [name for name in registry() if name.startswith(prefix)]
     local = None if prefix.startswith("wheels/") else os.environ.get("PDMLIB_DATA")
     root = Path(local).expanduser().resolve() if local else pooch.os_cache("pdmlib")
@@ -69,9 +71,6 @@ def open_wheel(package: str) -> ZipFile:
 
 def _download(names: list[str], root: Path) -> None:
     """Download files side by side. pooch keeps one only when it is whole and its hash is right."""
-    import pooch
-    from requests import RequestException
-    from tqdm.contrib.concurrent import thread_map
 
     def get(name: str) -> None:
         checksum, address = registry()[name]

@@ -8,7 +8,7 @@ from PIL import Image, ImageDraw
 
 from ..shapes.paths import as_points
 from .dataset import Dataset
-from .synthetic import HOUR_TIP, WATCH_CENTRE, Seed, make_tadpoles, make_watches
+from .synthetic import HOUR_TIP, WATCH_CENTRE, WATCH_PARTS, Seed, make_tadpoles, make_watches
 
 FINE = 4  # pictures are drawn this many times too large, and shrunk to smooth their edges
 CIRCLE = np.exp(2j * np.pi * np.arange(90) / 90)
@@ -30,7 +30,6 @@ def draw_watches(
     """
     rng = _generator(size, noise, pose, random_state)
     watches = make_watches(n_images, noise=0, random_state=rng)
-    assert watches.shapes is not None and watches.parts is not None
     images, shapes = [], []
     for watch in watches.shapes @ [1, -1j]:  # y runs down in a picture
         zoom = 0.36 * size * (1 + rng.uniform(-pose, pose)) * np.exp(1j * rng.uniform(-pose, pose))
@@ -38,14 +37,12 @@ def draw_watches(
         z = zoom * watch + (size - 1) / 2 * (1 + 1j) + shift
         canvas = _Canvas(size, size, ground=0.45)
         canvas.fill(z[WATCH_CENTRE] + 1.12 * zoom * CIRCLE, 0.85)
-        for _, indices, closed in watches.parts:
+        for _, indices, closed in WATCH_PARTS:
             path = z[[*indices, indices[0]] if closed else list(indices)]
             canvas.line(path, abs(zoom) * (0.07 if HOUR_TIP in indices else 0.04), 0.15)
         images.append(canvas.picture(noise, rng))
         shapes.append(z)
-    return Dataset(
-        as_points(np.array(shapes)), watches.parts, np.array(images), params=watches.params
-    )
+    return replace(watches, shapes=as_points(np.array(shapes)), images=np.array(images))
 
 
 def draw_tadpoles(
@@ -64,7 +61,6 @@ def draw_tadpoles(
     """
     rng = _generator(size, noise, turn, random_state)
     tadpoles = make_tadpoles(n_images, noise=0, random_state=rng)
-    assert tadpoles.shapes is not None
     images, shapes = [], []
     for tadpole in tadpoles.shapes @ [1, -1j]:
         unit = size / 9 * rng.uniform(0.9, 1.1)
@@ -74,9 +70,7 @@ def draw_tadpoles(
         canvas.fill(z, rng.uniform(0.15, 0.35))
         images.append(canvas.picture(noise, rng))
         shapes.append(z)
-    return Dataset(
-        as_points(np.array(shapes)), tadpoles.parts, np.array(images), params=tadpoles.params
-    )
+    return replace(tadpoles, shapes=as_points(np.array(shapes)), images=np.array(images))
 
 
 def scatter(data: Dataset, *, random_state: Seed = 0) -> Dataset:

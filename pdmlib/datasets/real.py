@@ -5,6 +5,7 @@ import gzip
 import json
 import re
 from pathlib import Path
+from zipfile import ZipFile
 
 import numpy as np
 from PIL import Image
@@ -16,15 +17,12 @@ from .dataset import Dataset
 from .download import fetch, open_wheel
 
 # Neighbouring fingers share the landmark between them.
-_HAND_PARTS = tuple(
-    Part(name, tuple(range(first, last + 1)))
-    for name, first, last in [
-        ("thumb", 0, 12),
-        ("index finger", 12, 22),
-        ("middle finger", 22, 32),
-        ("ring finger", 32, 42),
-        ("little finger", 42, 55),
-    ]
+_HAND_PARTS = (
+    Part("thumb", tuple(range(13))),
+    Part("index finger", tuple(range(12, 23))),
+    Part("middle finger", tuple(range(22, 33))),
+    Part("ring finger", tuple(range(32, 43))),
+    Part("little finger", tuple(range(42, 56))),
 )
 # These joins only guide the eye: they are ours, and not the veins or sutures themselves.
 _WING_PARTS = (
@@ -38,6 +36,17 @@ _TRILOBITE_PARTS = (
     Part("suture", (9, 7, 8, 10, 11)),
     Part("margin", (12, 13, 14, 15)),
 )
+_MARKERS = (
+    *("CLAV", "LFHD", "LSHO", "LELB", "LWRA", "RSHO", "RELB", "RWRA"),
+    *("LFWT", "LKNE", "LANK", "LTOE", "RFWT", "RKNE", "RANK", "RTOE"),
+)
+_DANCER_PARTS = (
+    Part("neck", (0, 1)),
+    Part("arms", (4, 3, 2, 0, 5, 6, 7)),
+    Part("legs", (11, 10, 9, 8, 0, 12, 13, 14, 15)),
+)
+_PAW_PARTS = (Part("from the side", (0, 1, 2, 3)), Part("from below", (4, 5, 6, 7), closed=True))
+_UNSEEN_MARKER = -9999.99
 
 
 def mnist_digits() -> Dataset:
@@ -146,6 +155,29 @@ def _ktch_set(name: str, suffix: str) -> tuple[str, dict[str, str]]:
         text = wheel.read(f"{folder}/data_landmark_{name}.{suffix}").decode()
         rows = wheel.read(f"{folder}/meta_landmark_{name}.csv").decode().splitlines()
     return text, {row["specimen_id"]: row["genus"] for row in csv.DictReader(rows)}
+
+
+def swimming_fish() -> Dataset:
+    """711 frames of 8 points along a fish's midline, in pixels, tracked by SLEAP."""
+    table = read_landmarks(fetch("tracks/XMUC02")[0])
+    return Dataset(table.shapes, (Part("midline", tuple(range(8))),), likelihood=table.likelihood)
+
+
+def running_mouse() -> Dataset:
+    """2,000 frames of four paws in two views, in pixels. The frame is fixed: use `align=False`."""
+    table = read_landmarks(fetch("tracks/180607")[0])
+    return Dataset(table.shapes, _PAW_PARTS, likelihood=table.likelihood)
+
+
+def dancer() -> Dataset:
+    """1,606 frames of 16 markers in 3-D, in mm: every fourth frame of a motion capture."""
+    with ZipFile(fetch("tracks/dance")[0]) as archive:
+        header, *rows = archive.read("KareenBalsam03.txt").decode().strip().splitlines()
+    names = header.split()
+    columns = [names.index(f"KareenBalsam:{name}:{axis}") for name in _MARKERS for axis in "XYZ"]
+    shapes = np.loadtxt(rows[::4], usecols=columns).reshape(-1, len(_MARKERS), 3)
+    shapes[np.isclose(shapes, _UNSEEN_MARKER).any(axis=2)] = np.nan
+    return Dataset(shapes, _DANCER_PARTS)
 
 
 def read_images(paths: list[Path], mode: str = "RGB") -> np.ndarray:

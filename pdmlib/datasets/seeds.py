@@ -8,8 +8,9 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from ..shapes.parts import Part
-from ..shapes.paths import resample
+from ..shapes.paths import as_points, resample
 from .dataset import Dataset
+from .synthetic import Seed
 
 # Width over length, and how pointed the base and the tip are (0.5 is an ellipse's end).
 SPECIES = {
@@ -27,11 +28,7 @@ _OVERSAMPLING = 4
 
 
 def make_seeds(
-    n_per_class: int = 66,
-    *,
-    size: int = 96,
-    rotate: bool = False,
-    random_state: int | np.random.Generator | None = 0,
+    n_per_class: int = 66, *, size: int = 96, rotate: bool = False, random_state: Seed = 0
 ) -> Dataset:
     """Grey pictures (n, size, size) of one light seed on a dark ground, species by species.
 
@@ -49,7 +46,7 @@ def make_seeds(
     for i, (width, base, tip) in enumerate(params):
         turn = rng.normal(-np.pi / 2, 0.05) + rotate * rng.uniform(-np.pi, np.pi)
         outline = _outline(width, base, tip, rng) * rng.uniform(0.28, 0.38) * np.exp(1j * turn)
-        points = size * (np.c_[outline.real, outline.imag] + rng.uniform(0.47, 0.53, 2)) - 0.5
+        points = size * (as_points(outline) + rng.uniform(0.47, 0.53, 2)) - 0.5
         images[i], shapes[i] = _picture(points, size, rng), resample(points, 40, closed=True)
     return Dataset(shapes, SEED_PARTS, images, labels, params)
 

@@ -5,6 +5,7 @@ from numpy.typing import ArrayLike
 from scipy.ndimage import gaussian_filter1d
 
 from ..shapes.parts import Part
+from ..shapes.paths import as_points
 from .dataset import Dataset
 
 Seed = int | np.random.Generator | None
@@ -49,7 +50,7 @@ def swim_tadpole(n_frames: int = 600, *, noise: float = 0.03, random_state: Seed
     bend = 1.2 * np.exp(0.2 * effort) * np.sin(np.cumsum(0.2 * np.exp(0.2 * rate)))
     heading = np.exp(0.02j * np.cumsum(steering))
     points = tadpole(bend)[:, _TRACKED] @ (1, 1j) * heading[:, None]
-    shapes = _points(points - 0.05 * np.cumsum(heading)[:, None])
+    shapes = as_points(points - 0.05 * np.cumsum(heading)[:, None])
     parts = (Part("outline", tuple(range(len(_TRACKED))), closed=True),)
     return Dataset(rng.normal(shapes, noise), parts, params=bend[:, None])
 
@@ -78,7 +79,7 @@ def tadpole(bend: ArrayLike = 0.0, size: ArrayLike = 1.0) -> np.ndarray:
     # The chord of an arc, written with sinc so that a straight tail is no special case.
     spine = 1 + 2.5 * along * np.sinc(heading / (2 * np.pi)) * np.exp(0.5j * heading)
     tail = spine + side * 0.5 * radius * (1 - along) * 1j * np.exp(1j * heading)
-    return _points(np.concatenate([head, tail], axis=-1))
+    return as_points(np.concatenate([head, tail], axis=-1))
 
 
 def watch(time: ArrayLike = 0.0) -> np.ndarray:
@@ -90,7 +91,7 @@ def watch(time: ArrayLike = 0.0) -> np.ndarray:
     points[..., :HOUR_TIP] = [*runes, *date_box]
     points[..., HOUR_TIP] = 0.55 * _clockwise(hours / 12)
     points[..., MINUTE_TIP] = 0.85 * _clockwise(hours)
-    return _points(points)
+    return as_points(points)
 
 
 def worm(amplitudes: ArrayLike) -> np.ndarray:
@@ -98,17 +99,17 @@ def worm(amplitudes: ArrayLike) -> np.ndarray:
     along = (np.arange(30) + 0.5) / 30
     heading = np.asarray(amplitudes) @ np.cos(np.pi * np.outer([1, 2, 3, 4], along))
     body = np.cumsum(np.exp(1j * heading), axis=-1) / 30
-    return _points(body - body.mean(axis=-1, keepdims=True))
+    return as_points(body - body.mean(axis=-1, keepdims=True))
 
 
 def minute_hand_length(watches: np.ndarray) -> np.ndarray:
     """From the centre to the minute hand's tip, for watches (..., 29, 2). Truly 0.85."""
-    return _distance(watches, WATCH_CENTRE, MINUTE_TIP)
+    return np.linalg.norm(watches[..., MINUTE_TIP, :] - watches[..., WATCH_CENTRE, :], axis=-1)
 
 
 def hour_hand_length(watches: np.ndarray) -> np.ndarray:
     """From the centre to the hour hand's tip, for watches (..., 29, 2). Truly 0.55."""
-    return _distance(watches, WATCH_CENTRE, HOUR_TIP)
+    return np.linalg.norm(watches[..., HOUR_TIP, :] - watches[..., WATCH_CENTRE, :], axis=-1)
 
 
 def hand_error(watches: np.ndarray) -> float:
@@ -148,11 +149,3 @@ def _generator(n_shapes: int, noise: float, random_state: Seed) -> np.random.Gen
 
 def _clockwise(turns: np.ndarray) -> np.ndarray:
     return 1j * np.exp(-2j * np.pi * turns)
-
-
-def _points(plane: np.ndarray) -> np.ndarray:
-    return np.stack([plane.real, plane.imag], axis=-1)
-
-
-def _distance(shapes: np.ndarray, first: int, second: int) -> np.ndarray:
-    return np.linalg.norm(shapes[..., first, :] - shapes[..., second, :], axis=-1)

@@ -28,7 +28,8 @@ def compose_tray(data: Dataset, pairs: int = 0, *, random_state: int | None = 0)
     pieces = [_piece(image) for image in data.images]
     spots = [np.argwhere(mask) for _, mask in pieces]
     extent = max(max(mask.shape) for _, mask in pieces)
-    cell, count = int(extent * (2.2 if pairs else 1.15)), len(data) - pairs
+    cell = int(extent * (2.2 if pairs else 1.15))
+    count = len(data) - pairs
     columns = int(np.ceil(np.sqrt(4 / 3 * count)))
     size = cell * np.array([-(-count // columns), columns]) + extent
     ground = np.median([image[0, 0] for image in data.images], axis=0)
@@ -39,9 +40,8 @@ def compose_tray(data: Dataset, pairs: int = 0, *, random_state: int | None = 0)
         members, offsets = [pairs + place], [np.zeros(2, int)]
         if place < pairs:
             members = [2 * place, 2 * place + 1]
-            offsets.append(
-                _touching(spots[members[0]], spots[members[1]], rng.uniform(0, 2 * np.pi))
-            )
+            angle = rng.uniform(0, 2 * np.pi)
+            offsets.append(_touching(spots[members[0]], spots[members[1]], angle))
         ends = [offset + pieces[k][1].shape for k, offset in zip(members, offsets, strict=True)]
         low, high = np.min(offsets, axis=0), np.max(ends, axis=0)
         slack = np.maximum(cell - high + low, 0) * rng.uniform(0.25, 0.75, 2)

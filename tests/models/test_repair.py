@@ -6,9 +6,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
+from benchmarks.baselines import BASELINES
 from pdmlib import datasets, repair
 from pdmlib.models.repair import gaussian
-from pdmlib.presentation.baselines.tracks import BASELINES, mean_error
+from pdmlib.presentation.baselines.tracks import mean_error
 
 pytestmark = pytest.mark.filterwarnings("error")
 

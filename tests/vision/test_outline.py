@@ -7,8 +7,9 @@ from scipy.spatial import KDTree
 from skimage.draw import polygon2mask
 from skimage.transform import rescale
 
+from benchmarks.baselines import thresholded
 from pdmlib import ActiveShapeModel, FitClassifier, LinearPDM, Outline, PolynomialPDM, datasets
-from pdmlib.presentation.baselines.seeds import fourier_lda, thresholded, traced
+from pdmlib.presentation.baselines.seeds import fourier_lda, traced
 from pdmlib.shapes.paths import resample
 from pdmlib.vision.outline.turning import turning
 

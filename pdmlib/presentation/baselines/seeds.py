@@ -1,14 +1,11 @@
 """Fourier descriptors and linear discriminant analysis: the usual way to sort outlines."""
 
 import numpy as np
-from skimage.color import rgb2gray
-from skimage.filters import threshold_otsu
-from skimage.measure import find_contours
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
-from ...shapes.paths import as_complex, as_points, resample, signed_area
+from ...shapes.paths import as_complex, as_points, signed_area
 from ...vision.images import Images
 from ...vision.outline.scenes import boundaries
 
@@ -18,14 +15,6 @@ N_POINTS = 256
 def traced(images: Images) -> np.ndarray:
     """The boundaries (n_images, 256, 2) that `Outline` sees, so that only the methods differ."""
     return as_points(boundaries(images, N_POINTS).in_pixels())
-
-
-def thresholded(images: Images) -> np.ndarray:
-    """Boundaries (n_images, 256, 2) as scikit-image finds them, at Otsu's threshold."""
-    greys = (rgb2gray(image) if image.ndim == 3 else image for image in images)
-    lines = (max(find_contours(grey, threshold_otsu(grey)), key=len) for grey in greys)
-    found = np.array([resample(line[:, ::-1], N_POINTS, closed=True) for line in lines])
-    return np.where(signed_area(found)[:, None, None] > 0, found, found[:, ::-1])
 
 
 def fourier_descriptors(

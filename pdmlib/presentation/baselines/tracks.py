@@ -5,7 +5,6 @@ from functools import partial
 import numpy as np
 from scipy.interpolate import make_interp_spline
 
-from ...shapes.procrustes import Procrustes, similarity
 from ...shapes.sizes import radius
 
 
@@ -21,30 +20,7 @@ def interpolate(shapes: np.ndarray, degree: int) -> np.ndarray:
     return filled
 
 
-def regress(shapes: np.ndarray, align: bool) -> np.ndarray:
-    """Gaussian regression on the rest of the same frame, aligned by its known landmarks or not."""
-    filled, gaps = shapes.copy(), np.isnan(shapes[..., 0])
-    whole = shapes[~gaps.any(axis=1)]
-    mean = Procrustes(scale=False).fit(whole).mean_
-    for gap in np.unique(gaps[gaps.any(axis=1)], axis=0):
-        rows = (gaps == gap).all(axis=1)
-        both = np.concatenate([whole, shapes[rows]])
-        pose = similarity(mean[~gap], both[:, ~gap] if align else mean[None, ~gap], scale=False)
-        offsets = pose.undo(both) - mean
-        given = np.c_[offsets[:, ~gap].reshape(len(both), -1), np.full(len(both), radius(mean))]
-        wanted = offsets[: len(whole), gap].reshape(len(whole), -1)
-        slopes = np.linalg.lstsq(given[: len(whole)], wanted, rcond=1e-6)[0]
-        offsets[:, gap] = (given @ slopes).reshape(len(both), gap.sum(), -1)
-        filled[np.ix_(rows, gap)] = pose.apply(offsets + mean)[len(whole) :, gap]
-    return filled
-
-
-BASELINES = {
-    "line": partial(interpolate, degree=1),
-    "spline": partial(interpolate, degree=3),
-    "Gaussian": partial(regress, align=False),
-    "aligned Gaussian": partial(regress, align=True),
-}
+BASELINES = {"line": partial(interpolate, degree=1), "spline": partial(interpolate, degree=3)}
 
 
 def mean_error(answer: np.ndarray, truth: np.ndarray, chosen: np.ndarray) -> float:
