@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from itertools import cycle
+from math import ceil
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -22,9 +23,9 @@ from .kinship import image_kinship
 from .locating import check_pins, check_start, follow, locate
 from .patches import Patches
 
-ENOUGH = 30  # training images: copies are learned from only to make up this number
-FOLDS, ENOUGH_HELD_OUT = 3, 15  # each fold costs a training, so no more are made than needed
-LOST = 0.2  # radii: a fit with a greater mean error has not found its object
+ENOUGH_IMAGES = 30  # copies are learned from only to make up this number, the protocols' largest
+ENOUGH_HELD_OUT = 15  # fits: each fold costs a training, so no more are made than needed
+ASTRAY = 0.1  # radii of mean error: half that of a fit which the protocols count as lost
 
 
 class Located(NamedTuple):
@@ -99,7 +100,7 @@ class ActiveShapeModel(BaseEstimator):
             raise BadImage(int(rows[error.args[0]]), error.args[1]) from None
         limit = None
         if self.calibrate:
-            limit = self._cost_limit(evidence, images, shapes, kin.take(rows).folds(FOLDS))
+            limit = self._cost_limit(evidence, images, shapes, kin.take(rows).folds(3))
         self.evidence_, self.parts_, self.cost_limit_ = evidence, evidence.parts_[0], limit
         return self
 
@@ -175,7 +176,7 @@ class ActiveShapeModel(BaseEstimator):
         if not len(costs):  # its own images fit better than new ones will: this errs towards doubt
             found, costs, *_ = _located(evidence, images[:ENOUGH_HELD_OUT])
             errors = _errors(found, shapes[:ENOUGH_HELD_OUT])
-        good, poor = costs[errors <= LOST / 2], costs[errors > LOST / 2]
+        good, poor = costs[errors <= ASTRAY], costs[errors > ASTRAY]
         limit = cost_limit(good, np.fromiter(_costs_of_nothing(evidence, images), float))
         if len(poor):  # such fits cost little more than good ones, and most must be caught
             limit = min(limit, np.quantile(poor, 0.25))
@@ -197,8 +198,8 @@ def _errors(found: np.ndarray, truth: np.ndarray) -> np.ndarray:
 def _without_crowds(copies: np.ndarray) -> np.ndarray:
     """The rows to learn from, so that hundreds of frames of one pose do not outvote the rest."""
     sets = [np.flatnonzero(copies == number) for number in np.unique(copies)]
-    most = -(-ENOUGH // len(sets))
-    return np.sort(np.concatenate([rows[:: -(-len(rows) // most)] for rows in sets]))
+    most = ceil(ENOUGH_IMAGES / len(sets))
+    return np.sort(np.concatenate([rows[:: ceil(len(rows) / most)] for rows in sets]))
 
 
 def _costs_of_nothing(evidence: Evidence, images: Images) -> Iterator[float]:

@@ -9,11 +9,12 @@ from numpy.typing import ArrayLike
 from ..shapes.kinship import Kinship
 from .doubt import cost_limit
 
-FEW = 30  # held-out fits: with fewer, one mistake sways the temperature, so `guess` steadies it
-NEARER = 0.85  # the limit, since a fold learns from fewer examples: tuned on rice and other seeds
+# Checked on validation draws of seeds, leaves, characters and faces, with 1 to 14 examples a class.
+TRUSTED = 30  # held-out fits: with fewer, one mistake sways the temperature, so `guess` steadies it
+NEARER = 0.85  # the limit, since a fold learns from fewer examples than the whole model
 GROSS = 5  # times the usual excess of a poor fit: such an example, say a touching pair, is a slip
-TAILS = (1e9, 4.0, 1.5)  # tried; the first is no tail at all
 LEAD_SHARES = (0.001, 0.15)  # bounds on a guessed temperature: wrong fits may agree by chance
+STRANGE_SHARE = 0.25  # of the runners-up that a guessed limit rejects; 2% of true objects go too
 
 
 class Answers(NamedTuple):
@@ -31,14 +32,14 @@ class Calibration(NamedTuple):
 
     `reserve` is the probability kept for surprises, such as a fit that fails or is never tried.
     Held-out fits cost about `usual`, and one that costs over `limit` is doubtful. With a
-    small `tail`, wide gaps count for less, as in Student's t: a wrong fit may win by far.
+    small `tail`, as some saved models have, wide gaps count for less, as in Student's t.
     """
 
     temperature: float
     reserve: float
     usual: float = 0.0
     limit: float | None = None
-    tail: float = TAILS[0]
+    tail: float = 1e9
 
     def probabilities(self, costs: np.ndarray) -> np.ndarray:
         """Probabilities (n_images, n_classes), in the order of the costs, which may be infinite."""
@@ -81,35 +82,36 @@ def learn_calibration(
     Where they are few, the training images' `own_costs` and `labels` have a say too.
     """
     count = sum(map(len, truth))
-    if count >= FEW:
-        return calibrate(np.concatenate(costs), np.concatenate(truth), tailed=True)
-    guessed = guess(own_costs(), labels)
     if count < 2:
-        return guessed
-    found, trust = calibrate(np.concatenate(costs), np.concatenate(truth)), count / FEW
+        return guess(own_costs(), labels)
+    found = calibrate(np.concatenate(costs), np.concatenate(truth))
+    if count >= TRUSTED:
+        return found
+    guessed, trust = guess(own_costs(), labels), count / TRUSTED
     return found._replace(temperature=found.temperature**trust * guessed.temperature ** (1 - trust))
 
 
-def calibrate(costs: np.ndarray, truth: np.ndarray, tailed: bool = False) -> Calibration:
+def calibrate(costs: np.ndarray, truth: np.ndarray) -> Calibration:
     """The calibration under which the true classes (n,) are likeliest, given costs (n, n_classes).
 
     The closest correct call counts once more, as a mistake. Otherwise a few fits that all happen
-    to be right would ask for certainty. `tailed` lets many fits choose a tail as well.
+    to be right would ask for certainty.
     """
     untried = np.isinf(costs[np.arange(len(truth)), truth]).sum()
-    plain = Calibration(1.0, float((untried + 1) / (len(truth) + 2)), *_usual_and_limit(costs))
+    reserve = (untried + 1) / (len(truth) + 2)  # Laplace's rule of succession
+    plain = Calibration(1.0, float(reserve), *_usual_and_limit(costs))
     order = costs.argsort(axis=1, kind="stable")
     margins = np.diff(np.take_along_axis(costs, order[:, :2], axis=1))[:, 0]
     decided = np.isfinite(margins) & (margins > 0)
     if not decided.any():
         return plain
     closest = np.where(decided & (order[:, 0] == truth), margins, np.inf).argmin()
-    costs, truth = np.vstack([costs, costs[closest]]), np.append(truth, order[closest, 1])
+    costs = np.vstack([costs, costs[closest]])
+    truth = np.append(truth, order[closest, 1])
     temperatures = np.median(margins[decided]) * np.geomspace(1e-3, 1e2, 61)
-    rows, tails = np.arange(len(truth)), TAILS if tailed else TAILS[:1]
     return max(
-        (plain._replace(temperature=t, tail=tail) for tail in tails for t in temperatures.tolist()),
-        key=lambda tried: np.log(tried.probabilities(costs)[rows, truth]).sum(),
+        (plain._replace(temperature=temperature) for temperature in temperatures.tolist()),
+        key=lambda tried: np.log(tried.probabilities(costs)[np.arange(len(truth)), truth]).sum(),
     )
 
 
@@ -119,7 +121,7 @@ def _usual_and_limit(costs: np.ndarray) -> tuple[float, float]:
     usual = np.median(best)
     best = best[best <= usual + GROSS * (np.quantile(best, 0.85) - usual)]
     limit = usual + NEARER * (cost_limit(best) - usual)
-    if len(best) >= FEW / 2:  # some costs level off, so the limit must stay below a hopeless fit's
+    if len(best) >= TRUSTED / 2:  # some costs level off, so stay below a hopeless fit's
         hopeless = np.median(costs.max(axis=1, where=np.isfinite(costs), initial=usual))
         limit = min(limit, max(best.max(), usual + (hopeless - usual) * 2 / 3))
     return float(usual), float(limit)
@@ -131,18 +133,17 @@ def guess(costs: np.ndarray, truth: np.ndarray) -> Calibration:
     An image fits its own model far better than a new one will, so the winner's lead can be much
     too wide a scale. The gap between two wrong fits has no such bias.
     """
-    cautious, ranked = calibrate(costs, truth), np.sort(costs)[:, :3]
-    wrong = ranked[:, 1]  # a new image is strange if it fits worse than wrong classes do
-    cautious = cautious._replace(limit=cost_limit(wrong) if np.isfinite(wrong).any() else None)
+    ranked = np.sort(costs)[:, :3]
+    runners_up = ranked[np.isfinite(ranked[:, 1]), 1]  # they fit as a stranger's best class would
+    limit = float(np.quantile(runners_up, 1 - STRANGE_SHARE)) if len(runners_up) else None
+    cautious = calibrate(costs, truth)._replace(limit=limit)
     ranked = ranked[np.isfinite(ranked).all(axis=1)]
     if len(ranked) < 2 or not (lead := np.median(ranked[:, 1] - ranked[:, 0])):
         return cautious
     # Of two classes only one is wrong, so its fits to different images are compared.
     gaps = np.abs(np.diff(ranked[:, 1:] if costs.shape[1] > 2 else ranked[:, 1]))
     least, most = lead * np.array(LEAD_SHARES)
-    if (costs.argmin(axis=1) != truth).any():  # mistakes show the scale better than any lead
-        most = cautious.temperature
-    return cautious._replace(temperature=float(np.clip(1.5 * gaps.mean(), least, most)))
+    return cautious._replace(temperature=float(np.clip(gaps.mean(), least, most)))
 
 
 def held_out(

@@ -1,7 +1,7 @@
 """Classification by fit: one active shape model per class, and the best fit wins."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from copy import copy
 from typing import Any, NamedTuple, Self
 
@@ -15,7 +15,7 @@ from ..shapes.fitting import all_or_nothing
 from ..shapes.parts import Part, Parts
 from .asm import check_landmarks
 from .calibration import Answers, Calibration, held_out, learn_calibration
-from .evidence import Evidence, Scenes
+from .evidence import Evidence
 from .finding import Found, Reader
 from .fits import Fit
 from .images import BadImage, Batching, Images, by_position, check_images
@@ -23,7 +23,7 @@ from .kinship import image_kinship
 from .objects import ObjectEvidence
 from .search import search, watch
 
-ENOUGH = 200  # held-out fits: more hardly move the calibration, and each fold costs a training
+MOST_HELD_OUT = 200  # fits: more hardly move the calibration, and each fold costs a training
 
 
 class Examples(NamedTuple):
@@ -31,8 +31,8 @@ class Examples(NamedTuple):
 
     images: Images
     labels: np.ndarray
-    shapes: np.ndarray | None
-    parts: Parts | None
+    shapes: np.ndarray | None = None
+    parts: Parts | None = None
 
     def take(self, rows: np.ndarray) -> "Examples":
         """Some of the examples."""
@@ -53,12 +53,8 @@ class CostClassifier(ClassifierMixin, BaseEstimator, ABC):
         """Learn all that `_costs` needs."""
 
     @abstractmethod
-    def _costs(self, images: Images) -> np.ndarray:
-        """The costs (n_images, n_classes) of one batch."""
-
-    def _costs_and_flaws(self, images: Images) -> tuple[np.ndarray, np.ndarray]:
-        """`_costs`, and which images (n_images,) do not show exactly one whole object."""
-        return self._costs(images), np.zeros(len(images), bool)
+    def _costs(self, images: Images) -> tuple[np.ndarray, np.ndarray]:
+        """One batch's costs (n, n_classes), and which images do not show one whole object."""
 
     @property
     def _batching(self) -> Batching:
@@ -92,10 +88,9 @@ class CostClassifier(ClassifierMixin, BaseEstimator, ABC):
         classes, codes = _check_labels(labels, len(images))
         if groups is not None and np.shape(groups) != codes.shape:
             raise ValueError(f"{len(images)} images need as many groups, not {np.shape(groups)}.")
-        landmarks = (
-            (None, None) if shapes is None else check_landmarks(images, by_position(shapes), parts)
-        )
-        examples = Examples(images, codes, *landmarks)
+        examples = Examples(images, codes)
+        if shapes is not None:
+            examples = Examples(images, codes, *check_landmarks(images, by_position(shapes), parts))
         self._learn(examples)
         self.classes_ = classes
         self.calibration_ = self._calibrated(examples, groups) if self.calibrate else None
@@ -104,7 +99,8 @@ class CostClassifier(ClassifierMixin, BaseEstimator, ABC):
     def costs(self, images: Images) -> np.ndarray:
         """Each class's cost (n_images, n_classes); infinite for a class not worth fitting."""
         check_is_fitted(self, "classes_")
-        return self._in_batches(self._costs, images)
+        batches = self._batching.map(self._costs, images, self.n_jobs)
+        return np.concatenate([costs for costs, _ in batches])
 
     def predict(self, images: Images) -> np.ndarray:
         """The class that fits each image best."""
@@ -144,20 +140,18 @@ class CostClassifier(ClassifierMixin, BaseEstimator, ABC):
         if np.isfinite(costs[order[:top]]).all():  # otherwise only fits can rank the rest
             order = order[:top]
         answer, *others = zip(self.classes_[order].tolist(), self._fits(image, order), strict=True)
-        return dict([answer, *sorted(others, key=lambda pair: pair[1].cost)][:top])
-
-    def _in_batches(self, costs: Callable[[Images], np.ndarray], images: Images) -> np.ndarray:
-        return self._batching.rows(costs, images, self.n_jobs)
+        others.sort(key=lambda pair: pair[1].cost)
+        return dict([answer, *others][:top])
 
     def _costs_of_any(self, images: Images) -> tuple[np.ndarray, np.ndarray]:
-        """`_costs_and_flaws`, where a blank costs infinitely much for every class."""
+        """`_costs`, where a blank costs infinitely much for every class."""
         costs = np.full((len(images), len(self.classes_)), np.inf)
         flawed = np.ones(len(images), bool)
         waiting = [range(len(images))]
         while waiting:
             rows = waiting.pop()
             try:
-                costs[rows], flawed[rows] = self._costs_and_flaws(images[rows.start : rows.stop])
+                costs[rows], flawed[rows] = self._costs(images[rows.start : rows.stop])
             except BadImage as error:
                 place, cause = error.args
                 if not cause.startswith("is blank"):
@@ -179,7 +173,7 @@ class CostClassifier(ClassifierMixin, BaseEstimator, ABC):
         kinship = image_kinship(examples.images, examples.shapes)
         for train, test in held_out(kinship, examples.labels, groups):
             test = np.intersect1d(test, kinship.distinct)  # a copy is no further evidence
-            if not len(test) or sum(map(len, truth)) >= ENOUGH:
+            if not len(test) or sum(map(len, truth)) >= MOST_HELD_OUT:
                 continue
             try:
                 costs.append(self._held_out_costs(examples, train, test))
@@ -247,13 +241,19 @@ class FitClassifier(CostClassifier):
             raise ValueError(f"model must be a shape model or None, not {self.model!r}.")
         self.evidence_ = clone(self.evidence).fit(*examples, self.model)
 
-    def _costs(self, images: Images) -> np.ndarray:
-        return _class_costs(self.evidence_, self.evidence_.prepare(images), len(images))
-
-    def _costs_and_flaws(self, images: Images) -> tuple[np.ndarray, np.ndarray]:
-        evidence, scenes = self.evidence_, self.evidence_.prepare(images)
+    def _costs(self, images: Images) -> tuple[np.ndarray, np.ndarray]:
+        evidence = self.evidence_
+        scenes = evidence.prepare(images)
+        costs = np.full((len(images), len(evidence.models_)), np.inf)
+        wanted = evidence.shortlist(scenes)
+        if wanted is None:
+            wanted = np.ones(costs.shape, bool)
+        for label in np.flatnonzero(wanted.any(axis=0)).tolist():
+            which = np.flatnonzero(wanted[:, label])
+            starts = evidence.starts(scenes, label, which)
+            costs[which, label] = search(evidence, scenes, starts).costs
         flawed = isinstance(evidence, ObjectEvidence) and evidence.flawed(scenes)
-        return _class_costs(evidence, scenes, len(images)), np.broadcast_to(flawed, len(images))
+        return costs, np.broadcast_to(flawed, len(images))
 
     @property
     def _batching(self) -> Batching:
@@ -270,16 +270,6 @@ class FitClassifier(CostClassifier):
         evidence, only = self.evidence_, np.arange(1)
         scenes = evidence.prepare([image])
         return [watch(evidence, scenes, evidence.starts(scenes, k, only)) for k in classes]
-
-
-def _class_costs(evidence: Evidence, scenes: Scenes, count: int) -> np.ndarray:
-    costs = np.full((count, len(evidence.models_)), np.inf)
-    wanted = evidence.shortlist(scenes)
-    for k in range(costs.shape[1]):
-        which = np.arange(count) if wanted is None else np.flatnonzero(wanted[:, k])
-        if len(which):
-            costs[which, k] = search(evidence, scenes, evidence.starts(scenes, k, which)).costs
-    return costs
 
 
 def _check_labels(labels: ArrayLike, n_images: int) -> tuple[np.ndarray, np.ndarray]:

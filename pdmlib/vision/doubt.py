@@ -3,7 +3,7 @@
 import numpy as np
 
 FALSE_ALARMS = 0.02  # the share of good fits that the limit is meant to flag
-BETWEEN = 0.55, 0.7  # of the way to bad fits; tuned on wings, mice, hands and faces
+TOWARDS_BAD = 0.55, 0.7  # of the way to bad fits; tuned on wings, mice, hands and faces
 
 
 def cost_limit(good: np.ndarray, bad: np.ndarray | None = None) -> float:
@@ -25,5 +25,5 @@ def cost_limit(good: np.ndarray, bad: np.ndarray | None = None) -> float:
         widening = stdtrit(len(good) - 1, 1 - FALSE_ALARMS) * np.sqrt(1 + 1 / len(good))
         limit = max(usual + widening * spread, np.quantile(good, 1 - FALSE_ALARMS))
     if bad is not None and len(bad) and (gap := np.median(bad) - usual) > 0:
-        limit = np.clip(limit, usual + BETWEEN[0] * gap, usual + BETWEEN[1] * gap)
+        limit = np.clip(limit, usual + TOWARDS_BAD[0] * gap, usual + TOWARDS_BAD[1] * gap)
     return float(limit)

@@ -15,10 +15,9 @@ from .profiles.locating import complete, train_locator
 from .sites import radius
 
 # Tuned by cross-validation in ORL's training images.
-SITE_PITCH = 0.25  # radii between patches
-CELL = 0.11  # radii between the cells of a patch
-SIDE = 4  # cells
-RIDGE = 0.3  # a few images of each class say little about 128 features
+PATCH_PITCH = 0.25  # radii between patches
+PATCH_CELL = 0.11  # radii between the cells of a patch
+PATCH_CELLS = 4  # along its side
 
 
 class GenericModelClassifier(CostClassifier):
@@ -52,18 +51,20 @@ class GenericModelClassifier(CostClassifier):
         images, labels, shapes, parts = examples
         shapes = complete(shapes, "GenericModelClassifier")
         self.locator_ = train_locator(self.locator, images, shapes, parts)
-        self.lattice_, self.cell_, self.side_ = lattice(shapes, SITE_PITCH), CELL, SIDE
-        self.likeness_ = learn_likeness(self._read_all(images), labels, RIDGE)
+        self.lattice_ = lattice(shapes, PATCH_PITCH)
+        self.cell_, self.side_ = PATCH_CELL, PATCH_CELLS
+        self.likeness_ = learn_likeness(self._read_all(images), labels)
 
-    def _costs(self, images: Images) -> np.ndarray:
-        return self.likeness_.costs(self._read(images)).sum(axis=0, dtype=float)
+    def _costs(self, images: Images) -> tuple[np.ndarray, np.ndarray]:
+        costs = self.likeness_.costs(self._read(images)).sum(axis=0, dtype=float)
+        return costs, np.zeros(len(images), bool)
 
     def _held_out_costs(
         self, examples: Examples, train: np.ndarray, test: np.ndarray
     ) -> np.ndarray:
         # The locator knows no labels, so it is kept.
         patches = self._read_all(examples.images)
-        likeness = learn_likeness(patches[train], examples.labels[train], RIDGE)
+        likeness = learn_likeness(patches[train], examples.labels[train])
         return likeness.costs(patches[test]).sum(axis=0, dtype=float)
 
     def _fits(self, image: np.ndarray, classes: np.ndarray) -> list[Fit]:
@@ -73,7 +74,7 @@ class GenericModelClassifier(CostClassifier):
         return [replace(fit, terms={n: float(t[k]) for n, t in terms.items()}) for k in classes]
 
     def _read_all(self, images: Images) -> np.ndarray:
-        return self._in_batches(self._read, images)
+        return np.concatenate(self._batching.map(self._read, images, self.n_jobs))
 
     def _read(self, images: Images) -> np.ndarray:
         """Locate each object, and give its patches (B, n_sites, D), each of length 1.

@@ -13,7 +13,7 @@ Images = Sequence[np.ndarray] | np.ndarray
 T = TypeVar("T")
 
 BATCH = 1024  # images in hand at once: enough to hide Python's overhead
-LUMA = np.array([0.2125, 0.7154, 0.0721], dtype=np.float32)
+LUMA = np.array([0.2125, 0.7154, 0.0721], dtype=np.float32)  # as in scikit-image
 
 
 class BadImage(ValueError):
@@ -47,9 +47,7 @@ def check_image(image: Any) -> np.ndarray:
     array = np.asarray(image)
     if array.dtype.kind not in "buif":
         raise ValueError("is not an array of numbers; read files with skimage.io.imread")
-    if array.ndim == 3 and len(array) == 1:  # a GIF's only frame
-        array = array[0]
-    if array.ndim == 4 and len(array) == 1:
+    if array.ndim in (3, 4) and len(array) == 1:  # a GIF's only frame
         array = array[0]
     if array.ndim not in (2, 3) or min(array.shape[:2]) < 2 or array.shape[2:] > (4,):
         raise ValueError(f"has the array shape {array.shape}, not (height, width[, channels])")
@@ -132,12 +130,6 @@ class Batching(NamedTuple):
         most = min(BATCH, math.ceil(len(images) / effective_n_jobs(n_jobs)))
         jobs = (delayed(_from)(function, *batch) for batch in self._batches(images, most))
         return Parallel(n_jobs, prefer="threads" if self.threads else None, max_nbytes=None)(jobs)
-
-    def rows(
-        self, function: Callable[[Images], np.ndarray], images: Any, n_jobs: int | None
-    ) -> np.ndarray:
-        """`map`, for a function that gives one row for each image."""
-        return np.concatenate(self.map(function, images, n_jobs))
 
     def _batches(self, images: Images, most: int) -> Iterator[tuple[int, Images]]:
         first, pixels = 0, 0

@@ -60,6 +60,13 @@ def test_one_image_of_each_of_a_few_classes_is_not_too_cautious(names):
     assert confidence == pytest.approx(classifier.score(test.images, test.labels), abs=0.15)
 
 
+def test_one_image_of_each_class_is_enough_to_doubt_some_strangers():
+    known = TRAIN[::8][TRAIN.labels[::8] != "lentil"]
+    doubtful = FitClassifier(Outline()).fit(known.images, known.labels).doubtful(TEST.images)
+    assert doubtful[TEST.labels == "lentil"].mean() > 0.5
+    assert doubtful[TEST.labels != "lentil"].mean() < 0.05
+
+
 def test_folds_never_hold_out_a_whole_class():
     labels = np.repeat([0, 1, 2], [1, 2, 7])
     tested = []
@@ -77,7 +84,7 @@ def test_confidence_matches_accuracy(n_train):
     assert_allclose(shares.sum(axis=1), 1)
     assert_array_equal(classifier.classes_[shares.argmax(axis=1)], predicted)
     accuracy = np.mean(predicted == TEST.labels)
-    assert accuracy - 0.15 < shares.max(axis=1).mean() < accuracy + (0.05 if n_train > 2 else 0.15)
+    assert accuracy - 0.12 < shares.max(axis=1).mean() < accuracy + (0.05 if n_train > 2 else 0.15)
 
 
 def test_calibration_is_on_held_out_fits():

@@ -76,10 +76,10 @@ def test_distances_are_mahalanobis_distances_at_each_offset():
     rng = np.random.default_rng(0)
     slopes, means = rng.normal(size=(2, 3, 7)).astype("f"), rng.normal(size=(3, 5)).astype("f")
     covariance = np.array([np.cov(rng.normal(size=(5, 20))) for _ in range(3)])
-    found = distances(slopes, means, whitening(covariance, 0))
+    found = distances(slopes, means, whitening(covariance, 0), 0.1)
     assert found.shape == (2, 3, 3)
     for b, p, k in np.ndindex(found.shape):
-        seen, precision = profiles(slopes[b, p, k : k + 5]), np.linalg.inv(covariance[p])
+        seen, precision = profiles(slopes[b, p, k : k + 5], 0.1), np.linalg.inv(covariance[p])
         assert found[b, p, k] == pytest.approx(mahalanobis(seen, means[p], precision) ** 2, 1e-4)
 
 
@@ -117,7 +117,7 @@ def test_sites_follow_nearby_landmarks_only(train):
 def test_covered_sites_count_less_and_favour_nobody():
     rng = np.random.default_rng(0)
     people, labels = rng.normal(size=(8, 10, 30)), np.arange(40) % 8
-    likeness = learn_likeness(people[labels] + 0.2 * rng.normal(size=(40, 10, 30)), labels, 1)
+    likeness = learn_likeness(people[labels] + 0.2 * rng.normal(size=(40, 10, 30)), labels)
     people[:, :4] = 20 * rng.normal(size=30)
     shares = likeness.costs(people)
     assert shares[:4].sum(axis=0).max() < 0.01

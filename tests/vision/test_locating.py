@@ -166,7 +166,7 @@ def test_large_images_go_in_small_batches():
     def sizes(batch):
         return np.full(len(batch), len(batch))
 
-    assert set(Batching(pixels=400).rows(sizes, [np.zeros((10, 10))] * 12, None)) == {4}
+    assert set(np.ravel(Batching(pixels=400).map(sizes, [np.zeros((10, 10))] * 12, None))) == {4}
 
 
 def test_saved_model_gives_the_same_answer(asm, pond, tmp_path):

@@ -158,7 +158,9 @@ FORMAT_1 = {
 }
 
 
-FORMAT_2: dict[str, Old] = {}
+FORMAT_2 = {
+    "profiles-settings": Old("profiles-settings", added={"faint": 0.1}),
+}
 
 TABLES = {1: FORMAT_1, 2: FORMAT_2}
 

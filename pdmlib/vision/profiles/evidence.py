@@ -24,10 +24,9 @@ from .likeness import Lattice, Likeness, lattice, learn_likeness, part_members, 
 from .locating import complete, train_locator
 
 # Tuned by cross-validation in ORL's training images, as are the settings.
-MAX_LEVELS = 4  # a coarser profile is longer than the object
-MODES = 0.99  # of a pooled model's variance: a stiffer model misplaces the true class too
-SITE_PITCH = 0.2  # radii between the stars that "likeness" compares
-STAR_RIDGE = 0.3  # a star has three times the features of a profile, from no more images
+MOST_LEVELS = 4  # a coarser profile is longer than the object
+POOLED_VARIANCE = 0.99  # that a model keeps: a stiffer one misplaces the true class too
+STAR_PITCH = 0.2  # radii between the stars that "likeness" compares
 
 CHOICES = {"start": ("located", "mean"), "measure": ("likeness", "capped", "parts", "mean")}
 
@@ -43,6 +42,7 @@ class Settings(NamedTuple):
     rays: int = 3  # profiles in a star
     ray_spacing: float = 0.04  # radii between their samples
     shortlist: int = 5  # classes fitted, of those most alike at the start
+    faint: float = 0.1  # profiles weaker than this share of the average are not stretched further
 
 
 class Scene(NamedTuple):
@@ -126,12 +126,13 @@ class Profiles(Evidence):
         else:  # enough levels for the coarsest to reach a typical training shape
             reach = self.settings_.spacing * self.settings_.reach * radius(self.usual_)
             miss = np.abs(placed - self.usual_).mean() / reach
-            self.n_levels_ = min(1 + int(np.ceil(np.log2(max(miss, 1)))), MAX_LEVELS)
+            self.n_levels_ = min(1 + int(np.ceil(np.log2(max(miss, 1)))), MOST_LEVELS)
 
         scenes, everyone = self.prepare(images), np.arange(len(labels))
         self.means_, self.whiten_ = [], []
         for level in range(self.n_levels_):
-            seen = profiles(self._across(scenes, everyone, given, level, 0)[0]).swapaxes(0, 1)
+            slopes, _ = self._across(scenes, everyone, given, level, 0)
+            seen = profiles(slopes, self.settings_.faint).swapaxes(0, 1)
             means, pooled = pooled_moments(seen, labels)
             own = (pooled_moments(seen[:, rows], 0 * rows)[1] for rows in members)
             self.means_.append(means.swapaxes(0, 1).copy())
@@ -143,9 +144,9 @@ class Profiles(Evidence):
             ends = np.empty_like(shapes)
             for k, rows in enumerate(members):
                 ends[rows] = search(self, scenes, self.starts(scenes, k, rows)).shape
-            self.lattice_ = lattice(shapes, SITE_PITCH)
+            self.lattice_ = lattice(shapes, STAR_PITCH)
             stars = self._stars(scenes, everyone, as_complex(ends))
-            self.likeness_ = learn_likeness(stars, labels, STAR_RIDGE)
+            self.likeness_ = learn_likeness(stars, labels)
         return self
 
     def refit(
@@ -245,13 +246,16 @@ class Profiles(Evidence):
         self, aligned: np.ndarray, labels: np.ndarray, model: ShapeModel | None
     ) -> list[ShapeModel]:
         if model is not None or not self.pooled or not labels.any():
-            model = LinearPDM(MODES if self.pooled else 0.95) if model is None else model
+            model = LinearPDM(POOLED_VARIANCE if self.pooled else 0.95) if model is None else model
             return [clone(model).fit(aligned[labels == k]) for k in range(labels.max() + 1)]
         rows = aligned.reshape(len(aligned), -1)
         means, within = pooled_moments(rows, labels)
         # A few images do not show all that a class can do, so it borrows what any shape does.
         covariance = within + np.cov(rows.T)
-        return [LinearPDM.from_moments(mean.reshape(-1, 2), covariance, MODES) for mean in means]
+        return [
+            LinearPDM.from_moments(mean.reshape(-1, 2), covariance, POOLED_VARIANCE)
+            for mean in means
+        ]
 
     def _scene(self, image: np.ndarray, start: np.ndarray) -> Scene:
         return Scene(layers(image, self.settings_.spacing * radius(start), self.n_levels_), start)
@@ -269,7 +273,8 @@ class Profiles(Evidence):
     ) -> tuple[np.ndarray, np.ndarray]:
         slopes, steps = self._across(scenes, fits.scene, as_complex(fits.shape), level, reach)
         whiten = self.whiten_[level][0 if self.pooled else fits.label]
-        return distances(slopes, self.means_[level][fits.label], whiten), steps
+        means = self.means_[level][fits.label]
+        return distances(slopes, means, whiten, self.settings_.faint), steps
 
     def _stars(self, scenes: list[Scene], which: Iterable[int], shapes: np.ndarray) -> np.ndarray:
         """At each site, profiles that cross in several directions: (B, n_sites, rays * length)."""
@@ -279,7 +284,7 @@ class Profiles(Evidence):
         directions = np.exp(1j * np.pi * np.arange(rays) / rays)
         steps = np.kron(axes, self.settings_.ray_spacing * directions)
         slopes = _read(scenes, which, 0, sites.repeat(rays, axis=1), steps, self.length)
-        return profiles(slopes.reshape(*sites.shape, -1))
+        return profiles(slopes.reshape(*sites.shape, -1), self.settings_.faint)
 
 
 def _read(

@@ -8,8 +8,6 @@ from ...compiling import njit
 from ..images import grey, shrunk
 from ..pixels import bilinear
 
-FAINT = 0.1  # profiles weaker than this share of the object's average are not stretched further
-
 
 class Layer(NamedTuple):
     """An image, smoothed for one spacing of samples."""
@@ -38,13 +36,15 @@ def layers(image: np.ndarray, spacing: float, n_levels: int) -> list[Layer]:
     return made
 
 
-def profiles(slopes: np.ndarray) -> np.ndarray:
+def profiles(slopes: np.ndarray, faint: float) -> np.ndarray:
     """Normalise each run of derivatives (..., L), so that the light on it does not matter."""
-    return slopes / (np.abs(slopes).mean(axis=-1, keepdims=True) + np.float32(FAINT))
+    return slopes / (np.abs(slopes).mean(axis=-1, keepdims=True) + np.float32(faint))
 
 
 @njit(cache=True, fastmath=True, nogil=True, error_model="numpy")
-def distances(slopes: np.ndarray, means: np.ndarray, whiten: np.ndarray) -> np.ndarray:
+def distances(
+    slopes: np.ndarray, means: np.ndarray, whiten: np.ndarray, faint: float
+) -> np.ndarray:
     """Slide each point's model along its derivatives (B, n, L + extra): equation 5 of the paper.
 
     The models are `means` (n, L) and upper triangular `whiten` (n, L, L), of `profiles`.
@@ -57,7 +57,7 @@ def distances(slopes: np.ndarray, means: np.ndarray, whiten: np.ndarray) -> np.n
     for b in range(len(slopes)):
         lines = slopes[b].T.copy()
         for offset in range(found.shape[1]):
-            size[:] = FAINT
+            size[:] = faint
             for i in range(length):
                 for p in range(n):
                     size[p] += abs(lines[offset + i, p]) * np.float32(1 / length)

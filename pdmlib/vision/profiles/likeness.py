@@ -16,8 +16,11 @@ from ..bending import warp_weights
 from ..pooling import pooled_moments, whitening
 from ..sites import normalised
 
-RIM = 0.35  # radii by which the lattice reaches beyond the landmarks
-WARP_WIDTH, WARP_SLACK = 0.5, 0.1  # see `warp_weights`; in radii
+# Tuned by cross-validation in ORL's training images.
+OVERHANG = 0.35  # radii of lattice beyond the landmarks, which may be few or lie in a line
+WARP_WIDTH = 0.5  # radii; see `warp_weights`
+WARP_SLACK = 0.1
+LIKENESS_RIDGE = 0.3  # a few images of each class say little about a hundred features
 
 
 class Lattice(NamedTuple):
@@ -36,11 +39,12 @@ class Lattice(NamedTuple):
 def lattice(shapes: np.ndarray, pitch: float) -> Lattice:
     """Sites `pitch` radii apart, over the convex hull of the mean of shapes (N, n, 2)."""
     mean = normalised(as_complex(align(shapes).mean(axis=0)))
-    half = int((np.abs(mean).max() + RIM) / pitch)
+    half = int((np.abs(mean).max() + OVERHANG) / pitch)
     steps = pitch * np.arange(-half, half + 1)
     grid = (steps + 1j * steps[:, None]).ravel()
     compass = np.exp(1j * np.radians(np.arange(0, 360, 10)))
-    sites = grid[(np.outer(grid, compass).real <= np.outer(mean, compass).real.max(0) + RIM).all(1)]
+    extents = np.outer(mean, compass).real.max(axis=0) + OVERHANG
+    sites = grid[(np.outer(grid, compass).real <= extents).all(axis=1)]
 
     def posed(points: np.ndarray) -> np.ndarray:
         return (1 + np.outer(mean.conj(), points)) / len(mean)
@@ -71,11 +75,11 @@ class Likeness(NamedTuple):
         return (1 - np.maximum(cosines, 0) ** 2) * (trust / trust.sum(axis=0))[..., None]
 
 
-def learn_likeness(features: np.ndarray, labels: np.ndarray, ridge: float) -> Likeness:
+def learn_likeness(features: np.ndarray, labels: np.ndarray) -> Likeness:
     """Learn from features (N, P, D) and their labels (N,), which run from 0."""
     by_site = features.swapaxes(0, 1)
     means, covariance = pooled_moments(by_site, labels)
-    average, whiten = means.mean(axis=1, keepdims=True), whitening(covariance, ridge)
+    average, whiten = means.mean(axis=1, keepdims=True), whitening(covariance, LIKENESS_RIDGE)
     usual = np.square((by_site - average) @ whiten).mean(axis=(1, 2), keepdims=True)
     whiten /= np.sqrt(usual + 1e-12)  # so that no site is stranger than another in training
     classes = (means - average) @ whiten
