@@ -11,7 +11,7 @@ from .fits import Fit
 from .gradients import PITCH, describe, pyramids
 from .images import Images, grey
 from .profiles.likeness import Lattice, Likeness, lattice, learn_likeness, terms_by_part
-from .profiles.locating import complete, train_locator
+from .profiles.locator import complete, train_locator
 from .sites import radius
 
 # Tuned by cross-validation in ORL's training images.

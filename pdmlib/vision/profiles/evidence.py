@@ -21,7 +21,7 @@ from ..search import search
 from ..sites import laid_on, normalised, radius
 from .grey_levels import Layer, distances, layers, lowest, profiles
 from .likeness import Lattice, Likeness, lattice, learn_likeness, part_members, terms_by_part
-from .locating import complete, train_locator
+from .locator import complete, train_locator
 
 # Tuned by cross-validation in ORL's training images, as are the settings.
 MOST_LEVELS = 4  # a coarser profile is longer than the object
@@ -111,42 +111,16 @@ class Profiles(Evidence):
         """Learn each class's shape and profiles from landmarks (n_images, n_landmarks, 2)."""
         shapes = complete(shapes, "Profiles")
         self._check(labels, own_models=model is not None)
-        members = [np.flatnonzero(labels == k) for k in range(labels.max() + 1)]
-        self.parts_ = [as_parts(parts, shapes)] * len(members)
+        self.settings_ = Settings()
+        self.parts_ = [as_parts(parts, shapes)] * (labels.max() + 1)
         aligned = align(shapes)
         self.models_ = self._shape_models(aligned, labels, model)
-        given, (centres, sides) = as_complex(shapes), _frames(images)
-        placed = (given - centres) / sides
-        mean = normalised(as_complex(aligned.mean(axis=0)))
-        self.usual_ = placed.mean() + radius(placed).mean() * mean
-        self.settings_, self.n_levels_ = Settings(), 1
-        self.locator_ = self.lattice_ = self.likeness_ = None
-        if self.start == "located":
-            self.locator_ = train_locator(self.locator, images, shapes, parts)
-        else:  # enough levels for the coarsest to reach a typical training shape
-            reach = self.settings_.spacing * self.settings_.reach * radius(self.usual_)
-            miss = np.abs(placed - self.usual_).mean() / reach
-            self.n_levels_ = min(1 + int(np.ceil(np.log2(max(miss, 1)))), MOST_LEVELS)
-
-        scenes, everyone = self.prepare(images), np.arange(len(labels))
-        self.means_, self.whiten_ = [], []
-        for level in range(self.n_levels_):
-            slopes, _ = self._across(scenes, everyone, given, level, 0)
-            seen = profiles(slopes, self.settings_.faint).swapaxes(0, 1)
-            means, pooled = pooled_moments(seen, labels)
-            own = (pooled_moments(seen[:, rows], 0 * rows)[1] for rows in members)
-            self.means_.append(means.swapaxes(0, 1).copy())
-            self.whiten_.append(
-                whitening(np.array([pooled] if self.pooled else [*own]), self.ridge)
-            )
-
-        if self.measure == "likeness" and len(members) > 1:  # learned where the search ends up
-            ends = np.empty_like(shapes)
-            for k, rows in enumerate(members):
-                ends[rows] = search(self, scenes, self.starts(scenes, k, rows)).shape
-            self.lattice_ = lattice(shapes, STAR_PITCH)
-            stars = self._stars(scenes, everyone, as_complex(ends))
-            self.likeness_ = learn_likeness(stars, labels)
+        self._learn_start(images, shapes, aligned.mean(axis=0))
+        scenes = self.prepare(images)
+        self._learn_profiles(scenes, labels, as_complex(shapes))
+        self.lattice_ = self.likeness_ = None
+        if self.measure == "likeness" and labels.any():
+            self._learn_likeness(scenes, labels, shapes)
         return self
 
     def refit(
@@ -256,6 +230,42 @@ class Profiles(Evidence):
             LinearPDM.from_moments(mean.reshape(-1, 2), covariance, POOLED_VARIANCE)
             for mean in means
         ]
+
+    def _learn_start(self, images: Images, shapes: np.ndarray, mean: np.ndarray) -> None:
+        """A locator; or else enough levels for the coarsest to reach a typical training shape."""
+        centres, sides = _frames(images)
+        placed = (as_complex(shapes) - centres) / sides
+        self.usual_ = placed.mean() + radius(placed).mean() * normalised(as_complex(mean))
+        self.locator_, self.n_levels_ = None, 1
+        if self.start == "located":
+            self.locator_ = train_locator(self.locator, images, shapes, self.parts_[0])
+            return
+        reach = self.settings_.spacing * self.settings_.reach * radius(self.usual_)
+        miss = np.abs(placed - self.usual_).mean() / reach
+        self.n_levels_ = min(1 + int(np.ceil(np.log2(max(miss, 1)))), MOST_LEVELS)
+
+    def _learn_profiles(self, scenes: list[Scene], labels: np.ndarray, shapes: np.ndarray) -> None:
+        self.means_, self.whiten_ = [], []
+        for level in range(self.n_levels_):
+            slopes, _ = self._across(scenes, np.arange(len(scenes)), shapes, level, 0)
+            seen = profiles(slopes, self.settings_.faint).swapaxes(0, 1)
+            means, pooled = pooled_moments(seen, labels)
+            covariances = [pooled]
+            if not self.pooled:
+                classes = (labels == label for label in range(len(self.models_)))
+                covariances = [pooled_moments(seen[:, own], 0 * labels[own])[1] for own in classes]
+            self.means_.append(means.swapaxes(0, 1).copy())
+            self.whiten_.append(whitening(np.array(covariances), self.ridge))
+
+    def _learn_likeness(self, scenes: list[Scene], labels: np.ndarray, shapes: np.ndarray) -> None:
+        """Stars are learned where the search ends up, so that its habits cancel out."""
+        ends = np.empty_like(shapes)
+        for label in range(len(self.models_)):
+            rows = np.flatnonzero(labels == label)
+            ends[rows] = search(self, scenes, self.starts(scenes, label, rows)).shape
+        self.lattice_ = lattice(shapes, STAR_PITCH)
+        stars = self._stars(scenes, range(len(scenes)), as_complex(ends))
+        self.likeness_ = learn_likeness(stars, labels)
 
     def _scene(self, image: np.ndarray, start: np.ndarray) -> Scene:
         return Scene(layers(image, self.settings_.spacing * radius(start), self.n_levels_), start)
