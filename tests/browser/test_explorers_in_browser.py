@@ -32,6 +32,7 @@ EXPLORERS = {
     "sensitivity": "widgets.sensitivity(w.study, names=(w.label, 'training shapes'))",
     "repair": "widgets.repair(w.damaged, w.mended, names=[w.label] * 10)",
     "pull": "widgets.pull(w.linear, w.tadpoles.parts)",
+    "watches": "widgets.modes(w.watches)",
     "classifier": "widgets.classifier(w.classifier, w.digits, w.labels, draw=True)",
 }
 
@@ -53,6 +54,7 @@ def world():
         tadpoles=tadpoles,
         linear=pdmlib.LinearPDM(3, align=False).fit(tadpoles.shapes),
         network=pdmlib.MLPPDM(2, align=False).fit(tadpoles.shapes),
+        watches=pdmlib.LinearPDM(2, align=False).fit(datasets.make_watches().shapes),
         solid=pdmlib.LinearPDM(8, align=False).fit(
             1e-6 * (1000 + np.random.default_rng(0).normal(size=(40, 9, 3)))
         ),
@@ -213,6 +215,25 @@ def test_one_bank_of_sliders_moves_every_model_and_its_dot(place, world):
     explorer.get_by_role("slider", name="mode 1").press("End")
     assert_shows(stages(explorer).nth(1), at(world.network, 3, -0.5))
     expect(explorer).to_contain_text("end of mode 1")
+
+
+def test_the_linear_hand_stays_in_its_panel_with_both_sliders_at_their_ends(place):
+    explorer = find(place, "watches")
+    stage = stages(explorer)
+
+    def room():
+        """The least distance from the shape to a side of its panel, as a share of the panel."""
+        panel, shape = stage.bounding_box(), stage.locator(".pdm-landmarks").bounding_box()
+        before = np.array([shape[axis] - panel[axis] for axis in "xy"])
+        after = [panel[side] - shape[side] for side in ("width", "height")] - before
+        return min(*before, *after) / panel["width"]
+
+    for keys in ("End", "End"), ("End", "Home"), ("Home", "Home"), ("Home", "End"):
+        for slider, key in zip(explorer.get_by_role("slider").all(), keys, strict=True):
+            slider.press(key)
+        assert -0.03 < room() < 0.1  # the box of a path takes in its pen's corners
+    click(explorer, "Reset")
+    expect(stage.locator("svg")).to_have_attribute("viewBox", "0 0 1000 1000")
 
 
 def test_dragging_the_dot_moves_the_sliders_and_the_shape(place, world):

@@ -1,6 +1,6 @@
 // Sliders, buttons and choices. All are native elements, so keyboards and screen readers work.
 
-import { fixed, html } from "./dom.js";
+import { clamp, fixed, html } from "./dom.js";
 
 /** A labelled slider with its value beside it. `show` moves it without calling `onInput`. */
 export function slider({ label, note, low, high, step, digits = 0, unit = "" }, onInput) {
@@ -33,7 +33,7 @@ export function button(label, onclick) {
  * A button that plays an animation. On each press `begin()` gives a function of the seconds
  * since, which is called once a screen refresh until it returns false or the reader pauses.
  */
-export function player(begin, signal) {
+export function player(begin, state) {
   let request = null;
   const element = button("Play", () => (request === null ? play() : pause()));
   element.classList.add("pdm-play");
@@ -55,15 +55,21 @@ export function player(begin, signal) {
     element.textContent = "Play";
   }
 
-  signal.addEventListener("abort", pause);
-  return { element, pause };
+  /** A change that the reader makes stops the animation. */
+  function byHand(changes) {
+    pause();
+    state.set(changes);
+  }
+
+  state.signal.addEventListener("abort", pause);
+  return { element, byHand };
 }
 
 /** Motion to and fro between `low` and `high`, as a function of seconds, starting at `from`. */
 export function swing(from, low, high) {
   const period = 5; // seconds: slow enough to follow a shape, quick enough to see it all
   const [middle, reach] = [(low + high) / 2, (high - low) / 2];
-  const phase = Math.asin(Math.max(-1, Math.min(1, (from - middle) / reach))) || 0;
+  const phase = Math.asin(clamp((from - middle) / reach, -1, 1)) || 0;
   return (seconds) => middle + reach * Math.sin(phase + (2 * Math.PI * seconds) / period);
 }
 

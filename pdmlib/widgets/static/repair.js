@@ -1,7 +1,7 @@
 // A recording before and after its repair: scrub through it, or go from change to change.
 
 import { button, legendKey, player, slider, toolbar } from "./controls.js";
-import { html } from "./dom.js";
+import { clamp, html } from "./dom.js";
 import { Stage, card, deck } from "./stage.js";
 
 const ROWS_A_SECOND = 25;
@@ -25,11 +25,8 @@ export function repairView(state) {
       state.set({ row: rows[i] });
       return i < last;
     };
-  }, state.signal);
-  const show = (i) => {
-    play.pause();
-    if (i !== undefined) state.set({ row: rows[i] });
-  };
+  }, state);
+  const show = (i) => play.byHand({ row: rows[i] });
   const scrubber = slider({ label: "row", low: 0, high: last, step: 1 }, show);
   const skips = [
     button("Previous change", () => show(onsets.findLast((i) => i < here()) ?? onsets.at(-1))),
@@ -39,7 +36,7 @@ export function repairView(state) {
   const strip = new Stage({ box: [-0.5, last + 0.5, 1, 0], ratio: 40 }, "Where the changes are");
   strip.lines("marks", changes.map((i) => [[i, 0.2], [i, 0.8]]));
   strip.interact("The changes along the recording. Click to go there.", {
-    press: ([x]) => show(Math.min(Math.max(Math.round(x), 0), last)),
+    press: ([x]) => show(clamp(Math.round(x), 0, last)),
   });
   const [tracked, mended] = ["before", "after"].map((when) =>
     views.map((view) => new Stage(view, `The shape ${when} repair`)),

@@ -30,15 +30,9 @@ export function searchView(state) {
       state.set({ step: Math.min(from + Math.floor((seconds * last()) / PLAY_SECONDS), last()) });
       return state.get("step") < last();
     };
-  }, state.signal);
-  const reset = button("Reset", () => {
-    play.pause();
-    state.set({ step: 0, offset: [0, 0] });
-  });
-  const scrubber = slider({ label: "iteration", low: 0, step: 1 }, (step) => {
-    play.pause();
-    state.set({ step });
-  });
+  }, state);
+  const reset = button("Reset", () => play.byHand({ step: 0, offset: [0, 0] }));
+  const scrubber = slider({ label: "iteration", low: 0, step: 1 }, (step) => play.byHand({ step }));
   const movers = ["start, across", "start, down"].map((label, axis) =>
     slider({ label, low: -reach, high: reach, step: stride, unit: "px" }, (value) =>
       moveTo(state.get("offset").with(axis, value)),

@@ -15,12 +15,10 @@ export function sensitivityView(state) {
   const play = player(() => {
     const at = swing(state.get("position"), 0, 1);
     return (seconds) => state.set({ position: at(seconds) });
-  }, state.signal);
-  const byHand = (position) => {
-    play.pause();
-    state.set({ position });
-  };
+  }, state);
+  const byHand = (position) => play.byHand({ position });
   const along = slider({ label: "along the mode", low: 0, high: 1, step: 0.025 }, byHand);
+  const reset = button("Reset", () => play.byHand({ position: 0.5, choice: settings.map(() => 0) }));
 
   const panels = Array.from({ length: modes }, (_, mode) => {
     const stages = views.map((view) => new Stage(view, `The shape along mode ${mode + 1}`));
@@ -52,13 +50,6 @@ export function sensitivityView(state) {
     html("div", { class: "pdm-legend" }, legendKey("trail", "each landmark's path along the mode")),
     verdict,
     html("div", { class: "pdm-rows" }, [...pickers, along].map(({ element }) => element)),
-    toolbar(
-      "Change a setting, and watch the paths.",
-      play.element,
-      button("Reset", () => {
-        byHand(0.5);
-        state.set({ choice: settings.map(() => 0) });
-      }),
-    ),
+    toolbar("Change a setting, and watch the paths.", play.element, reset),
   ];
 }

@@ -10,23 +10,20 @@ export function slidersView(state) {
   const scene = state.get("scene");
   let playing = 0; // the slider that Play moves: the last one touched
 
-  function move(changes) {
+  /** The traits, with the sliders moved as in {slider: value}. */
+  function moved(changes) {
     const values = scene.sliders.map(({ low, high }, i) =>
       clamp(changes[i] ?? state.get("values")[i], low, high),
     );
-    state.set({ values });
+    return { values };
   }
-
-  function byHand(changes) {
-    play.pause();
-    move(changes);
-  }
+  const byHand = (changes) => play.byHand(moved(changes));
 
   const play = player(() => {
     const { low, high } = scene.sliders[playing];
     const at = swing(state.get("values")[playing], low, high);
-    return (seconds) => move({ [playing]: at(seconds) });
-  }, state.signal);
+    return (seconds) => state.set(moved({ [playing]: at(seconds) }));
+  }, state);
   const reset = button("Reset", () => byHand(scene.sliders.map(({ rest }) => rest)));
 
   const sliders = scene.sliders.map((settings, i) =>
@@ -76,6 +73,7 @@ function slidersFigure(figure, reach, onMove) {
     scatter,
     show(shape, values) {
       for (const stage of stages) stage.shape(shape, paths);
+      for (const stage of stages) stage.hold(shape);
       const held = limits.map(([low, high], i) => clamp(values[i], low, high));
       const stopped = held.findIndex((value, i) => Math.abs(value - values[i]) > 0.05);
       notice.textContent = stopped < 0 ? "" : `end of mode ${stopped + 1}`;

@@ -3,6 +3,7 @@
 import { clamp, fixed, html, svg } from "./dom.js";
 
 const WIDTH = 1000; // of the SVG's own frame; lines and text keep their size at any real width
+const RIM = 0.02; // of the width: room for a dot at the edge
 
 export class Stage {
   /**
@@ -89,6 +90,14 @@ export class Stage {
     this.outline("outline", shape, paths);
     this.dots("landmarks", shape);
     this.element.classList.toggle("pdm-dense", shape.length > 80);
+  }
+
+  /** Step back from a square box, only as far as keeps these points in sight. */
+  hold(points) {
+    const shares = points.flatMap((point) => this.place(point));
+    const reach = shares.reduce((most, at) => Math.max(most, Math.abs(at - 0.5) + RIM), 0.5);
+    const [corner, side] = [WIDTH * (0.5 - reach), WIDTH * 2 * reach];
+    this.svg.setAttribute("viewBox", `${corner} ${corner} ${side} ${side}`);
   }
 
   /** Text at a side or corner of the stage, or at a point, or at its place along a side. */
