@@ -35,14 +35,12 @@ def shapes(
     """One shape (n, d), or several (n_shapes, n, d) on top of each other, where they lie."""
     array = _as_set(shapes)
     ax = axes(ax, 4, 4)
-    flat, joins = _views(array, _joins(parts, array), ax)
-    _draw(ax, flat, joins, color, alpha=min(1, 1.5 / np.sqrt(len(array))))
-    if array.shape[2] == 3:
-        ax.set_axis_off()
-    else:
-        ax.set(xlabel="x", ylabel="y")
-        ax.locator_params(nbins=5)
-    return _finish(ax, y_down or bool(ax.images))
+    alpha = min(1, 1.5 / np.sqrt(len(array)))
+    draw(ax, in_views(array, array), _joins(parts, array), color, alpha)
+    ax.set(xlabel="x", ylabel="y")
+    ax.locator_params(nbins=5)
+    with_axes = ax.axison and array.shape[2] == 2
+    return finish(ax, array, y_down or bool(ax.images), with_axes)
 
 
 def compared(
@@ -51,17 +49,18 @@ def compared(
     """Named shapes (n, d) on top of each other, with a line from each point to their mean."""
     array = _as_set(list(named.values()))
     ax = axes(None, WIDTH, 4)
-    flat, joins = _views(array, _joins(parts, array), ax)
+    flat = in_views(array, array)
+    mean = flat.mean(axis=0).reshape(-1, 2)
+    dot = float(np.clip(120 / len(mean), 2, 5))
     entries: dict[str, Artist] = {}
-    for name, shape, colour in zip(named, flat, colours, strict=True):
-        spokes = list(np.stack([flat.mean(axis=0), shape], axis=1))
+    for name, views, colour in zip(named, flat, colours, strict=True):
+        points = views.reshape(-1, 2)
+        spokes = list(np.stack([mean, points], axis=1))
         ax.add_collection(LineCollection(spokes, colors=colour, linewidths=0.7))
-        _draw(ax, shape[None], joins, colour)
-        dot = float(np.clip(120 / len(shape), 2, 5))
-        (entries[name],) = ax.plot(*shape.T, "o", color=colour, markersize=dot)
+        draw(ax, views[None], _joins(parts, array), colour)
+        (entries[name],) = ax.plot(*points.T, "o", color=colour, markersize=dot)
     legend(ax, entries, loc="upper left", bbox_to_anchor=(1, 1), markerscale=5 / dot)
-    ax.set_axis_off()
-    return _finish(ax, y_down)
+    return finish(ax, array, y_down)
 
 
 def gallery(
@@ -81,10 +80,9 @@ def gallery(
     cells = np.column_stack(np.divmod(np.arange(len(array)), columns))
     centred = np.array([_centred(shape) for shape in array])
     ax, centres, reach = _grid(centred, parts, cells, [color] * len(array), y_down, ax)
-    for (x, y), label in zip(
-        centres - reach * [0, 1], [] if labels is None else labels, strict=False
-    ):
-        write(ax, x, y, label, va="top")
+    for cell, label in enumerate(() if labels is None else labels):
+        x, y = centres[cell]
+        write(ax, x, y - reach[cell, 1], label, va="top")
     return ax
 
 
@@ -130,28 +128,68 @@ def deformation(
 
     pair = as_shapes([np.asarray(source), np.asarray(target)])
     start, end = pair[:, np.isfinite(pair).all(axis=(0, 2))]
-    centre, unit, n_dims = start.mean(axis=0), np.ptp(start, axis=0).max(), pair.shape[2]
+    start = (start - start.mean(axis=0)) / np.ptp(start, axis=0).max()
+    n_dims = start.shape[1]
     kernel = "thin_plate_spline" if n_dims == 2 else "linear"
     # A trace of smoothing lets two landmarks lie at one point.
-    bend = RBFInterpolator((start - centre) / unit, end, kernel=kernel, degree=1, smoothing=1e-9)
-    planes = list(_VIEWS.values())[: 1 if n_dims == 2 else 3]
-    meshes = [_mesh((start - centre) / unit, plane) for plane in planes]
-    warped = [bend(mesh.reshape(-1, n_dims)).reshape(mesh.shape) for mesh in meshes]
+    bend = RBFInterpolator(start, end, kernel=kernel, degree=1, smoothing=1e-9)
+    meshes = [_mesh(start, plane) for plane in _VIEWS.values() if max(plane) < n_dims]
+    bent = [bend(mesh.reshape(-1, n_dims)) for mesh in meshes]
+    frame = np.concatenate(bent)
 
     ax = axes(ax, 4, 4)
-    shifts = _shifts(np.concatenate([mesh.reshape(-1, n_dims) for mesh in warped]), ax)
-    for mesh, plane, shift in zip(warped, planes, shifts, strict=True):
-        flat = mesh[..., plane] + shift
+    for view, (mesh, points) in enumerate(zip(meshes, bent, strict=True)):
+        flat = in_views(points.reshape(mesh.shape), frame)[:, view]
         lines = [*flat[::_FINE], *flat.swapaxes(0, 1)[::_FINE]]
         ax.add_collection(LineCollection(lines, colors=FAINT, linewidths=0.5))
-        _draw(ax, pair[1:, :, plane] + shift, _joins(parts, pair[:1]), color)
-    ax.set_axis_off()
-    return _finish(ax, y_down)
+    draw(ax, in_views(pair[1:], frame), _joins(parts, pair[:1]), color)
+    return finish(ax, frame, y_down)
+
+
+def in_views(shapes: np.ndarray, frame: np.ndarray) -> np.ndarray:
+    """Lay shapes (n_shapes, n, d) out flat, as (n_shapes, n_views, n, 2).
+
+    In 3-D the three views stand far enough apart to hold the points `frame` (..., 3).
+    """
+    if shapes.shape[2] == 2:
+        return shapes[:, None]
+    low, high = _bounds(frame)
+    gap = GAP * (high - low).max()
+    shifts = np.array([[0, 0], [high[0] + gap - low[2], 0], [0, low[1] - gap - high[2]]])
+    return np.stack([shapes[..., plane] for plane in _VIEWS.values()], axis=1) + shifts[:, None]
+
+
+def draw(ax: Axes, flat: np.ndarray, joins: np.ndarray, color: Any, alpha: float = 1) -> None:
+    """Draw shapes that are laid out by `in_views`, with a line for each pair in `joins`."""
+    # One path for each shape, which is quicker than one for each join: NaN lifts the pen.
+    strokes = np.insert(flat[:, :, joins], 2, np.nan, axis=3)
+    paths = [stroke.reshape(-1, 2) for stroke in strokes]
+    style = {"color": color, "alpha": alpha, "zorder": 2}
+    weight = np.clip(60 / np.prod(flat.shape[1:3]), 0.6, 1)  # crowded landmarks need a finer pen
+    ax.add_collection(LineCollection(paths, linewidths=1.1 * weight, capstyle="round", **style))
+    ax.plot(*flat.reshape(-1, 2).T, "o", markersize=2.2 * weight, markeredgewidth=0, **style)
+
+
+def finish(ax: Axes, frame: np.ndarray, y_down: bool, with_axes: bool = False) -> Axes:
+    """Show all of the points `frame` (..., d) to one scale, and name the views if they are 3-D."""
+    bounds = _bounds(frame)
+    [corners] = in_views(bounds[None], frame)
+    if len(corners) > 1:
+        gap = GAP * np.ptp(bounds, axis=0).max()
+        for name, (low, high) in zip(_VIEWS, corners, strict=True):
+            write(ax, (low[0] + high[0]) / 2, low[1] - gap / 2, name)
+    ax.update_datalim(corners.reshape(-1, 2))
+    ax.set_aspect("equal")
+    ax.axison = with_axes
+    ax.autoscale_view()
+    if y_down:
+        ax.yaxis.set_inverted(True)
+    return ax
 
 
 def _mesh(points: np.ndarray, plane: list[int]) -> np.ndarray:
     """Grid points (rows, columns, d) that cover centred points of extent 1, in one plane."""
-    low, high = (_SQUARES * points[:, plane].min(0), _SQUARES * points[:, plane].max(0))
+    low, high = _SQUARES * _bounds(points[:, plane])
     ranges = _FINE * np.column_stack([np.floor(low - 0.5), np.ceil(high + 0.5)])
     grid = np.stack(np.meshgrid(*(np.arange(a, b + 1) for a, b in ranges)), axis=-1)
     return grid / (_SQUARES * _FINE) @ np.eye(points.shape[1])[plane]
@@ -169,33 +207,14 @@ def _joins(parts: Parts | None, shapes: np.ndarray) -> np.ndarray:
     return seen[edges(as_parts(None, shapes[:, seen]))]
 
 
-def _centred(points: np.ndarray) -> np.ndarray:
-    """Move points (..., d) as one, so that the middle of their bounding box is the origin."""
+def _bounds(points: np.ndarray) -> np.ndarray:
+    """The lowest and the highest corner (2, d) of the box round points (..., d)."""
     flat = points.reshape(-1, points.shape[-1])
-    return points - (np.nanmin(flat, axis=0) + np.nanmax(flat, axis=0)) / 2
+    return np.array([np.nanmin(flat, axis=0), np.nanmax(flat, axis=0)])
 
 
-def _shifts(points: np.ndarray, ax: Axes | None = None) -> np.ndarray:
-    """Where each view of points (n, d) goes, (n_views, 2). Names the views on `ax`, if given."""
-    if points.shape[1] == 2:
-        return np.zeros((1, 2))
-    low, high = np.nanmin(points, axis=0), np.nanmax(points, axis=0)
-    gap = GAP * (high - low).max()
-    shifts = np.array([[0, 0], [high[0] + gap - low[2], 0], [0, low[1] - gap - high[2]]])
-    for (name, (x, y)), shift in zip(_VIEWS.items(), shifts, strict=True):
-        if ax is not None:
-            write(ax, (low[x] + high[x]) / 2 + shift[0], low[y] - gap / 2 + shift[1], name)
-    return shifts
-
-
-def _views(
-    shapes: np.ndarray, joins: np.ndarray, ax: Axes | None = None
-) -> tuple[np.ndarray, np.ndarray]:
-    """Lay the views of each shape out as one 2-D shape, and repeat its joins to match."""
-    shifts = _shifts(shapes.reshape(-1, shapes.shape[2]), ax)
-    views = [shapes[..., p] + shift for p, shift in zip(_VIEWS.values(), shifts, strict=False)]
-    repeated = [joins + view * shapes.shape[1] for view in range(len(views))]
-    return np.concatenate(views, axis=1), np.concatenate(repeated)
+def _centred(points: np.ndarray) -> np.ndarray:
+    return points - _bounds(points).mean(axis=0)
 
 
 def _grid(
@@ -207,39 +226,21 @@ def _grid(
     ax: Axes | None,
 ) -> tuple[Axes, np.ndarray, np.ndarray]:
     """Draw each shape in its (row, column). Gives the axes, and each cell's middle and reach."""
-    flat, joins = _views(shapes, _joins(parts, shapes))
-    flat = _centred(flat) * [1, -1 if y_down else 1]
+    flat = _centred(in_views(shapes, shapes)) * [1, -1 if y_down else 1]
     row, column = cells.T
-    reach = np.nanmax(np.abs(flat), axis=1)
-    width, heights = reach[:, 0].max(), np.array([reach[row == r, 1].max() for r in np.unique(row)])
+    reach = np.nanmax(np.abs(flat), axis=(1, 2))
     gap = GAP * reach.max()
-    width, heights = width + gap, heights + 1.5 * gap
-    centres = np.column_stack([2 * width * column, (heights - 2 * heights.cumsum())[row]])
-    reach = np.column_stack([np.full(len(row), width), heights[row] - gap])
-    extent = 2 * width * (column.max() + 1), 2 * heights.sum()
-    inches = min(WIDTH / extent[0], CELL / (2 * reach.max()))
-    ax = axes(ax, max(inches * extent[0], 3), inches * extent[1] + 0.15)
-    for shape, centre, colour in zip(flat, centres, colours, strict=True):
-        _draw(ax, shape[None] + centre, joins, colour)
-    ax.update_datalim([*(centres - reach), *(centres + reach)])
+    across = reach[:, 0].max() + gap  # from the middle of a cell to its side
+    up = np.array([reach[row == r, 1].max() for r in np.unique(row)]) + 1.5 * gap
+    centres = np.column_stack([2 * across * column, (up - 2 * up.cumsum())[row]])
+    reach = np.column_stack([np.full(len(row), across), up[row] - gap])
+
+    width = 2 * across * (column.max() + 1)
+    inches = min(WIDTH / width, CELL / (2 * reach.max()))
+    ax = axes(ax, max(inches * width, 3), inches * 2 * up.sum() + 0.15)
+    joins = _joins(parts, shapes)
+    for views, centre, colour in zip(flat, centres, colours, strict=True):
+        draw(ax, views[None] + centre, joins, colour)
     ax.margins(0)
-    ax.set_axis_off()
-    return _finish(ax, False), centres, reach
-
-
-def _draw(ax: Axes, shapes: np.ndarray, joins: np.ndarray, color: Any, alpha: float = 1) -> None:
-    # One path for each shape, which is quicker than one for each join: NaN lifts the pen.
-    strokes = np.insert(shapes[:, joins], 2, np.nan, axis=2)
-    paths = list(strokes.reshape(len(shapes), -1, 2))
-    style = {"color": color, "alpha": alpha, "zorder": 2}
-    weight = np.clip(60 / shapes.shape[1], 0.6, 1)  # crowded landmarks need a finer pen
-    ax.add_collection(LineCollection(paths, linewidths=1.1 * weight, capstyle="round", **style))
-    ax.plot(*shapes.reshape(-1, 2).T, "o", markersize=2.2 * weight, markeredgewidth=0, **style)
-
-
-def _finish(ax: Axes, y_down: bool) -> Axes:
-    ax.set_aspect("equal")
-    ax.autoscale_view()
-    if y_down:
-        ax.yaxis.set_inverted(True)
-    return ax
+    finish(ax, np.array([centres - reach, centres + reach]), y_down=False)
+    return ax, centres, reach

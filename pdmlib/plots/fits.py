@@ -3,6 +3,7 @@
 import unicodedata
 from collections.abc import Mapping, Sequence
 from itertools import cycle
+from math import ceil
 from typing import Any
 
 import matplotlib.pyplot as plt
@@ -12,6 +13,7 @@ from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 from numpy.typing import ArrayLike
+from PIL import Image
 from scipy.stats import binomtest
 from sklearn.metrics import confusion_matrix
 
@@ -42,8 +44,10 @@ def fit_on_image(
     With `targets`, dots show where the image last asked each point to go.
     """
     ax = axes(ax, 3, 3)
-    shape = fit.shape if isinstance(fit, Fit) else np.asarray(fit, dtype=float)
-    pairs = edges(fit.parts if isinstance(fit, Fit) else as_parts(parts, shape[None]))
+    if not isinstance(fit, Fit):
+        shape = np.asarray(fit, dtype=float)
+        fit = Fit(shape, None, as_parts(parts, shape[None]), {})
+    shape, pairs = fit.shape, edges(fit.parts)
     if image is not None:
         _show(image, ax)
     elif not ax.images:
@@ -51,7 +55,7 @@ def fit_on_image(
     color = color or WINNER
     ax.add_collection(LineCollection(list(shape[pairs]), colors=color, lw=1.5, capstyle="round"))
     ax.plot(*np.delete(shape, pairs.ravel(), axis=0).T, ".", color=color)
-    if targets and isinstance(fit, Fit) and fit.targets is not None:
+    if targets and fit.targets is not None:
         ax.plot(*fit.targets.T, ".", color=TARGET, markersize=3)
     ax.autoscale_view()
     ax.set_aspect("equal")
@@ -82,7 +86,7 @@ def cases(
     images: Sequence[np.ndarray], fits: Sequence[Any], titles: Sequence[str], parts: Parts | None
 ) -> Figure:
     """Some images in rows of four, each under its title, with its fit or its landmarks."""
-    n_rows = -(-len(images) // 4)
+    n_rows = ceil(len(images) / 4)
     figure, panels = plt.subplots(n_rows, 4, figsize=(WIDTH, 2.3 * n_rows), layout="constrained")
     for ax in panels.flat:
         ax.set_axis_off()
@@ -184,13 +188,21 @@ def ladder(
     return ax
 
 
+def stretched(image: ArrayLike, step: int = 1) -> Image.Image:
+    """Every `step`th pixel of an image of any dtype, in 8 bits from its darkest to its lightest."""
+    try:
+        pixels = channels(check_image(image)[::step, ::step])
+    except ValueError as error:
+        raise ValueError(f"The image {error}.") from None
+    levels = (pixels - pixels.min()) * (255 / (np.ptp(pixels) or 1))
+    return Image.fromarray(levels.round().astype(np.uint8).squeeze())
+
+
 def _show(image: np.ndarray, ax: Axes, pixels: int = SHOWN_PIXELS) -> None:
-    whole = check_image(image)
-    step = -(-max(whole.shape[:2]) // pixels)
-    shown = channels(whole[::step, ::step])
-    shown = (shown - shown.min()) / (np.ptp(shown) or 1)
-    bottom, right = step * (np.array(shown.shape[:2]) - 0.5)
-    ax.imshow(shown, cmap="gray", extent=(-step / 2, right, bottom, -step / 2))
+    step = ceil(max(np.shape(image), default=1) / pixels)
+    picture = stretched(image, step)
+    right, bottom = step * (np.array(picture.size) - 0.5)
+    ax.imshow(np.asarray(picture), cmap="gray", extent=(-step / 2, right, bottom, -step / 2))
 
 
 def _stack_terms(fits: Mapping[Any, Fit], ax: Axes) -> None:

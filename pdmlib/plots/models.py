@@ -12,14 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from ..models.base import ShapeModel
 from ..shapes.parts import Parts, as_parts
-from .canvas import (
-    MARKERS,
-    axes,
-    colour_of,
-    coloured_groups,
-    legend,
-    write,
-)
+from .canvas import MARKERS, axes, colour_of, coloured_groups, legend, write
 from .drawings import rows
 from .style import FAINT, INK
 
@@ -40,19 +33,16 @@ def modes(
     of the mean, legal or not.
     """
     check_is_fitted(model)
-    shown = {}
-    for mode, share in enumerate(model.explained_variance_ratio_[:n_modes]):
-        if sd is None:
-            sweep = model.sweep(mode, n)
-        else:
-            reach = sd * np.sqrt(model.explained_variance_) * np.eye(model.n_modes_)[mode]
-            sweep = model.inverse_transform(np.linspace(-reach, reach, n))
-        shown[f"mode {mode + 1}\n{share:.1%}"] = sweep
+    shares = model.explained_variance_ratio_[:n_modes]
     if sd is None:
+        sweeps = [model.sweep(mode, n) for mode in range(len(shares))]
         headings = ["lowest", *[""] * (n - 2), "highest"]
     else:
+        ends = np.diag(sd * np.sqrt(model.explained_variance_))[:n_modes]
+        sweeps = [model.inverse_transform(np.linspace(-end, end, n)) for end in ends]
         steps = np.linspace(-sd, sd, n).round(2)
         headings = [f"{step:+g} s.d.".replace("-", "−") if step else "0" for step in steps]
+    shown = {f"mode {mode + 1}\n{shares[mode]:.1%}": sweep for mode, sweep in enumerate(sweeps)}
     parts = as_parts(parts, model.mean_[None])
     return rows(shown, parts, headings=headings, color=colour_of(model), y_down=y_down, ax=ax)
 
@@ -69,17 +59,19 @@ def scattergram(
 
     `groups` has a label for each shape. One mode alone is drawn against the shape's number.
     """
+    shares = {}
     if isinstance(model, ShapeModel):
         check_is_fitted(model)
-    params = model.params_ if isinstance(model, ShapeModel) else np.asarray(model, dtype=float)
+        params = model.params_
+        shares = {m: f" ({share:.1%})" for m, share in enumerate(model.explained_variance_ratio_)}
+    else:
+        params = np.asarray(model, dtype=float)
     if params.ndim != 2:
         raise ValueError(f"Parameters must be (n_shapes, n_modes), not {params.shape}.")
-    names = [f"$b_{{{mode + 1}}}$" for mode in modes]
-    if isinstance(model, ShapeModel):
-        shares = dict(enumerate(model.explained_variance_ratio_))
-        names = [f"{name} ({shares.get(m, 0):.1%})" for name, m in zip(names, modes, strict=True)]
+    names = [f"$b_{{{mode + 1}}}${shares.get(mode, '')}" for mode in modes]
     if params.shape[1] == 1 and tuple(modes) == (0, 1):
-        params, names[1] = np.column_stack([params, np.arange(len(params))]), "shape number"
+        params = np.column_stack([params, np.arange(len(params))])
+        names[1] = "shape number"
     if not 0 <= min(modes) <= max(modes) < params.shape[1]:
         raise ValueError(f"Cannot draw modes {modes}: they run from 0 to {params.shape[1] - 1}.")
     ax = scatter(params[:, list(modes)], groups, color or colour_of(model), ax)

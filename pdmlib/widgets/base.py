@@ -1,20 +1,38 @@
 """What all explorers share: traits in, a frame of coordinates out, and one output that travels."""
 
+import io
 import json
+import warnings
+from collections.abc import Callable
+from itertools import chain
+from textwrap import fill
 from typing import Any, ClassVar
 
 import anywidget
+import matplotlib.style
 import numpy as np
 import traitlets
+from matplotlib.figure import Figure
+from PIL import Image
 
+from ..plots.canvas import WIDTH
+from ..plots.style import STYLE
 from . import offline
-from .frames import MAX_BYTES
-from .still import Panel, still
+from .frames import MAX_BYTES, encoded
+
+Panel = Callable[..., object]  # draws one picture of a still on its argument `ax`
+
+DPI = 144  # of a still: one and a half pixels for each of the screen's
+FOOTER = "A still picture. Run this cell in JupyterLab to explore."
 
 
-def control(default: Any = None) -> Any:
-    """A trait that the reader or Python may set. Each explorer validates its own."""
-    return traitlets.Any(default).tag(sync=True, control=True, echo_update=False)
+class control(traitlets.TraitType[Any, Any]):
+    """Make a method into a trait that the reader or Python may set. It checks each new value."""
+
+    def __init__(self, check: Callable[[Any, Any], Any]) -> None:
+        super().__init__()
+        self.tag(sync=True, control=True, echo_update=False)
+        self.validate = check
 
 
 def numbers(name: str, value: Any, shape: tuple[int, ...], meaning: str) -> np.ndarray:
@@ -40,12 +58,13 @@ class Explorer(anywidget.AnyWidget):
     """A figure that follows its controls.
 
     `scene` holds what never changes, and `frame` what the controls change. Both are for the
-    browser; Python reads the drawn coordinates from `shapes`.
+    browser. Python reads the shapes now drawn from `shapes`, each (n_landmarks, n_dims), in the
+    model's or image's units.
     """
 
     _esm = offline.script("explorer.js")
     _css = offline.styles()
-    redraws_on: ClassVar[tuple[str, ...]]  # the controls that need a new frame
+    redraws_on: ClassVar[tuple[str, ...]] = ()  # the controls that need a new frame
 
     kind = traitlets.Unicode().tag(sync=True)
     alt = traitlets.Unicode().tag(sync=True)
@@ -54,36 +73,27 @@ class Explorer(anywidget.AnyWidget):
 
     def __init__(self, kind: str, alt: str, scene: dict[str, Any], **controls: Any) -> None:
         super().__init__(kind=kind, alt=alt, scene=scene, **controls)
-        for name in self.redraws_on:
-            self.observe(self._redraw, name)
+        self.observe(lambda change: self._redraw(), list(self.redraws_on))
         self._redraw()
 
-    @property
-    def shapes(self) -> list[np.ndarray]:
-        """The shapes now drawn, each (n_landmarks, n_dims), in the model's or image's units."""
-        raise NotImplementedError
-
-    def _frame(self) -> dict[str, Any]:
-        """What to draw for the controls as they stand."""
-        raise NotImplementedError
+    def _redraw(self) -> None:
+        """Set `frame` for the controls as they stand, if the scene does not hold all."""
 
     def _panels(self) -> list[list[Panel]]:
-        """The rows of the still picture."""
+        """The rows of the still picture, which stands in where no scripts run."""
         raise NotImplementedError
 
     def _stored(self) -> tuple[Any, dict[str, Any]] | None:
         """Frames for a page with no kernel, and changes to the scene there; or None."""
         return None
 
-    def _redraw(self, change: object = None) -> None:
-        self.frame = self._frame()
-
     def offline_state(self) -> dict[str, Any] | None:
         """All that a page needs to run this explorer alone. None if it needs a kernel."""
-        if (stored := self._stored()) is None:
+        stored = self._stored()
+        if stored is None:
             return None
         frames, changes = stored
-        traits = {name: getattr(self, name) for name in sorted(self.trait_names(control=True))}
+        traits = dict(sorted(self.trait_values(control=True).items()))
         traits |= {"kind": self.kind, "alt": self.alt, "scene": self.scene | changes}
         state = {"traits": traits, "frames": frames}
         return state if len(json.dumps(state)) <= MAX_BYTES else None
@@ -93,6 +103,29 @@ class Explorer(anywidget.AnyWidget):
 
     def _repr_mimebundle_(self, **kwargs: Any) -> tuple[dict, dict]:
         data, metadata = super()._repr_mimebundle_(**kwargs) or ({}, {})
-        data["image/png"], width = still(self._panels())
+        still = _still(self._panels())
+        data["image/png"] = encoded(still, "png")
         data[offline.MIME] = {"kind": self.kind, "alt": self.alt, "state": self.offline_state()}
+        width = round(still.width * 96 / DPI)
         return data, metadata | {"image/png": {"width": width, "alt": self.alt}}
+
+
+def _still(rows: list[list[Panel]]) -> Image.Image:
+    columns = len(rows[0])
+    side = min(3, WIDTH / columns)
+    width = max(side * columns, 4)
+    height = (side + 0.3) * len(rows) + 0.25
+    with matplotlib.style.context(["default", STYLE]), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # a label in another script
+        figure = Figure((width, height), dpi=DPI, layout="compressed")
+        grid = figure.subplots(len(rows), columns, squeeze=False)
+        for ax, panel in zip(grid.flat, chain(*rows), strict=True):
+            panel(ax=ax)
+            lines = ax.get_title().splitlines()
+            lines = [fill(line, int(12 * side), max_lines=2) for line in lines]
+            ax.set_title("\n".join(lines), size=9, y=1, parse_math=False)
+        figure.supxlabel(FOOTER, color="#666666", size=8)
+        file = io.BytesIO()
+        figure.savefig(file, format="tiff", bbox_inches="tight")
+    picture = Image.open(file).convert("RGB")
+    return picture.quantize(256, Image.Quantize.MAXCOVERAGE)

@@ -1,8 +1,10 @@
 """The classifier explorer: pick or draw an image, and see the best classes' fits."""
 
 import json
-from collections import Counter
-from itertools import zip_longest
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable
+from functools import partial
+from itertools import count
 from math import ceil
 from typing import Any
 
@@ -10,15 +12,14 @@ import numpy as np
 import traitlets
 from numpy.typing import ArrayLike
 from PIL import Image, ImageDraw
-from sklearn.utils.validation import check_is_fitted
 
+from ..plots.fits import fit_on_image
 from ..vision.classifier import CostClassifier
 from ..vision.images import Images, check_images
 from ..vision.strokes import Strokes
-from .base import Explorer, control, numbers, position_in
+from .base import Explorer, Panel, control, numbers, position_in
 from .frames import MAX_BYTES, pack
-from .still import Panel
-from .views import image_view, paths_of, plural
+from .views import check_fitted, image_view, paths_of, plural
 
 N_FITS = 3
 PAGE = 30  # pictures in the gallery
@@ -40,10 +41,6 @@ class ClassifierExplorer(Explorer):
     """
 
     redraws_on = ("index", "strokes")
-    index = control()
-    cell = control()
-    page = control()
-    strokes = control()
     gallery = traitlets.Dict().tag(sync=True)
 
     def __init__(
@@ -56,62 +53,54 @@ class ClassifierExplorer(Explorer):
         draw: bool | None = None,
         alt: str | None = None,
     ) -> None:
-        if not isinstance(classifier, CostClassifier):
-            raise ValueError(
-                "Expected a fitted FitClassifier or GenericModelClassifier, "
-                f"not {type(classifier).__name__}."
-            )
-        check_is_fitted(classifier)
-        self._classifier, self._images = classifier, check_images(images)
+        check_fitted(classifier, CostClassifier, "FitClassifier or GenericModelClassifier")
+        self._classifier = classifier
+        self._images = check_images(images)
         labels = _one_each("labels", labels, images)
-        predicted = classifier.predict(images) if predicted is None else predicted
+        if predicted is None:
+            predicted = classifier.predict(images)
         predicted = _one_each("predicted", predicted, images)
         self._pairs = [[str(a), str(b)] for a, b in zip(labels, predicted, strict=True)]
         if draw is None:
             draw = isinstance(getattr(classifier, "evidence", None), Strokes)
         scene = {"confusion": _confusion(self._pairs), "draw": bool(draw)}
         alt = alt or "The fits of the three best classes, each drawn over the same test image."
-        self._order = _mixed(self._pairs)
-        super().__init__("classifier", alt, scene, index=self._order[0], page=0, strokes=[])
+        self._order = _in_turns(range(len(labels)), lambda i: self._pairs[i][0])
+        super().__init__("classifier", alt, scene, index=0, cell=None, page=0, strokes=[])
         self._show_page()
         self.observe(self._show_page, "page")
         self.observe(self._show_cell, "cell")
-        self.observe(self._wipe, "index")
+        self.observe(lambda change: self.set_trait("strokes", []), "index")
 
-    @traitlets.validate("index", "page")
-    def _check_position(self, proposal: Any) -> int:
-        count = (
-            len(self._pairs) if proposal.trait.name == "index" else ceil(len(self._pairs) / PAGE)
-        )
-        return position_in(proposal.trait.name, proposal.value, count)
+    @control
+    def index(self, index: Any) -> int:
+        return position_in("index", index, len(self._pairs))
 
-    @traitlets.validate("cell")
-    def _check_cell(self, proposal: Any) -> list[str] | None:
-        cell = None if proposal.value is None else [str(x) for x in np.ravel(proposal.value)]
+    @control
+    def page(self, page: Any) -> int:
+        return position_in("page", page, ceil(len(self._pairs) / PAGE))
+
+    @control
+    def cell(self, labels: Any) -> list[str] | None:
+        cell = None if labels is None else [str(label) for label in np.ravel(labels)]
         if cell is not None and cell not in self._pairs:
-            raise ValueError(f"No test image has the (true, predicted) labels {proposal.value!r}.")
+            raise ValueError(f"No test image has the (true, predicted) labels {labels!r}.")
         return cell
 
-    @traitlets.validate("strokes")
-    def _check_strokes(self, proposal: Any) -> list[list[list[float]]]:
+    @control
+    def strokes(self, strokes: Any) -> list[list[list[float]]]:
+        if not np.iterable(strokes):
+            raise ValueError(f"strokes must be a list of lines, not {strokes!r}.")
         meaning = "a list of points (x, y) from 0 to 1"
-        return [numbers("A stroke", line, (-1, 2), meaning).tolist() for line in proposal.value]
+        return [numbers("A stroke", line, (-1, 2), meaning).tolist() for line in strokes]
 
     @property
     def image(self) -> np.ndarray:
         """The drawing if there is one, or else the chosen test image."""
         return _drawing(self.strokes) if self.strokes else self._images[self.index]
 
-    @property
-    def shapes(self) -> list[np.ndarray]:
-        """The best classes' shapes, in pixels."""
-        return [fit.shape for fit in self.fits.values()]
-
     def _listed(self) -> list[int]:
         return [i for i in self._order if self.cell in (None, self._pairs[i])]
-
-    def _wipe(self, change: object) -> None:
-        self.strokes = []
 
     def _show_cell(self, change: object) -> None:
         self.page = 0
@@ -141,13 +130,15 @@ class ClassifierExplorer(Explorer):
             "cell": [true, predicted],
         }
 
-    def _frame(self) -> dict[str, Any]:
+    def _redraw(self) -> None:
         self.fits, frame = self._explain(self.image, self.index, self.strokes)
-        return frame
+        self.shapes = [fit.shape for fit in self.fits.values()]
+        self.frame = frame
 
     def _explain(self, image: np.ndarray, index: int, strokes: list) -> tuple[dict, dict[str, Any]]:
         """The best classes' fits to a test image or a drawing, and the frame that shows them."""
-        classifier, question = self._classifier, {"answers": [index, strokes]}
+        classifier = self._classifier
+        question = {"answers": [index, strokes]}
         try:
             fits = classifier.explain(image, top=N_FITS)
         except ValueError as error:  # a dot is a fair thing to draw, but not a character
@@ -176,9 +167,9 @@ class ClassifierExplorer(Explorer):
 
     def _stored(self) -> tuple[Any, dict[str, Any]]:
         """The image in view, and then mistakes and right answers in turn, while there is room."""
-        wrong = [i for i in self._order if self._pairs[i][0] != self._pairs[i][1]]
-        right = [i for i in self._order if self._pairs[i][0] == self._pairs[i][1]]
-        turns = [i for pair in zip_longest(wrong, right) for i in pair if i is not None]
+        right = [true == predicted for true, predicted in self._pairs]
+        mistakes_first = sorted(self._order, key=lambda i: right[i])
+        turns = _in_turns(mistakes_first, lambda i: right[i])
         frames, items = {}, []
         for index in list(dict.fromkeys([self.index, *turns]))[:N_STORED]:
             frames[str(index)] = self._explain(self._images[index], index, [])[1]
@@ -188,12 +179,13 @@ class ClassifierExplorer(Explorer):
         return frames, {"draw": False, "stored": items}
 
     def _panels(self) -> list[list[Panel]]:
-        view = image_view(self.image)
-        row = [
-            Panel(view, f"{fit['label']}: {fit['note']}", fit["colour"], shape, fit["paths"])
-            for fit, shape in zip(self.frame["fits"], self.shapes, strict=False)
-        ]
-        return [row or [Panel(view, self.frame["verdict"], LOSER, np.empty((0, 2)))]]
+        draw = partial(fit_on_image, self.image)
+        row: list[Panel] = []
+        for fit, about in zip(self.fits.values(), self.frame["fits"], strict=False):
+            title = f"{about['label']}\n{about['note']}"
+            row.append(partial(draw, fit, color=about["colour"], title=title))
+        unfitted = partial(draw, np.empty((0, 2)), (), title=self.frame["verdict"])
+        return [row or [unfitted]]
 
 
 def _one_each(name: str, labels: ArrayLike, images: Images) -> np.ndarray:
@@ -207,14 +199,11 @@ def _taken_for(true: str, predicted: str) -> str:
     return f"{true}, named rightly" if true == predicted else f"{true} taken for {predicted}"
 
 
-def _mixed(pairs: list[list[str]]) -> list[int]:
-    """The images' numbers with the classes taking turns, so that one page shows many classes."""
-    seen: Counter[str] = Counter()
-    turns = []
-    for true, _ in pairs:
-        turns.append(seen[true])
-        seen[true] += 1
-    return np.argsort(turns, kind="stable").tolist()
+def _in_turns(indices: Iterable[int], kind: Callable[[int], object]) -> list[int]:
+    """Images' numbers with their kinds taking turns, so that the first few show many kinds."""
+    counters: dict[object, count] = defaultdict(count)
+    turns = {index: next(counters[kind(index)]) for index in indices}
+    return sorted(turns, key=lambda index: turns[index])
 
 
 def _confusion(pairs: list[list[str]]) -> dict[str, Any]:
@@ -223,7 +212,8 @@ def _confusion(pairs: list[list[str]]) -> dict[str, Any]:
     mistakes = Counter({cell: n for cell, n in counts.items() if cell[0] != cell[1]})
     ranked = [label for cell, _ in [*mistakes.most_common(), *counts.items()] for label in cell]
     everyone = list(dict.fromkeys(ranked))
-    classes = sorted(everyone[:MAX_CLASSES], key=lambda x: (len(x) if x.isdecimal() else np.inf, x))
+    classes = sorted(everyone[:MAX_CLASSES])
+    classes.sort(key=lambda label: len(label) if label.isdecimal() else np.inf)  # 9 before 10
     place = {label: i for i, label in enumerate(classes)}
     cells = [[place[a], place[b], n] for (a, b), n in counts.items() if a in place and b in place]
     note = f"{plural(mistakes.total(), 'mistake')}. Rows are the true classes."

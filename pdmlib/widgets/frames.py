@@ -1,10 +1,12 @@
-"""Coordinates for the browser: packed arrays, and tables of shapes to interpolate."""
+"""Data for the browser: packed arrays and pictures, and tables of shapes to interpolate."""
 
 import base64
+import io
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from PIL import Image
 
 MAX_BYTES = 300_000  # of one explorer's stored state, so that a report of many stays small
 BUDGET = 80_000  # stored coordinates; packed, they leave a quarter of MAX_BYTES for the rest
@@ -20,9 +22,17 @@ def pack(points: np.ndarray) -> dict[str, Any]:
     finite = points[np.isfinite(points).all(axis=-1)]
     low = finite.min(axis=0) if len(finite) else np.zeros(points.shape[-1])
     step = float((finite - low).max(initial=0)) / (MISSING - 1) or 1.0
-    codes = np.where(np.isfinite(points), np.rint((points - low) / step), MISSING).astype("<u2")
+    codes = np.rint((points - low) / step)
+    codes = np.where(np.isfinite(points), codes, MISSING).astype("<u2")
     packed = base64.b64encode(codes.tobytes()).decode("ascii")
     return {"packed": packed, "shape": list(points.shape), "low": low.tolist(), "step": step}
+
+
+def encoded(picture: Image.Image, kind: str, **options: Any) -> str:
+    """A picture as a "png" or "jpeg" file, in base 64."""
+    file = io.BytesIO()
+    picture.save(file, kind, **options)
+    return base64.b64encode(file.getvalue()).decode("ascii")
 
 
 def tabulate(shapes: Shapes, limits: np.ndarray, rest: np.ndarray, budget: int) -> dict[str, Any]:
@@ -36,12 +46,17 @@ def tabulate(shapes: Shapes, limits: np.ndarray, rest: np.ndarray, budget: int) 
     tolerance = TOLERANCE * np.ptp(at_rest, axis=0).max()
     adds = _effects_add(shapes, limits, rest, tolerance)
     joint = 1 if adds else len(rest)
-    while joint > 1 and JOINT_NODES**joint * at_rest.size > budget / (1 + (joint < len(rest))):
-        joint -= 1  # a grid that leaves sliders out must leave them half the budget
-    groups = [list(range(joint)), *([slider] for slider in range(joint, len(rest)))]
+    while joint > 1:
+        room = budget if joint == len(rest) else budget / 2  # the sliders left out get half
+        if JOINT_NODES**joint * at_rest.size <= room:
+            break
+        joint -= 1
+    groups = [list(range(joint))]
+    groups += [[slider] for slider in range(joint, len(rest))]
 
-    grids = []
-    for left, sliders in zip(range(len(groups), 0, -1), groups, strict=True):
+    grids: list[dict[str, Any]] = []
+    for sliders in groups:
+        left = len(groups) - len(grids)
         share = budget // (left if len(sliders) == 1 else min(left, 2))
         grid = _refined(shapes, limits, rest, sliders, tolerance, share // at_rest.size)
         grids.append({"sliders": sliders, "moves": pack(grid - at_rest)})

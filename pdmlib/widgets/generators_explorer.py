@@ -1,38 +1,26 @@
 """The generator explorer: sliders for the true parameters of a synthetic shape."""
 
-from typing import Any
+from dataclasses import replace
+from functools import partial
+from itertools import product
 
 import numpy as np
 
 from ..datasets import synthetic
+from ..plots.style import INK
+from ..shapes.parts import Parts
+from .base import Panel
 from .frames import Shapes, pack
-from .sliders import SliderExplorer
-from .still import Panel
-from .views import Figure, paths_of, shape_views
+from .sliders import Slider, SliderExplorer
+from .views import Card
 
 COLOUR = "#888888"  # the truth belongs to no model
-
-
-def _slider(label: str, unit: str, limits: Any, rest: float, step: float) -> dict[str, Any]:
-    low, high = limits
-    digits = 0 if step >= 1 else 2
-    return dict(label=label, unit=unit, low=low, high=high, rest=rest, step=step, digits=digits)  # noqa: C408
-
-
-GENERATORS: dict[str, tuple[Shapes, Any, list[dict[str, Any]]]] = {
-    "tadpole": (
-        lambda values: synthetic.tadpole(*values.T),
-        synthetic.TADPOLE_PARTS,
-        [
-            _slider("bend of the tail", "rad", synthetic.TADPOLE_RANGES["bend"], 0, 0.05),
-            _slider("size of the head", "", synthetic.TADPOLE_RANGES["size"], 1, 0.01),
-        ],
-    ),
-    "watch": (
-        lambda values: synthetic.watch(values[:, 0] / 60),
-        synthetic.WATCH_PARTS,
-        [_slider("time past twelve", "min", (0, 60), 20, 1)],
-    ),
+BEND = Slider("bend of the tail", *synthetic.TADPOLE_RANGES["bend"], unit="rad")
+SIZE = Slider("size of the head", *synthetic.TADPOLE_RANGES["size"], rest=1, step=0.01)
+TIME = Slider("time past twelve", 0, 60, unit="min", rest=20, step=1, digits=0)
+GENERATORS: dict[str, tuple[Shapes, Parts, list[Slider]]] = {
+    "tadpole": (lambda values: synthetic.tadpole(*values.T), synthetic.TADPOLE_PARTS, [BEND, SIZE]),
+    "watch": (lambda values: synthetic.watch(values[:, 0] / 60), synthetic.WATCH_PARTS, [TIME]),
 }
 
 
@@ -45,25 +33,26 @@ class GeneratorExplorer(SliderExplorer):
     def __init__(self, name: str = "tadpole", *, alt: str | None = None) -> None:
         if name not in tuple(GENERATORS):
             raise ValueError(f'There is no generator {name!r}: choose "tadpole" or "watch".')
-        shapes, parts, sliders = GENERATORS[name]
-        limits = np.array([[slider["low"], slider["high"]] for slider in sliders], dtype=float)
+        self._generate, parts, sliders = GENERATORS[name]
+        limits = np.array([[slider.low, slider.high] for slider in sliders], dtype=float)
         low, high = limits.T
-        examples = shapes(np.random.default_rng(0).uniform(low, high, size=(60, len(limits))))
-        corners = np.reshape(np.meshgrid(*limits), (len(limits), -1)).T
-        views = shape_views(np.concatenate([examples, shapes(corners)]), y_down=False)
-        self._figure = Figure(name, "synthetic", COLOUR, views, paths_of(parts))
-        figure = vars(self._figure) | {"limits": [], "cloud": pack(examples.reshape(-1, 2))}
-        hint = "The faint dots are the landmarks of random examples."
-        scene = {"figures": [figure], "sliders": sliders, "hint": hint}
+        examples = np.random.default_rng(0).uniform(low, high, size=(60, len(limits)))
+        extent = self._generate(np.array([*examples, *product(*limits)]))
+        self._card = Card(extent, parts, False, COLOUR, name, "synthetic")
+        cloud = pack(extent[: len(examples)].reshape(-1, 2))
+        scene = {
+            "figures": [self._card.scene() | {"limits": [], "cloud": cloud}],
+            "hint": "The faint dots are the landmarks of random examples.",
+        }
         alt = alt or f"A synthetic {name}, with faint copies at other settings of its parameters."
-        super().__init__("generators", alt, scene, [(shapes, limits)])
+        super().__init__("generators", alt, scene, sliders, [(self._generate, limits)])
 
     def _panels(self) -> list[list[Panel]]:
-        ((shapes, limits),), (shape,), figure = self._functions, self.shapes, self._figure
-        row = []
-        for i, slider in enumerate(self.scene["sliders"]):
+        card = replace(self._card, colour=INK)
+        row: list[Panel] = []
+        for i, slider in enumerate(self._sliders):
             values = np.tile(self.values, (7, 1))
-            values[:, i] = np.linspace(limits[i, 0], limits[i, 1], 7)
-            view, title = figure.views[0], slider["label"]
-            row.append(Panel(view, title, "#444444", shape, figure.paths, ghosts=shapes(values)))
+            values[:, i] = np.linspace(slider.low, slider.high, 7)
+            ghosts = self._generate(values)
+            row.append(partial(card.draw, self.shapes[0], ghosts, title=slider.label))
         return [row]

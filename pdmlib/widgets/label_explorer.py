@@ -3,7 +3,7 @@
 import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -11,15 +11,16 @@ import traitlets
 from PIL import Image
 
 from ..files.images import read_image
-from .base import Explorer
+from ..plots.fits import fit_on_image, stretched
+from .base import Explorer, Panel
 from .labelling import Correction, Session
-from .still import Panel
-from .views import data_url, image_view, plural, stretched
+from .views import data_url, plural
 
 SIDE = 1400  # pixels along the picture that the browser gets, and along a close-up of it
 QUALITY = 92  # of their JPEG
 N_CHARTED, N_RECENT = 20, 5  # accepted pictures in the chart, and in the sentence beside it
 COLOUR = "#f0c020"
+ACTIONS = ("pin", "free", "rename", "accept", "undo", "open", "next", "back")  # of the session
 
 
 class LabelExplorer(Explorer):
@@ -31,7 +32,6 @@ class LabelExplorer(Explorer):
     `session` does from Python all that the buttons do, and `shapes` gives the shape in hand.
     """
 
-    redraws_on = ()
     photo = traitlets.Dict().tag(sync=True)
     close_up = traitlets.Dict().tag(sync=True)
 
@@ -58,16 +58,16 @@ class LabelExplorer(Explorer):
 
     def _obey(self, _: object, request: dict[str, Any], buffers: object) -> None:
         """Do what a view asks, to the picture that it shows, and always answer."""
-        session, problem = self.session, ""
-        actions = ("pin", "free", "rename", "accept", "undo", "open", "next", "back")
-        steps = {name: getattr(session, name) for name in actions}
+        session = self.session
+        action = request["action"]
+        problem = ""
         try:
-            if request["action"] == "look":
+            if action == "look":
                 self._look(request["picture"], *request["values"])
-            else:
+            elif action in ACTIONS:
                 if request["picture"] != session.draft.picture:  # another tab has moved on
                     session.open(request["picture"])
-                steps[request["action"]](*request["values"])
+                getattr(session, action)(*request["values"])
         except (ValueError, OSError) as error:
             problem = str(error)
         self.send({"id": request["id"], "problem": problem, "frame": self.frame})
@@ -83,7 +83,7 @@ class LabelExplorer(Explorer):
         picture = Image.fromarray(image) if plain else stretched(image)
         return picture, _view(name, picture, 0, 0)
 
-    def _frame(self) -> dict[str, Any]:
+    def _redraw(self) -> None:
         session = self.session
         draft, labels = session.draft, session.labels
         self.photo = self._picture(draft.picture)[1]
@@ -91,7 +91,7 @@ class LabelExplorer(Explorer):
             self._ahead.submit(self._picture, upcoming)
             self._ahead.submit(session.prepare, upcoming)
         corrections = list(session.corrections.items())[-N_CHARTED:]
-        return {
+        self.frame = {
             "picture": draft.picture,
             "names": draft.names,
             "points": [None if np.isnan(p).any() else p.tolist() for p in draft.shape],
@@ -108,8 +108,8 @@ class LabelExplorer(Explorer):
 
     def _state(self) -> str:
         draft, labels = self.session.draft, self.session.labels
-        if (label := labels.shapes.get(draft.picture)) is not None:
-            same = np.array_equal(label, draft.shape, equal_nan=True)
+        if draft.picture in labels.shapes:
+            same = np.array_equal(labels.shapes[draft.picture], draft.shape, equal_nan=True)
             return "saved" if same else "changed, and not yet accepted"
         if draft.proposal is not None:
             return "proposed, and not yet accepted"
@@ -127,8 +127,8 @@ class LabelExplorer(Explorer):
 
     def _panels(self) -> list[list[Panel]]:
         draft = self.session.draft
-        view = image_view(self.session.image(draft.picture))
-        return [[Panel(view, draft.picture, COLOUR, draft.shape)]]
+        image = self.session.image(draft.picture)
+        return [[partial(fit_on_image, image, draft.shape, (), color=COLOUR, title=draft.picture)]]
 
 
 def _view(name: str, picture: Image.Image, left: int, top: int) -> dict[str, Any]:

@@ -5,17 +5,17 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-import traitlets
+from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
-from ..models.base import ShapeModel
+from ..models.base import ShapeModel, check_count
 from ..plots.canvas import coloured_groups
+from ..plots.style import FAINT
 from ..shapes.parts import Part
-from .base import control, numbers, position_in
+from .base import Panel, control, numbers, position_in
 from .frames import pack
-from .sliders import SliderExplorer
-from .still import Panel
-from .views import Models, figures_of, named_models, some
+from .sliders import Slider, SliderExplorer
+from .views import Card, Models, some, with_cards
 
 SPAN = (3.5, 6.5)  # the least and the most standard deviations that a scattergram spans each way
 MAX_DOTS = 1000  # training shapes on a scattergram; more would only hide each other
@@ -32,8 +32,6 @@ class ModeExplorer(SliderExplorer):
     on the scattergram. `shapes` gives each model's shape.
     """
 
-    pair = control()
-
     def __init__(
         self,
         models: Models,
@@ -44,107 +42,91 @@ class ModeExplorer(SliderExplorer):
         n_sliders: int = 6,
         alt: str | None = None,
     ) -> None:
-        if not (isinstance(n_sliders, int | np.integer) and n_sliders > 0):
-            raise ValueError(f"n_sliders must be a whole number above 0, not {n_sliders!r}.")
-        named = named_models(models)
-        self._figures = figures_of(named, parts, y_down)
-        self._models = [model for _, model in named]
-        limits = [_in_deviations(model, model.limits_.T).T[:n_sliders] for model in self._models]
-        found = [] if groups is None else coloured_groups(groups, len(self._models[0].params_))
-        legend = [[name, colour] for name, colour, _ in found]
-        self._dots = [_dots(model, groups, n_sliders) for model in self._models]
-        figures = [
-            vars(figure)
-            | {
-                "limits": own.tolist(),
-                "cloud": pack(_cloud(model)),
-                "groups": [{"points": pack(points), "colour": colour} for points, colour in dots],
-            }
-            for figure, model, own, dots in zip(
-                self._figures, self._models, limits, self._dots, strict=True
-            )
-        ]
-        furthest = max(np.abs(points).max(initial=0) for dots in self._dots for points, _ in dots)
+        n_sliders = check_count("n_sliders", n_sliders)
+        shown = with_cards(models, parts, y_down)
+        self._figures = [_Figure(model, card, groups, n_sliders) for model, card in shown]
+        furthest = max(np.abs(figure.dots).max() for figure in self._figures)
         scene = {
-            "figures": figures,
-            "sliders": _sliders(limits, self._models),
+            "figures": [figure.scene() for figure in self._figures],
             "reach": float(np.clip(1.1 * furthest, *SPAN)),
-            "legend": legend,
+            "legend": [[name, colour] for name, colour, _ in self._figures[0].groups if name],
             "hint": "Move a slider, or drag the dot among the training shapes.",
         }
-        functions = [
-            (partial(_shapes, m), own) for m, own in zip(self._models, limits, strict=True)
-        ]
+        functions = [(figure.shapes, figure.limits) for figure in self._figures]
         alt = alt or "Shapes along each model's first mode, and its training shapes' parameters."
-        super().__init__("modes", alt, scene, functions)
-        self.pair = [0, min(1, len(self.values) - 1)]
+        sliders = _sliders(self._figures)
+        pair = [0, min(1, len(sliders) - 1)]
+        super().__init__("modes", alt, scene, sliders, functions, pair=pair)
 
-    @traitlets.validate("pair")
-    def _check_pair(self, proposal: Any) -> list[int]:
-        numbers("pair", proposal.value, (2,), "two modes")
-        return [position_in("Each mode of pair", m, len(self.values)) for m in proposal.value]
+    @control
+    def pair(self, pair: Any) -> list[int]:
+        numbers("pair", pair, (2,), "two modes")
+        return [position_in("Each mode of pair", mode, len(self._sliders)) for mode in pair]
 
     def _panels(self) -> list[list[Panel]]:
-        rows, reach = [], self.scene["reach"]
-        for figure, model, shape, dots in zip(
-            self._figures, self._models, self.shapes, self._dots, strict=True
-        ):
-            count = min(model.n_modes_, len(self.values))
-            modes = [mode for mode in dict.fromkeys(self.pair) if mode < count] or [0]
-            plane = np.eye(count)[:, modes] @ np.eye(len(modes), 2)  # parameters to the chart
-            across, up, *_ = *(f"mode {mode + 1} (s.d.)" for mode in modes), ""
-            chart = Panel(
-                {"box": [-reach, reach, reach, -reach]},
-                "",
-                figure.colour,
-                np.array([self.values[:count]]) @ plane,
-                dots=[(points @ plane, colour or "#aaaaaa") for points, colour in dots],
-                labels=(across, up),
-            )
-            rows.append([*figure.panels(shape, ghosts=model.sweep(0, 7)), chart])
-        side_by_side = len(rows) > 1 and len(rows[0]) == 2
-        return [list(row) for row in zip(*rows, strict=True)] if side_by_side else rows
+        shapes: list[Panel] = [
+            partial(figure.card.draw, shape, figure.model.sweep(0, 7), title=figure.card.title)
+            for figure, shape in zip(self._figures, self.shapes, strict=True)
+        ]
+        charts: list[Panel] = [partial(self._chart, figure) for figure in self._figures]
+        return [shapes, charts] if len(shapes) > 1 else [shapes + charts]
+
+    def _chart(self, figure: "_Figure", ax: Axes) -> None:
+        count = len(figure.limits)
+        modes = [mode for mode in dict.fromkeys(self.pair) if mode < count] or [0]
+        plane = np.eye(count)[:, modes] @ np.eye(len(modes), 2)  # from parameters to the chart
+        for _, colour, dots in figure.groups:
+            ax.plot(*(dots @ plane).T, ".", color=colour or FAINT, markersize=3)
+        ax.plot(*self.values[:count] @ plane, "o", color=figure.card.colour)
+        reach = self.scene["reach"]
+        ax.set(xlim=(-reach, reach), ylim=(-reach, reach), aspect="equal")
+        ax.locator_params(nbins=4, integer=True)
+        for axis, mode in zip((ax.xaxis, ax.yaxis), modes, strict=False):
+            axis.set_label_text(f"mode {mode + 1} (s.d.)")
+        ax.yaxis.set_visible(len(modes) > 1)
 
 
-def _in_deviations(model: ShapeModel, params: np.ndarray) -> np.ndarray:
-    return params / np.sqrt(model.explained_variance_)
+class _Figure:
+    """One model's first `n_modes` modes. All parameters are in standard deviations."""
+
+    def __init__(self, model: ShapeModel, card: Card, groups: ArrayLike | None, n_modes: int):
+        self.model = model
+        self.card = card
+        self.deviations = np.sqrt(model.explained_variance_)
+        self.limits = (model.limits_ / self.deviations[:, None])[:n_modes]
+        count = MAX_DOTS * 6 // max(6, len(self.limits))  # a bounded payload
+        self.dots = some(model.params_ / self.deviations, count)[:, :n_modes]
+        self.groups: list[tuple[str, str | None, np.ndarray]] = [("", None, self.dots)]
+        if groups is not None:
+            found = coloured_groups(groups, len(model.params_))
+            self.groups = [(name, c, self.dots[some(rows, count)]) for name, c, rows in found]
+
+    def shapes(self, values: np.ndarray) -> np.ndarray:
+        """Shapes (B, n, d) for the first modes' values (B, k)."""
+        params = values @ np.diag(self.deviations)[: values.shape[1]]
+        return self.model.inverse_transform(params)
+
+    def scene(self) -> dict[str, Any]:
+        """The card, with some training shapes' landmarks behind it and their dots beside it."""
+        cloud = self.model.mean_[:0]
+        params = some(self.model.params_, MAX_CLOUD // len(self.model.mean_))
+        if len(params):
+            cloud = np.concatenate(self.model.inverse_transform(params))
+        return self.card.scene() | {
+            "limits": self.limits.tolist(),
+            "cloud": pack(cloud),
+            "groups": [{"points": pack(dots), "colour": colour} for _, colour, dots in self.groups],
+        }
 
 
-def _shapes(model: ShapeModel, values: np.ndarray) -> np.ndarray:
-    """Shapes (B, n, d) for the first modes' values (B, k), in standard deviations."""
-    params = np.zeros((len(values), model.n_modes_))
-    params[:, : values.shape[1]] = values
-    return model.inverse_transform(params * np.sqrt(model.explained_variance_))
-
-
-def _sliders(limits: list[np.ndarray], models: list[ShapeModel]) -> list[dict[str, Any]]:
+def _sliders(figures: list[_Figure]) -> list[Slider]:
     """A slider for each mode, wide enough for every model that has it, with a stop at zero."""
     sliders = []
+    limits = [figure.limits for figure in figures]
+    shares = figures[0].model.explained_variance_ratio_
     for mode in range(max(map(len, limits))):
         reach = max(np.abs(own[mode]).max() for own in limits if mode < len(own))
         reach = float(np.ceil(10 * reach - 1e-6) / 10)
-        share = f"{models[0].explained_variance_ratio_[mode]:.0%}" if len(models) == 1 else ""
-        sliders.append(
-            {"label": f"mode {mode + 1}", "note": share, "unit": "s.d.", "digits": 2}
-            | {"low": -reach, "high": reach, "step": 0.05, "rest": 0.0}
-        )
+        note = f"{shares[mode]:.0%}" if len(figures) == 1 else ""
+        sliders.append(Slider(f"mode {mode + 1}", -reach, reach, "s.d.", note))
     return sliders
-
-
-def _cloud(model: ShapeModel) -> np.ndarray:
-    """Landmarks (P, d) of some training shapes, as the model has them."""
-    n_landmarks, n_dims = model.mean_.shape
-    params = some(model.params_, MAX_CLOUD // n_landmarks)
-    return model.inverse_transform(params).reshape(-1, n_dims) if len(params) else model.mean_[:0]
-
-
-def _dots(
-    model: ShapeModel, groups: ArrayLike | None, n_modes: int
-) -> list[tuple[np.ndarray, str | None]]:
-    """Training parameters in standard deviations, as (points, colour) for each group."""
-    count = MAX_DOTS * 6 // max(6, min(n_modes, model.n_modes_))  # a bounded payload
-    points = some(_in_deviations(model, model.params_)[:, :n_modes], count)
-    if groups is None:
-        return [(points, None)]
-    found = coloured_groups(groups, len(model.params_))
-    return [(points[some(members, count)], colour) for _, colour, members in found]

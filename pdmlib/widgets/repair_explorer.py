@@ -2,27 +2,24 @@
 
 import json
 from collections.abc import Iterable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
-import traitlets
 from numpy.typing import ArrayLike
 from scipy.ndimage import distance_transform_cdt
 
 from ..models.repair import REASONS, Repair
-from ..plots.style import PALETTE
 from ..shapes.checks import as_shapes
 from ..shapes.parts import Part, as_parts
 from ..shapes.sizes import radius
-from .base import Explorer, control, position_in
+from .base import Explorer, Panel, control, position_in
 from .frames import BUDGET, pack
-from .still import Panel
-from .views import paths_of, shape_views, some
+from .views import Card, some
 
 LIVE_BUDGET = 10 * BUDGET  # coordinates, with a kernel
 CONTEXT = 4  # rows either side of a change, where there is no room for all
 REACH = 1.15  # of the view, in the shapes' own extent: room to see where a point jumped to
-COLOUR = PALETTE[0]
 
 
 class RepairExplorer(Explorer):
@@ -31,9 +28,6 @@ class RepairExplorer(Explorer):
     `names` are the landmarks', and `labels` the rows'. Of a long recording, rows round the changes
     are shown. Trait: `row`. `shapes` gives that row before and after.
     """
-
-    redraws_on = ()
-    row = control()
 
     def __init__(
         self,
@@ -46,33 +40,33 @@ class RepairExplorer(Explorer):
         y_down: bool = False,
         alt: str | None = None,
     ) -> None:
-        self._before, self._mended = as_shapes(shapes), mended
+        self._before = as_shapes(shapes)
+        self._mended = mended
         if not isinstance(mended, Repair) or mended.shapes.shape != self._before.shape:
             raise ValueError("mended must be what pdmlib.repair gave for these shapes.")
         count, n, _ = self._before.shape
-        self._labels = [f"row {i}" for i in range(count)] if labels is None else [*map(str, labels)]
-        names = [f"landmark {i + 1}" for i in range(n)] if names is None else list(names)
-        if (len(self._labels), len(names)) != (count, n):
+        if labels is None:
+            labels = [f"row {i}" for i in range(count)]
+        if names is None:
+            names = [f"landmark {i + 1}" for i in range(n)]
+        self._labels = list(map(str, labels))
+        names = list(map(str, names))
+        if len(self._labels) != count or len(names) != n:
             raise ValueError(f"These shapes need {count} labels and {n} names, or none.")
         _, after = self._centred(some(np.arange(count), 2000))
-        extent = np.nanquantile(np.abs(after), 0.999)
-        self._corners = REACH * extent * np.outer([-1, 1], np.ones(after.shape[2]))
-        scene = {
-            "views": shape_views(self._corners, y_down),
-            "paths": paths_of(as_parts(parts or (), self._before)),
-            "names": list(map(str, names)),
-            "reasons": REASONS,
-            "unit": "frame" if mended.used_time else "specimen",
-        }
+        reach = REACH * np.nanquantile(np.abs(after), 0.999)
+        corners = np.outer([-reach, reach], np.ones(after.shape[2]))
+        self._card = Card(corners, as_parts(parts or (), self._before), y_down)
         moves = np.nan_to_num(np.abs(mended.shapes - self._before)).max(axis=(1, 2))
-        first = int((moves + mended.changed.any(axis=1)).argmax())
+        self._first = int((moves + mended.changed.any(axis=1)).argmax())
+        unit = "frame" if mended.used_time else "specimen"
+        scene = self._card.scene() | {"names": names, "reasons": REASONS, "unit": unit}
         alt = alt or "A shape as it was tracked and as it was mended, with the changes marked."
-        self._first = first
-        super().__init__("repair", alt, scene | self._film(LIVE_BUDGET), row=first)
+        super().__init__("repair", alt, scene | self._film(LIVE_BUDGET), row=self._first)
 
-    @traitlets.validate("row")
-    def _check_row(self, proposal: Any) -> int:
-        return position_in("row", proposal.value, len(self._before))
+    @control
+    def row(self, row: Any) -> int:
+        return position_in("row", row, len(self._before))
 
     @property
     def shapes(self) -> list[np.ndarray]:
@@ -98,39 +92,26 @@ class RepairExplorer(Explorer):
         turns = np.random.default_rng(0).random(stretches[-1] + 1)[stretches]
         turns[stretches == stretches[self._first]] = -1
         rows = np.sort(np.lexsort((turns, from_change.clip(CONTEXT)))[:room])
-        before, after = self._centred(rows).clip(*self._corners)
+        before, after = self._centred(rows).clip(*self._card.extent)
+        reasons = self._mended.reasons[rows]
         return {
             "rows": rows.tolist(),
             "count": len(self._before),
             "labels": [self._labels[row] for row in rows],
             "before": pack(before),
             "after": pack(after),
-            "codes": [
-                "".join(str(REASONS.index(r)) for r in row) for row in self._mended.reasons[rows]
-            ],
+            "codes": ["".join(str(REASONS.index(r)) for r in row) for row in reasons],
         }
-
-    def _frame(self) -> dict[str, Any]:
-        return {}
 
     def _stored(self) -> tuple[Any, dict[str, Any]]:
         return None, self._film(BUDGET)
 
     def _panels(self) -> list[list[Panel]]:
-        both = self._centred(np.array([self.row]))[:, 0].clip(*self._corners)
-        changed, label = self._mended.changed[self.row], self._labels[self.row]
-        rows = [
-            [
-                Panel(
-                    view,
-                    f"{label}, {when}",
-                    COLOUR,
-                    shape,
-                    self.scene["paths"],
-                    pins=shape[changed],
-                )
-                for view in self.scene["views"]
-            ]
+        both = self._centred(np.array([self.row]))[:, 0].clip(*self._card.extent)
+        changed = self._mended.changed[self.row]
+        label = self._labels[self.row]
+        row: list[Panel] = [
+            partial(self._card.draw, shape, pins=shape[changed], title=f"{label}, {when}")
             for shape, when in zip(both, ("before", "after"), strict=True)
         ]
-        return rows if len(rows[0]) > 1 else [rows[0] + rows[1]]
+        return [row]

@@ -1,26 +1,24 @@
 """The search explorer: scrub through an image search, and move its start."""
 
 from dataclasses import replace
+from functools import partial
 from itertools import product
 from typing import Any
 
 import numpy as np
-import traitlets
 from numpy.typing import ArrayLike
-from sklearn.utils.validation import check_is_fitted
 
 from ..plots.canvas import colour_of
+from ..plots.fits import fit_on_image
 from ..shapes.sizes import radius
 from ..vision.asm import ActiveShapeModel
 from ..vision.search import Fit
-from .base import Explorer, control, numbers, position_in
+from .base import Explorer, Panel, control, numbers, position_in
 from .frames import BUDGET, pack
-from .still import Panel
-from .views import OWN_COLOUR, image_view, paths_of, plural
+from .views import OWN_COLOUR, check_fitted, image_view, paths_of, plural
 
 MAX_MOVE = 2  # how far the start can move, in RMS radii of the shape: enough to make it fail
 SAME = 0.1  # two fits agree if their points are this many RMS radii apart, on average
-TARGET_COLOUR = "#f0c020"
 
 
 class SearchExplorer(Explorer):
@@ -34,8 +32,6 @@ class SearchExplorer(Explorer):
     """
 
     redraws_on = ("offset",)
-    step = control()
-    offset = control()
 
     def __init__(
         self,
@@ -46,13 +42,12 @@ class SearchExplorer(Explorer):
         truth: ArrayLike | None = None,
         alt: str | None = None,
     ) -> None:
-        if not isinstance(asm, ActiveShapeModel):
-            raise ValueError(f"Expected a fitted ActiveShapeModel, not {type(asm).__name__}.")
-        check_is_fitted(asm)
+        check_fitted(asm, ActiveShapeModel, "ActiveShapeModel")
         view = image_view(image)
-        self._asm, self._image = asm, np.array(image)
+        self._asm = asm
+        self._image = np.array(image)
         self.fit = self._unmoved = asm.search(image, start)
-        answer, first = self.fit.shape, self.fit.history[0].shape
+        answer = self.fit.shape
         self._goal = answer if truth is None else _check_truth(truth, answer.shape)
         self._radius = float(radius(answer))
         reach = min(MAX_MOVE * self._radius, max(view["box"]) / 2)
@@ -62,7 +57,7 @@ class SearchExplorer(Explorer):
             "view": view,
             "paths": paths_of(self.fit.parts),
             "colour": colour_of(asm.model_, OWN_COLOUR),
-            "centre": first.mean(axis=0).tolist(),
+            "centre": self.fit.history[0].shape.mean(axis=0).tolist(),
             "reach": self._reach,
             "stride": stride,
             "starts": [],
@@ -71,14 +66,14 @@ class SearchExplorer(Explorer):
         alt = alt or "A shape over an image at the start, middle and end of a search."
         super().__init__("search", alt, scene, step=0, offset=[0.0, 0.0])
 
-    @traitlets.validate("step")
-    def _check_step(self, proposal: Any) -> int:
-        return position_in("step", proposal.value, len(self.fit.history))
+    @control
+    def step(self, step: Any) -> int:
+        return position_in("step", step, len(self.fit.history))
 
-    @traitlets.validate("offset")
-    def _check_offset(self, proposal: Any) -> list[float]:
-        offset = numbers("offset", proposal.value, (2,), "two numbers: pixels across and down")
-        return np.clip(offset, -self._reach, self._reach).tolist()
+    @control
+    def offset(self, offset: Any) -> list[float]:
+        offset = numbers("offset", offset, (2,), "two numbers: pixels across and down")
+        return offset.clip(-self._reach, self._reach).tolist()
 
     @property
     def shapes(self) -> list[np.ndarray]:
@@ -95,9 +90,9 @@ class SearchExplorer(Explorer):
             stuck = Fit(start, None, self._unmoved.parts, {})
             return replace(stuck, history=(stuck,))
 
-    def _frame(self) -> dict[str, Any]:
+    def _redraw(self) -> None:
         self.fit = self._search(self.offset)
-        return self._describe(self.fit, self.offset)
+        self.frame = self._describe(self.fit, self.offset)
 
     def _describe(self, fit: Fit, offset: list[float], with_targets: bool = True) -> dict[str, Any]:
         shapes = np.array([step.shape for step in fit.history])
@@ -114,10 +109,11 @@ class SearchExplorer(Explorer):
         """Where the search ended. A bare cost has no scale, so the model's check speaks for it."""
         if not fit.terms:
             return "No search can begin here: the start is off the image."
-        apart = _apart(fit.shape, self._unmoved.shape)
-        outcome = "Converges" if apart < SAME * self._radius else "Ends elsewhere"
-        ending = f"{outcome}: {apart:.1f} px from the unmoved search's answer."
-        if not moved:
+        if moved:
+            apart = _apart(fit.shape, self._unmoved.shape)
+            outcome = "Converges" if apart < SAME * self._radius else "Ends elsewhere"
+            ending = f"{outcome}: {apart:.1f} px from the unmoved search's answer."
+        else:
             ending = f"From this start the search takes {plural(len(fit.history) - 1, 'step')}."
         if self._asm.cost_limit_ is None:
             return ending
@@ -135,17 +131,15 @@ class SearchExplorer(Explorer):
         return frames, {"stride": along[1] - along[0], "starts": starts}
 
     def _panels(self) -> list[list[Panel]]:
-        history, scene = self.fit.history, self.scene
-        row, last = [], len(history) - 1
-        for step in sorted({0, last // 2, last}):
-            targets = history[step + 1].targets if step < last else None
-            dots = [] if targets is None else [(targets, TARGET_COLOUR)]
-            title = f"iteration {step}, and its targets" if dots else f"the end: iteration {step}"
-            shape = history[step].shape
-            row.append(
-                Panel(scene["view"], title, scene["colour"], shape, scene["paths"], (), dots)
-            )
-        return [row]
+        history = self.fit.history
+        last = len(history) - 1
+        draw = partial(fit_on_image, self._image, targets=True, color=self.scene["colour"])
+        row: list[Panel] = []
+        for step in sorted({0, last // 2} - {last}):
+            fit = replace(history[step], targets=history[step + 1].targets)
+            row.append(partial(draw, fit, title=f"iteration {step}, and its targets"))
+        end = partial(draw, self.fit, targets=False, title=f"the end: iteration {last}")
+        return [[*row, end]]
 
 
 def _apart(shapes: np.ndarray, other: np.ndarray) -> Any:

@@ -1,23 +1,24 @@
 """The sensitivity explorer: pick a model by its settings, and see the modes that it learned."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
 from itertools import product
 from typing import Any
 
 import numpy as np
-import traitlets
 from numpy.typing import ArrayLike
 
 from ..models.base import ShapeModel
 from ..plots.canvas import colour_of
 from ..shapes.parts import Part, as_parts
-from .base import Explorer, control, numbers, position_in
+from .base import Explorer, Panel, control, numbers, position_in
 from .frames import BUDGET, pack
-from .still import Panel
-from .views import OWN_COLOUR, named_models, paths_of, plural, shape_views
+from .views import OWN_COLOUR, Card, named_models, plural
 
 MAX_MODES = 3  # shown side by side
 STEPS = (41, 21, 11)  # along a mode: the most that the budget allows. The slider has 41 stops.
+NO_MODEL = {"sweeps": [], "colour": "grey", "verdict": "No model has these settings."}
 
 
 class SensitivityExplorer(Explorer):
@@ -31,8 +32,6 @@ class SensitivityExplorer(Explorer):
     """
 
     redraws_on = ("choice",)
-    choice = control()
-    position = control()
 
     def __init__(
         self,
@@ -45,47 +44,31 @@ class SensitivityExplorer(Explorer):
         alt: str | None = None,
     ) -> None:
         self._names = [names] if isinstance(names, str) else list(names)
-        self._models = _keyed(models, self._names)
-        self._options = [
-            list(dict.fromkeys(entries)) for entries in zip(*self._models, strict=True)
+        models = _keyed(models, self._names)
+        self._options = [list(dict.fromkeys(entries)) for entries in zip(*models, strict=True)]
+        self._sweeps = _sweeps(models)
+        self._frames = {key: _frame(models[key], self._sweeps[key], test) for key in models}
+        mean = next(iter(models.values())).mean_
+        extent = np.concatenate(list(self._sweeps.values()))
+        self._card = Card(extent, as_parts(parts, mean[None]), y_down)
+        settings = [
+            {"name": str(name), "options": [str(option) for option in options]}
+            for name, options in zip(self._names, self._options, strict=True)
         ]
-        self._verdicts = {key: _verdict(model, test) for key, model in self._models.items()}
-        counts = {key: min(model.n_modes_, MAX_MODES) for key, model in self._models.items()}
-        mean = next(iter(self._models.values())).mean_
-        steps = next(
-            (n for n in STEPS if n * sum(counts.values()) * mean.size <= BUDGET), STEPS[-1]
-        )
-        self._sweeps = {
-            key: np.array([model.sweep(mode, steps) for mode in range(counts[key])])
-            for key, model in self._models.items()
-        }
-        scene = {
-            "settings": [
-                {"name": str(name), "options": [str(option) for option in options]}
-                for name, options in zip(self._names, self._options, strict=True)
-            ],
-            "views": shape_views(np.concatenate(list(self._sweeps.values())), y_down),
-            "paths": paths_of(as_parts(parts, mean[None])),
-            "modes": max(counts.values()),
-        }
+        n_modes = max(map(len, self._sweeps.values()))
+        scene = self._card.scene() | {"settings": settings, "modes": n_modes}
         alt = alt or "Shapes along the first mode of models trained with different settings."
-        super().__init__("sensitivity", alt, scene, choice=[0] * len(self._names), position=0.5)
+        super().__init__("sensitivity", alt, scene, choice=[0] * len(settings), position=0.5)
 
-    @traitlets.validate("choice")
-    def _check_choice(self, proposal: Any) -> list[int]:
-        numbers(
-            "choice", proposal.value, (len(self._names),), f"a position for each of {self._names}"
-        )
-        return [
-            position_in(f"The choice of {name}", chosen, len(options))
-            for name, chosen, options in zip(
-                self._names, proposal.value, self._options, strict=True
-            )
-        ]
+    @control
+    def choice(self, choice: Any) -> list[int]:
+        numbers("choice", choice, (len(self._names),), f"a position for each of {self._names}")
+        rows = zip(self._names, choice, self._options, strict=True)
+        return [position_in(f"The choice of {name}", i, len(row)) for name, i, row in rows]
 
-    @traitlets.validate("position")
-    def _check_position(self, proposal: Any) -> float:
-        return float(np.clip(numbers("position", proposal.value, (), "from 0 to 1"), 0, 1))
+    @control
+    def position(self, position: Any) -> float:
+        return float(numbers("position", position, (), "from 0 to 1").clip(0, 1))
 
     @property
     def key(self) -> tuple[Any, ...]:
@@ -101,27 +84,24 @@ class SensitivityExplorer(Explorer):
     def _key(self, choice: Sequence[int]) -> tuple[Any, ...]:
         return tuple(options[i] for options, i in zip(self._options, choice, strict=True))
 
-    def _frame(self) -> dict[str, Any]:
-        return self._describe(self.key)
-
-    def _describe(self, key: tuple[Any, ...]) -> dict[str, Any]:
-        if key not in self._models:
-            return {"sweeps": [], "colour": "grey", "verdict": "No model has these settings."}
-        colour = colour_of(self._models[key], OWN_COLOUR)
-        return {"sweeps": pack(self._sweeps[key]), "colour": colour, "verdict": self._verdicts[key]}
+    def _redraw(self) -> None:
+        self.frame = self._frames.get(self.key, NO_MODEL)
 
     def _stored(self) -> tuple[Any, dict[str, Any]]:
-        choices = product(*(range(len(options)) for options in self._options))
-        return {",".join(map(str, c)): self._describe(self._key(c)) for c in choices}, {}
+        frames = {}
+        for choice in product(*(range(len(options)) for options in self._options)):
+            frames[",".join(map(str, choice))] = self._frames.get(self._key(choice), NO_MODEL)
+        return frames, {}
 
     def _panels(self) -> list[list[Panel]]:
-        keys, view, paths = list(self._models), self.scene["views"][0], self.scene["paths"]
-        row = []
+        keys = list(self._frames)
+        row: list[Panel] = []
         for key in dict.fromkeys([keys[0], keys[len(keys) // 2], keys[-1]]):
             title = "\n".join(f"{n}: {entry}" for n, entry in zip(self._names, key, strict=True))
-            sweep, colour = self._sweeps[key][0], colour_of(self._models[key], OWN_COLOUR)
+            card = replace(self._card, colour=self._frames[key]["colour"])
+            sweep = self._sweeps[key][0]
             ghosts = sweep[:: len(sweep) // 10]
-            row.append(Panel(view, title, colour, sweep[len(sweep) // 2], paths, ghosts))
+            row.append(partial(card.draw, sweep[len(sweep) // 2], ghosts, title=title))
         return [row]
 
 
@@ -138,8 +118,17 @@ def _keyed(models: Mapping[Any, ShapeModel], names: list[str]) -> dict[tuple[Any
     return keyed
 
 
-def _verdict(model: ShapeModel, test: ArrayLike | None) -> str:
+def _sweeps(models: Mapping[Any, ShapeModel]) -> dict[Any, np.ndarray]:
+    """Each model's shapes (n_modes, n_steps, n, d) along its first modes."""
+    modes = {key: range(min(model.n_modes_, MAX_MODES)) for key, model in models.items()}
+    size = sum(len(modes[key]) * model.mean_.size for key, model in models.items())
+    steps = next((n for n in STEPS if n * size <= BUDGET), STEPS[-1])
+    return {key: np.array([models[key].sweep(m, steps) for m in modes[key]]) for key in models}
+
+
+def _frame(model: ShapeModel, sweeps: np.ndarray, test: ArrayLike | None) -> dict[str, Any]:
     share = model.explained_variance_ratio_.sum()
     text = f"With {plural(model.n_modes_, 'mode')}, this model explains {share:.1%} of the variance"
     fresh = "" if test is None else f", and {model.score(test):.1%} of that of fresh shapes"
-    return f"{text} of its training shapes{fresh}."
+    verdict = f"{text} of its training shapes{fresh}."
+    return {"sweeps": pack(sweeps), "colour": colour_of(model, OWN_COLOUR), "verdict": verdict}

@@ -271,6 +271,8 @@ def test_a_drawing_that_cannot_be_fitted_is_explained_and_not_an_error(sorter, s
         (lambda: widgets.sensitivity({4: LINEAR}), "names="),
         (lambda: setattr(widgets.modes(LINEAR), "values", [0] * 4), "only 3 sliders"),
         (lambda: setattr(widgets.modes(LINEAR), "values", [np.nan]), "numbers"),
+        (lambda: setattr(widgets.modes(LINEAR), "values", None), "numbers"),
+        (lambda: setattr(widgets.pull(LINEAR), "pins", None), "pins must be"),
         (lambda: setattr(widgets.modes(LINEAR), "pair", [0, 3]), "from 0 to 2"),
         (lambda: setattr(widgets.pull(LINEAR), "pins", {30: (0, 0)}), "from 0 to 29"),
         (lambda: setattr(widgets.pull(LINEAR), "pins", {1: (0, 0, 0)}), "2 coordinates"),
@@ -279,6 +281,13 @@ def test_a_drawing_that_cannot_be_fitted_is_explained_and_not_an_error(sorter, s
 def test_bad_input_is_named(call, message):
     with pytest.raises(ValueError, match=message):
         call()
+
+
+def test_a_refused_value_is_not_kept_even_among_other_changes():
+    explorer = widgets.modes(LINEAR)
+    with pytest.raises(ValueError, match="from 0 to 2"), explorer.hold_trait_notifications():
+        explorer.pair = [0, 3]
+    assert explorer.pair == [0, 1]
 
 
 def test_an_unfitted_model_is_refused():

@@ -24,6 +24,11 @@ def test_a_fit_is_drawn_in_the_pixels_of_a_thinned_photograph():
     assert plots.fit_on_image(None, SQUARE, PARTS).yaxis_inverted()
 
 
+def test_a_bad_image_is_named():
+    with pytest.raises(ValueError, match="The image is not an array"):
+        plots.fit_on_image("face.png", SQUARE, PARTS)
+
+
 def test_terms_stack_on_both_sides_of_zero_and_labels_stay_text():
     terms = {"a": 2.0, "b": -1.0, "c": 3.0}
     fits = {name: Fit(SQUARE, None, PARTS, terms) for name in (HOSTILE, "other", "third")}

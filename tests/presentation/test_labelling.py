@@ -249,6 +249,18 @@ def test_the_model_proposes_follows_pins_and_reports_its_misses(folder):
     assert explorer.frame["model"] == "The model has learned 6 pictures."
 
 
+def test_the_latest_labels_are_learned_and_trouble_passes(folder):
+    model = learner.Learner(folder, on_change=lambda: None)
+    model.learn({"gone.png": TRUTH["0.png"]}, [])
+    model.wait()
+    assert "gone.png" in model.trouble and not model.training
+    for count in (1, 2, 3):
+        model.learn(dict(list(TRUTH.items())[:count]), ["7.png"])
+    model.wait()
+    assert model.trained.n_pictures == 3 and list(model.doubts) == ["7.png"]
+    assert model.trouble == "" and not model.training
+
+
 def test_one_picture_with_a_hidden_landmark_is_enough_for_a_proposal(folder):
     session = Session(folder, NAMES)
     for landmark, point in enumerate([None, *TRUTH["0.png"][1:]]):

@@ -49,63 +49,69 @@ class Learner:
     """Keeps `trained` and `doubts` up with the labels, and calls `on_change` as they change."""
 
     def __init__(self, folder: Path, on_change: Callable[[], None]) -> None:
-        self.folder, self.on_change = folder, on_change
+        self.folder = folder
+        self.on_change = on_change
         self.trained: Trained | None = None
         self.doubts: dict[str, float] = {}  # the cost of each picture's latest fit
         self.trouble = ""  # why the latest labels could not be learned
-        self.training = False
-        self._lesson: dict[str, np.ndarray] | None = None  # labels that are not learned yet
-        self._unranked: list[str] = []
-        self._thread: Thread | None = None
-        self._lock = Lock()
-        _worker().submit(_rank, None, [])  # it starts while the user clicks
+        self._latest: dict[str, np.ndarray] = {}  # the labels last given
+        self._tried = self._latest  # and those last learned, or found to be trouble
+        self._thread = Thread()
+        self._turn = Lock()
+        _worker().submit(_costs, None, [])  # it starts while the user clicks
+
+    @property
+    def training(self) -> bool:
+        """Are the latest labels still to be learned?"""
+        return self._tried is not self._latest
 
     def learn(self, shapes: dict[str, np.ndarray], unlabelled: list[str]) -> None:
         """Begin to learn these labels, in the place of any earlier ones."""
-        with self._lock:
-            self._lesson, self._unranked, self.training = shapes, unlabelled, True
-            if self._thread is None:
-                self._thread = Thread(target=self._work, daemon=True)
-                self._thread.start()
+        self._latest = shapes
+        self._thread = Thread(target=self._work, args=(shapes, unlabelled), daemon=True)
+        self._thread.start()
 
     def wait(self) -> None:
         """Return once all is learned and ranked."""
-        while thread := self._thread:
-            thread.join()
+        self._thread.join()
 
-    def _work(self) -> None:
-        while True:
-            with self._lock:
-                # Those never ranked come first, and then those that an earlier model doubted.
-                waiting = sorted(self._unranked, key=lambda name: -self.doubts.get(name, np.inf))
-                lesson, self._lesson, self._unranked = self._lesson, None, waiting[N_RANKED:]
-                if lesson is None and not waiting:
-                    self._thread = None
-                    return
+    def _work(self, shapes: dict[str, np.ndarray], unlabelled: list[str]) -> None:
+        with self._turn:
+            if shapes is not self._latest:
+                return
             try:
-                if lesson is not None:
-                    self._learn(lesson)
-                self._rank(waiting[:N_RANKED])
+                self.trained = self._train(shapes)
+                self.trouble = ""
+                self._tried = shapes
+                self.on_change()
+                self._rank(unlabelled)
             except BaseException as error:  # whatever stops the model, labelling by hand goes on
-                self.trouble, self.training = str(error), False
+                self.trouble = str(error)
+                self._tried = shapes
                 if not isinstance(error, ValueError):  # the process may have died
                     _worker.cache_clear()
-            self.on_change()
+                self.on_change()
 
-    def _learn(self, lesson: dict[str, np.ndarray]) -> None:
-        trained, paths = None, [self.folder / name for name in lesson]
-        if paths:
-            trained = _worker().submit(_train, paths, np.array([*lesson.values()])).result()
-        if trained and not self.trained:  # a first search loads compiled code, which takes a while
+    def _train(self, shapes: dict[str, np.ndarray]) -> Trained | None:
+        if not shapes:
+            return None
+        paths = [self.folder / name for name in shapes]
+        trained = _worker().submit(_trained, paths, np.array([*shapes.values()])).result()
+        if not self.trained:  # a first search loads compiled code, which takes a while
             trained.propose(read_image(paths[0], "grey"), None, {})
-        self.trained, self.trouble, self.training = trained, "", self._lesson is not None
-        self.on_change()
+        return trained
 
     def _rank(self, names: list[str]) -> None:
-        if self.trained and names:
-            paths = [self.folder / name for name in names]
-            costs = _worker().submit(_rank, self.trained.asm, paths).result()
-            self.doubts = self.doubts | dict(zip(names, costs, strict=True))
+        """Those never ranked come first, and then those that an earlier model doubted."""
+        waiting = sorted(names, key=lambda name: -self.doubts.get(name, np.inf))
+        while waiting and self.trained:
+            batch, waiting = waiting[:N_RANKED], waiting[N_RANKED:]
+            paths = [self.folder / name for name in batch]
+            costs = _worker().submit(_costs, self.trained.asm, paths).result()
+            self.doubts = self.doubts | dict(zip(batch, costs, strict=True))
+            self.on_change()
+            if self.training:
+                return
 
 
 @cache
@@ -127,7 +133,7 @@ def _end_with_parent() -> None:
     Thread(target=watch, daemon=True).start()
 
 
-def _train(paths: list[Path], shapes: np.ndarray) -> Trained:
+def _trained(paths: list[Path], shapes: np.ndarray) -> Trained:
     room = MAX_PIXELS // read_image(paths[-1], "grey").size
     rows = np.linspace(0, len(paths) - 1, min(len(paths), room)).astype(int)
     images = [read_image(paths[row], "grey") for row in rows]
@@ -139,7 +145,7 @@ def _train(paths: list[Path], shapes: np.ndarray) -> Trained:
     return Trained(asm, seen, len(rows))
 
 
-def _rank(asm: ActiveShapeModel, paths: list[Path]) -> list[float]:
+def _costs(asm: ActiveShapeModel, paths: list[Path]) -> list[float]:
     costs = [-np.inf] * len(paths)  # a picture that cannot be searched is offered last
     for row, path in enumerate(paths):
         with suppress(ValueError):

@@ -86,18 +86,20 @@ class Session:
         While `growing`, the number after the last landmark's adds one.
         """
         place = HIDDEN if point is None else numbers("A pin", point, (2,), "(x, y), in pixels")
-        with self._edit() as draft:
+        with self._step():
+            draft = self.draft
             count = len(draft.names)
             if position_in("The landmark", landmark, count + self.growing) == count:
                 names = [*draft.names, f"lm{count + 1}"]
                 draft = replace(draft, names=names, shape=np.r_[draft.shape, [HIDDEN]])
-            self.draft = self._searched(replace(draft, pins=draft.pins | {landmark: place}))
+            self._edit(draft, draft.pins | {landmark: place})
 
     def free(self, landmark: int) -> None:
         """Leave a landmark to the model again."""
-        with self._edit() as draft:
-            pins = {other: point for other, point in draft.pins.items() if other != landmark}
-            self.draft = self._searched(replace(draft, pins=pins))
+        with self._step():
+            pins = self.draft.pins.copy()
+            pins.pop(landmark, None)
+            self._edit(self.draft, pins)
 
     def rename(self, landmark: int, name: str) -> None:
         """Name a landmark, in every picture."""
@@ -119,7 +121,8 @@ class Session:
             points = np.array(draft.shape if shape is None else shape, dtype=float).round(2)
             _check_complete(draft, points)
             earlier = self.labels.shapes.get(draft.picture)
-            self.labels.save(draft.picture, None if np.isnan(points).all() else points, draft.names)
+            label = None if np.isnan(points).all() else points
+            self.labels.save(draft.picture, label, draft.names)
             self._undo.append((draft, True, earlier))
             self._drafts.pop(draft.picture, None)
             unlearned = earlier is None and draft.proposal is not None
@@ -172,14 +175,14 @@ class Session:
 
         That is the one left to go back, or the most doubtful not yet seen, or the first skipped.
         """
-        waiting, doubts = set(self._unlabelled()) - {self.draft.picture}, self.learner.doubts
+        waiting = set(self._unlabelled()) - {self.draft.picture}
         skipped = [picture for picture in self._trail if picture in waiting]
         if skipped and skipped[-1] == self._trail[-1]:
             return skipped[-1]
         unseen = waiting.difference(skipped)
         in_order = [picture for picture in self.labels.pictures if picture in unseen]
         if in_order:
-            return max(in_order, key=lambda picture: doubts.get(picture, UNRANKED))
+            return max(in_order, key=lambda picture: self.learner.doubts.get(picture, UNRANKED))
         return skipped[0] if skipped else None
 
     def prepare(self, picture: str) -> None:
@@ -194,13 +197,10 @@ class Session:
             for watcher in self._watchers:
                 watcher()
 
-    @contextmanager
-    def _edit(self) -> Iterator[Draft]:
-        with self._step():
-            draft = self.draft
-            yield draft
-            self._undo.append((draft, False, None))
-            self._drafts[draft.picture] = self.draft
+    def _edit(self, draft: Draft, pins: dict[int, np.ndarray]) -> None:
+        edited = self._searched(replace(draft, pins=pins))
+        self._undo.append((self.draft, False, None))
+        self._drafts[draft.picture] = self.draft = edited
 
     def _advance(self) -> None:
         while picture := self.upcoming():
@@ -223,23 +223,28 @@ class Session:
             return left
         if left and self.labels.renamed(left.names) == names:
             return replace(left, names=names)
-        if (label := self.labels.shapes.get(picture)) is not None:
+        if picture in self.labels.shapes:
+            label = self.labels.shapes[picture]
             return Draft(picture, names, label, dict(enumerate(label)))
         return self._searched(Draft(picture, names, np.full((len(names), 2), np.nan)))
 
     def _searched(self, draft: Draft) -> Draft:
         """The draft with its pins in place, and the other landmarks where the model finds them."""
-        image, trained = self.image(draft.picture), self.learner.trained
+        image = self.image(draft.picture)
+        trained = self.learner.trained
         pins = {k: point for k, point in draft.pins.items() if np.isfinite(point).all()}
-        shape, proposal = self._last_label(len(draft.names), pins), draft.proposal
-        if trained and len(trained.seen) == len(shape) > len(draft.pins):
+        shape = self._last_label(len(draft.names), pins)
+        proposal = draft.proposal
+        any_free = len(draft.pins) < len(shape)
+        if any_free and trained and len(trained.seen) == len(shape):
             with suppress(ValueError):  # a blank picture, say: the user can still place points
                 if proposal is None:
                     proposal = self._proposal(trained, draft.picture)
                 shown = proposal if draft.proposal is None else draft.shape
                 start = np.where(np.isnan(shown), proposal, shown)
                 shape = trained.propose(image, start, pins) if pins else proposal.copy()
-        outside = ((shape < -0.5) | (shape > np.array(image.shape[1::-1]) - 0.5)).any(axis=1)
+        size = np.array(image.shape[1::-1])
+        outside = ((shape < -0.5) | (shape > size - 0.5)).any(axis=1)
         shape[outside] = np.nan  # so that the user must place it, or call it not visible
         for landmark, point in draft.pins.items():
             shape[landmark] = point
@@ -278,7 +283,7 @@ def _check_complete(draft: Draft, points: np.ndarray) -> None:
     for landmark in np.flatnonzero(~placed).tolist():
         if landmark not in draft.pins:
             raise ValueError(f'Place "{draft.names[landmark]}" first, or call it not visible.')
-    if 0 < len(np.unique(points[placed], axis=0)) < 2:
+    if len(np.unique(points[placed], axis=0)) == 1:
         raise ValueError("One point has no shape. Place another, or call this one not visible.")
 
 

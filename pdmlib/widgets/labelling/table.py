@@ -46,7 +46,8 @@ class LabelTable:
 
     def refresh(self) -> None:
         """Read the table again if it has changed."""
-        if self._stamp == (stamp := self._present_stamp()):
+        stamp = self._present_stamp()
+        if stamp == self._stamp:
             return
         self.shapes = dict(self._unsaved)
         if stamp:
@@ -104,7 +105,9 @@ class LabelTable:
             write_landmarks(self.path, [*shapes.values()], [*shapes], metadata=added, names=names)
         else:
             self.path.unlink(missing_ok=True)
-        self.shapes, self.names, self._unsaved = shapes, names, {}
+        self.shapes = shapes
+        self.names = names
+        self._unsaved = {}
         self._stamp = self._present_stamp()
 
     def _take_in(self, start: str | os.PathLike[str] | None) -> None:
