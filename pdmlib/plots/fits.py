@@ -19,8 +19,8 @@ from sklearn.metrics import confusion_matrix
 
 from ..shapes.parts import Parts, as_parts, edges
 from ..vision.finding import Found
+from ..vision.fits import Fit
 from ..vision.images import channels, check_image
-from ..vision.search import Fit
 from .canvas import WIDTH, axes, legend
 from .style import FAINT, INK, PALETTE
 

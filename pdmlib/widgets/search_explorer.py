@@ -12,7 +12,7 @@ from ..plots.canvas import colour_of
 from ..plots.fits import fit_on_image
 from ..shapes.sizes import radius
 from ..vision.asm import ActiveShapeModel
-from ..vision.search import Fit
+from ..vision.fits import Fit
 from .base import Explorer, Panel, control, numbers, position_in
 from .frames import BUDGET, pack
 from .views import OWN_COLOUR, check_fitted, image_view, paths_of, plural

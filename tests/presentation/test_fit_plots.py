@@ -4,7 +4,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from pdmlib import Part, plots
-from pdmlib.vision.search import Fit
+from pdmlib.vision.fits import Fit
 
 SQUARE = np.array([[10.0, 10], [30, 10], [30, 30], [10, 30]])
 PARTS = (Part("square", (0, 1, 2, 3), closed=True),)
