@@ -13,8 +13,12 @@ from ..shapes.paths import as_complex
 EYE_CORNERS = (56, 72)  # the outer ones, among the 144 landmarks
 UNDER_NOSE = 99
 
-LENS_HALF_AXES, LENS_OFFSET, BAR_HALF_HEIGHT, LENS_GREY = (0.29, 0.21), 0.33, 0.04, 15
-STRIPE_HEIGHT, STRIPE_GREYS = 0.1, (170, 70)
+LENS_HALF_AXES = (0.29, 0.21)
+LENS_OFFSET = 0.33
+LENS_GREY = 15
+BAR_HALF_HEIGHT = 0.04
+STRIPE_HEIGHT = 0.1
+STRIPE_GREYS = (170, 70)
 
 
 def eye_distance(shapes: np.ndarray) -> np.ndarray:

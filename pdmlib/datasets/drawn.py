@@ -32,7 +32,8 @@ def draw_watches(
     watches = make_watches(n_images, noise=0, random_state=rng)
     images, shapes = [], []
     for watch in watches.shapes @ [1, -1j]:  # y runs down in a picture
-        zoom = 0.36 * size * (1 + rng.uniform(-pose, pose)) * np.exp(1j * rng.uniform(-pose, pose))
+        growth, turn = rng.uniform(-pose, pose, 2)
+        zoom = 0.36 * size * (1 + growth) * np.exp(1j * turn)
         shift = 2 * abs(zoom) * complex(*rng.uniform(-pose, pose, 2))
         z = zoom * watch + (size - 1) / 2 * (1 + 1j) + shift
         canvas = _Canvas(size, size, ground=0.45)
@@ -80,7 +81,8 @@ def scatter(data: Dataset, *, random_state: Seed = 0) -> Dataset:
     """
     if data.images is None or data.shapes is None or np.ndim(data.images) != 3:
         raise ValueError("scatter needs a data set with landmarks, and grey images of one size.")
-    rng, size = np.random.default_rng(random_state), np.array(np.shape(data.images)[:0:-1])
+    rng = np.random.default_rng(random_state)
+    size = np.array(data.images[0].shape[::-1])  # width and height
     images, shapes = [], []
     for image, shape in zip(data.images, data.shapes, strict=True):
         resized = np.rint(size * rng.uniform(0.8, 1.25)).astype(int)
@@ -118,7 +120,8 @@ def _pond(width: int, height: int, unit: float, count: int, rng: np.random.Gener
     """`count` stones and weeds, a few `unit` pixels long."""
     canvas = _Canvas(width, height, ground=0.75)
     for _ in range(count):
-        place, grey = complex(*rng.uniform(0, [width, height])), rng.uniform(0.2, 1)
+        place = complex(*rng.uniform(0, [width, height]))
+        grey = rng.uniform(0.2, 1)
         heading = unit * np.exp(2j * np.pi * rng.uniform())
         if rng.uniform() < 0.5:
             stone = CIRCLE.real * rng.uniform(0.3, 1.2) + CIRCLE.imag * 0.6j

@@ -42,13 +42,14 @@ def make_seeds(
     rng = np.random.default_rng(random_state)
     labels = np.repeat(list(SPECIES), n_per_class)
     params = np.exp(rng.normal(np.log([SPECIES[label] for label in labels]), SPREAD))
-    images, shapes = np.empty((len(labels), size, size), np.uint8), np.empty((len(labels), 40, 2))
-    for i, (width, base, tip) in enumerate(params):
+    images, shapes = [], []
+    for width, base, tip in params:
         turn = rng.normal(-np.pi / 2, 0.05) + rotate * rng.uniform(-np.pi, np.pi)
         outline = _outline(width, base, tip, rng) * rng.uniform(0.28, 0.38) * np.exp(1j * turn)
         points = size * (as_points(outline) + rng.uniform(0.47, 0.53, 2)) - 0.5
-        images[i], shapes[i] = _picture(points, size, rng), resample(points, 40, closed=True)
-    return Dataset(shapes, SEED_PARTS, images, labels, params)
+        images.append(_picture(points, size, rng))
+        shapes.append(resample(points, 40, closed=True))
+    return Dataset(np.array(shapes), SEED_PARTS, np.array(images), labels, params)
 
 
 def _outline(width: float, base: float, tip: float, rng: np.random.Generator) -> np.ndarray:
@@ -69,4 +70,4 @@ def _picture(points: np.ndarray, size: int, rng: np.random.Generator) -> np.ndar
     ramp = np.linspace(-10, 10, size)
     ground = 45 + rng.uniform(-1, 1) * ramp + rng.uniform(-1, 1) * ramp[:, None]
     grey = ground + cover * (rng.uniform(160, 220) - ground)
-    return rng.normal(grey, 4).clip(0, 255).round()
+    return rng.normal(grey, 4).clip(0, 255).round().astype(np.uint8)

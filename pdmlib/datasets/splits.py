@@ -46,9 +46,12 @@ def character_split(
         kept = data[np.concatenate([pool for pool, _ in pools])]
         return class_split(kept, n_train, n_test, draw=draw)
     rng = np.random.default_rng(draw)
-    cuts = [np.split(rng.permutation(rest), [min(n_train, len(rest) // 2)]) for _, rest in pools]
-    train = np.concatenate([first for first, _ in cuts])
-    return data[train], data[np.concatenate([second[::-1][:n_test] for _, second in cuts])]
+    train, test = [], []
+    for _, rest in pools:
+        first, second = np.split(rng.permutation(rest), [min(n_train, len(rest) // 2)])
+        train.append(first)
+        test.append(second[::-1][:n_test])
+    return data[np.concatenate(train)], data[np.concatenate(test)]
 
 
 def orl_identity_split(faces: Dataset) -> Split:

@@ -25,7 +25,7 @@ WATCH_PARTS = (
 )
 
 WORM_PARTS = (Part("body", tuple(range(30))),)
-_WORM_REACH = np.array([1.2, 1.2, 1.1, 1.0])
+_WORM_AMPLITUDES = np.array([1.2, 1.2, 1.1, 1.0])
 
 
 def make_tadpoles(n_shapes: int = 200, *, noise: float = 0.02, random_state: Seed = 0) -> Dataset:
@@ -65,7 +65,7 @@ def make_watches(n_shapes: int = 30, *, noise: float = 0.004, random_state: Seed
 def make_worms(n_shapes: int = 1000, *, noise: float = 0.002, random_state: Seed = 0) -> Dataset:
     """Random worms (n_shapes, 30, 2); `.params` holds each one's four bending amplitudes."""
     rng = _generator(n_shapes, noise, random_state)
-    amplitudes = rng.uniform(-_WORM_REACH, _WORM_REACH, (n_shapes, 4))
+    amplitudes = rng.uniform(-_WORM_AMPLITUDES, _WORM_AMPLITUDES, (n_shapes, 4))
     return Dataset(rng.normal(worm(amplitudes), noise), WORM_PARTS, params=amplitudes)
 
 
@@ -121,7 +121,8 @@ def minutes_shown(watches: np.ndarray) -> np.ndarray:
     """The minute hand's reading, 0 to 60, for watches (..., 29, 2) in any pose, even mirrored."""
     marks = watches[..., [2 * _RUNE_HOURS.index(hour) + 1 for hour in (12, 6, 9)], :]
     twelve, six, nine = np.moveaxis(marks, -2, 0)
-    up, right = (twelve - six) / 2, (twelve + six) / 2 - nine
+    up = (twelve - six) / 2
+    right = (twelve + six) / 2 - nine
     hand = watches[..., MINUTE_TIP, :] - watches[..., WATCH_CENTRE, :]
     return np.arctan2(np.vecdot(hand, right), np.vecdot(hand, up)) * 30 / np.pi % 60
 

@@ -47,7 +47,8 @@ def compose_tray(data: Dataset, pairs: int = 0, *, random_state: int | None = 0)
         slack = np.maximum(cell - high + low, 0) * rng.uniform(0.25, 0.75, 2)
         corner = cell * np.array(divmod(place, columns)) + extent // 2 + slack.astype(int) - low
         for k, offset in zip(members, offsets, strict=True):
-            (top, left), (pixels, mask) = corner + offset, pieces[k]
+            top, left = corner + offset
+            pixels, mask = pieces[k]
             window = canvas[top : top + mask.shape[0], left : left + mask.shape[1]]
             np.maximum(window, pixels, out=window)
             centres.append((corner + offset + spots[k].mean(axis=0))[::-1])
@@ -67,7 +68,8 @@ def _touching(fixed: np.ndarray, moving: np.ndarray, angle: float) -> np.ndarray
     """The offset at which the pixels (n, 2) `moving` first meet `fixed`, coming from an angle."""
     taken = np.zeros(fixed.max(axis=0) + 3, bool)  # with a free border, where far pixels land
     taken[*(fixed + 1).T] = True
-    level, way = fixed.mean(axis=0) - moving.mean(axis=0), np.array([np.sin(angle), np.cos(angle)])
+    level = fixed.mean(axis=0) - moving.mean(axis=0)
+    way = np.array([np.sin(angle), np.cos(angle)])
     for distance in range(int(fixed.max() + moving.max()), -1, -1):
         offset = np.rint(level + distance * way).astype(int)
         if taken.take(np.ravel_multi_index((moving + offset + 1).T, taken.shape, "clip")).any():

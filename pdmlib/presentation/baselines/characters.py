@@ -13,12 +13,13 @@ from sklearn.svm import SVC
 from ...vision.images import Images
 
 CELLS = (4, 7)  # fine cells suit many examples; coarse ones suit few, and are quicker
-SIDE, SPREAD = 28, 6.0  # of a normalised image, and the standard deviation of its ink
+SIDE = 28  # of a normalised image
+SPREAD = 6.0  # the standard deviation of its ink
 
 
-def hog_svm(cell: int = 4, normalise: bool = True) -> Pipeline:
-    """HOG and a Gaussian SVM, from pixels; with `normalise`, de-slanted and scaled first."""
-    features = FunctionTransformer(hog_features, kw_args={"cell": cell, "normalise": normalise})
+def hog_svm(cell: int = 4) -> Pipeline:
+    """HOG and a Gaussian SVM, from pixels that are de-slanted and scaled first."""
+    features = FunctionTransformer(hog_features, kw_args={"cell": cell})
     return make_pipeline(features, SVC(C=10))
 
 
@@ -31,7 +32,8 @@ def hog_features(images: Images, cell: int = 4, normalise: bool = True) -> np.nd
 
 def _upright(ink: np.ndarray) -> np.ndarray:
     """Centre the ink, remove its slant, and scale each axis by its moments."""
-    places, mass = np.indices(ink.shape).reshape(2, -1), ink.ravel() / ink.sum()
+    places = np.indices(ink.shape).reshape(2, -1)
+    mass = ink.ravel() / ink.sum()
     centre = places @ mass
     offsets = places - centre[:, None]
     (yy, xy), (_, xx) = (offsets * mass) @ offsets.T

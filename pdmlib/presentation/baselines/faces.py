@@ -30,7 +30,8 @@ class LBPClassifier(ClassifierMixin, BaseEstimator):
 
     def fit(self, images: Images, labels: np.ndarray) -> Self:
         """Keep each training image's histograms."""
-        self.histograms_, self.labels_ = self._histograms(images), np.asarray(labels)
+        self.histograms_ = self._histograms(images)
+        self.labels_ = np.asarray(labels)
         self.classes_ = np.unique(labels)
         return self
 

@@ -17,7 +17,7 @@ from ...shapes.sizes import centroid_size
 
 MOST_GROUPS = 100  # in a column that is tested
 MOST_MODES = 50  # that shape is named from
-LEVEL = 0.05
+SIGNIFICANT = 0.05  # the largest p-value that counts as a difference
 HOW_TO_GIVE = (
     "No column sorts the specimens into groups. To compare some, make a table (CSV or xlsx) with "
     "a column of ids, image names or file names, and one for each grouping, such as species. "
@@ -43,7 +43,8 @@ def log_sizes(whole: np.ndarray) -> np.ndarray | None:
 
 def tests_by_column(found: Landmarks, whole: np.ndarray, kin: Kinship) -> pd.DataFrame:
     """A row for each group column, the strongest first. `whole` has the gaps filled in."""
-    sized, rows, strengths = log_sizes(whole) is not None, {}, {}
+    sized = log_sizes(whole) is not None
+    rows, strengths = {}, {}
     for column in group_columns(found, len(kin.distinct)):
         labels = np.array(found.metadata[column])
         given = labels[labels != ""]
@@ -67,7 +68,8 @@ def naming_rates(shapes: np.ndarray, labels: np.ndarray, kin: Kinship) -> tuple[
     labels, kin = labels[rows], kin.take(rows)
     aligned = align(shapes[rows]).reshape(len(rows), -1)
     scores = pca(aligned - aligned.mean(axis=0), MOST_MODES)[2]
-    fold, named = kin.folds(10, labels), np.full_like(labels, "")
+    fold = kin.folds(10, labels)
+    named = np.full_like(labels, "")
     counted = np.zeros(len(rows), dtype=bool)  # one row for each specimen in each group
     counted[np.unique(np.c_[kin.copies, renumbered(labels)], axis=0, return_index=True)[1]] = True
     for number in np.unique(fold):
@@ -108,8 +110,8 @@ def about_groups(tests: pd.DataFrame) -> str:
     for column, test in tests.head(3).iterrows():
         name = quote(column)
         evidence = f"({test.r_squared:.1%} of the variance, p = {test.p_value:.3f})"
-        gone_with_size = test.get("p_value_after_size", 0) > LEVEL
-        if test.p_value > LEVEL:
+        gone_with_size = test.get("p_value_after_size", 0) > SIGNIFICANT
+        if test.p_value > SIGNIFICANT:
             sentences.append(f"By {name}, shape differs no more than by chance {evidence}.")
         elif gone_with_size and test.r_squared_after_size < test.r_squared:
             sentences.append(f"Shape differs by {name} {evidence}, but size may explain it.")

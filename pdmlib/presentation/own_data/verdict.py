@@ -97,7 +97,9 @@ def gaussian_control(
     """The contest's lowest `ratio` on shapes with the same covariance, in which nothing bends."""
     full = LinearPDM(1.0).fit(whole)
     spread = np.sqrt(full.explained_variance_)
-    rng, cv, lowest = np.random.default_rng(0), PredefinedSplit(fold), 1.0
+    rng = np.random.default_rng(0)
+    cv = PredefinedSplit(fold)
+    lowest = 1.0
     for _ in range(N_CONTROLS):
         shapes = full.inverse_transform(rng.normal(0, spread, (len(whole), full.n_modes_)))
         curved, linear = (

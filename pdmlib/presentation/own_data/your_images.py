@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from itertools import compress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -78,7 +79,8 @@ def load_examples(folder: str, kind: str, size: bool = False, seed: int = 0) -> 
         with TemporaryDirectory() as temporary:
             _draw_seeds(Path(temporary), seed)
             return load_examples(temporary, kind, size)
-    pictures, evidence = read_pictures(folder, kind, size), evidence_for(kind, size)
+    pictures = read_pictures(folder, kind, size)
+    evidence = evidence_for(kind, size)
     if isinstance(evidence, ObjectEvidence):
         data = _objects_of(pictures, Path(folder).expanduser(), evidence, size)
     else:
@@ -124,9 +126,10 @@ def _whole(
     slack = np.array([-1, -1, 1, 1]) * max(shape) / 1000  # a large picture is read in blocks
     cut = np.array([is_cut(one.box + slack, shape) for one in objects])
     for cause, chosen in ("cut by the frame", cut), ("too large to be one", joined & ~cut):
-        if places := ["{}, {}".format(*_place(objects[i])) for i in np.flatnonzero(chosen)]:
-            notes.append(f"Left out of {name}, as {cause}: what lies at {listed(places)}.")
-    return [objects[i] for i in np.flatnonzero(~cut & ~joined)]
+        if chosen.any():
+            places = listed("{}, {}".format(*_place(one)) for one in compress(objects, chosen))
+            notes.append(f"Left out of {name}, as {cause}: what lies at {places}.")
+    return list(compress(objects, ~cut & ~joined))
 
 
 def _place(cutout: Cutout) -> tuple[int, ...]:

@@ -11,7 +11,8 @@ from ...files.image_folders import ImageFolder, landmarks_on_images, read_folder
 from ...files.landmarks import write_landmarks
 
 TADPOLE = {"snout": 6, "right neck": 0, "left neck": 12, "mid tail": 17, "tail tip": 21}
-N_TADPOLES, N_BEGUN = 40, 3  # drawn; and labelled already, in the folder to practise on
+N_TADPOLES = 40
+N_BEGUN = 3  # labelled already, in the folder to practise on
 MIN_STUDIED = 20  # labelled pictures: half to learn from, and half to test
 
 
@@ -27,7 +28,8 @@ def study_pictures(folder: str, seed: int) -> tuple[ImageFolder, str]:
 
 def practice_folder(seed: int) -> Path:
     """A folder of tadpoles, with the first few labelled. It lasts as long as the kernel."""
-    folder, data = Path(_scratch().name, f"tadpoles-{seed}"), _tadpoles(seed)
+    data = _tadpoles(seed)
+    folder = Path(_scratch().name, f"tadpoles-{seed}")
     folder.mkdir(exist_ok=True)
     paths = [folder / name for name in data.names]
     for path, image in zip(paths, data.images, strict=True):

@@ -104,12 +104,15 @@ def _usable(found: Landmarks) -> Landmarks:
             usable.notes.append(f"Left out {what}: {listed(compress(names, lost), 20)}.")
     if not any(usable.metadata.get("check", ())):  # ours, and not a user's initials or dates
         usable.metadata.pop("check", None)
-    usable.shapes, usable.names = usable.shapes[:, seen], [*compress(found.names or [], seen)]
-    place = seen.cumsum() - 1
-    parts = (
-        p._replace(indices=tuple(place[n] for n in p.indices if seen[n])) for p in found.parts or ()
-    )
-    usable.parts = tuple(part for part in parts if part.indices)
+    usable.shapes = usable.shapes[:, seen]
+    usable.names = list(compress(found.names or [], seen))
+    place = seen.cumsum() - 1  # of each landmark, among those that stay
+    parts = []
+    for part in found.parts or ():
+        indices = tuple(place[n] for n in part.indices if seen[n])
+        if indices:
+            parts.append(part._replace(indices=indices))
+    usable.parts = tuple(parts)
     return usable
 
 

@@ -37,7 +37,9 @@ def _damaged_tadpole() -> Landmarks:
     shapes = datasets.with_gaps(datasets.with_jumps(swim.shapes, 8, 130), 12, 110)
     shapes[300:320, [5, 9]] = shapes[300:320, [9, 5]]
     frames = np.arange(len(swim))
-    ids, formats, tracks = [*map(str, frames)], ["table"] * len(swim), [""] * len(swim)
+    ids = list(map(str, frames))
+    formats = ["table"] * len(ids)
+    tracks = [""] * len(ids)
     return Landmarks(shapes, ids, formats, parts=swim.parts, frames=frames, tracks=tracks)
 
 
@@ -108,11 +110,13 @@ def trace(found: Landmarks, mended: Repair, span: int = 100) -> Figure:
     near = abs(np.arange(len(tracks)) - middle) <= span
     rows = np.flatnonzero(near & (tracks == tracks[middle]))
     times = rows + 1 if found.frames is None else found.frames[rows]
-    figure, axes = plt.subplots(before.shape[1], sharex=True, figsize=(7.5, 4))
+    figure, _ = plt.subplots(before.shape[1], sharex=True, figsize=(7.5, 4))
+    axes = figure.axes
     for ax, name, old, new in zip(axes, "xyz", before[rows].T, after[rows].T, strict=False):
         ax.plot(times, old, ".-", color=FAINT, ms=4, label="as it came")
         for reason, colour in REASON_COLOURS.items():
-            if (chosen := mended.reasons[rows, landmark] == reason).any():
+            chosen = mended.reasons[rows, landmark] == reason
+            if chosen.any():
                 ax.plot(times[chosen], new[chosen], ".", color=colour, label=f"mended ({reason})")
         ax.set_ylabel(name)
     axes[0].set_title(f"{landmark_names(found)[landmark]} {tracks[middle]}", parse_math=False)
@@ -161,7 +165,8 @@ def _write_changes(
     path: Path, found: Landmarks, mended: Repair, columns: dict[str, list[str]]
 ) -> None:
     rows, landmarks = points = np.nonzero(mended.changed)
-    names, axes = landmark_names(found), "xyz"[: found.shapes.shape[2]]
+    names = landmark_names(found)
+    axes = "xyz"[: found.shapes.shape[2]]
     texts = {heading: [cells[row] for row in rows] for heading, cells in columns.items()}
     texts |= {"landmark": [names[n] for n in landmarks], "reason": list(mended.reasons[points])}
     headings = [*(f"{when}_{axis}" for when in ("old", "new") for axis in axes), "expected_error"]

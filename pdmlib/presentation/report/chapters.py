@@ -55,7 +55,8 @@ class Chapter:
         """Each output that is a `figure`, an `announcement` or `claims`, with its description."""
         for cell in self.notebook.cells:
             for output in cell.get("outputs", ()):
-                if kind in (marks := output.get("metadata", {}).get("pdmlib", {})):
+                marks = output.get("metadata", {}).get("pdmlib", {})
+                if kind in marks:
                     yield output, marks[kind]
 
 
@@ -80,8 +81,8 @@ def choose(names: Sequence[str] = (), parameters: dict[str, Any] | None = None) 
         if name not in known:
             raise ValueError(f'No chosen chapter has a parameter "{name}". {_hint(name, known)}')
         for chapter in chapters:
-            if name in (own := chapter.parameters):
-                chapter.changes[name] = _like(own[name], value, name)
+            if name in chapter.parameters:
+                chapter.changes[name] = _like(chapter.parameters[name], value, name)
     return chapters
 
 
