@@ -158,7 +158,8 @@ def _classes(model: Any, images: list[np.ndarray]) -> Iterator[Answer]:
         return
     whole = model.answers(images)
     can_find = getattr(model, "can_find", False)
-    for i, objects in enumerate(model.find_all(images) if can_find else [[]] * len(images)):
+    found: list[list[Found]] = model.find_all(images) if can_find else [[]] * len(images)
+    for i, objects in enumerate(found):
         if whole.blank[i] and not objects:
             raise BadImage(i, "is blank")
         rows = [_named(model, one.label, one.probability, one.doubtful) for one in objects]
