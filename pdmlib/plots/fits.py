@@ -73,11 +73,12 @@ def objects_on_image(image: np.ndarray, found: Sequence[Found], ax: Axes | None 
     ax = axes(ax, *inches * np.array([width, height]) / max(height, width))
     _show(image, ax, pixels=int(150 * inches))
     for one in found:
-        corner, colour = tuple(one.box[:2] - 0.5), LOSER if one.doubtful else WINNER
-        ax.add_patch(Rectangle(corner, *one.box[2:] - one.box[:2], fill=False, color=colour))
+        colour = LOSER if one.doubtful else WINNER
+        x, y = one.box[:2] - 0.5
+        ax.add_patch(Rectangle((x, y), *one.box[2:] - one.box[:2], fill=False, color=colour))
         text = wrapped(one.label, 14) + "?" * one.doubtful
         plate = {"facecolor": "white", "edgecolor": colour, "alpha": 0.8, "pad": 1}
-        ax.text(corner[0], corner[1], text, size=7, va="bottom", bbox=plate, parse_math=False)
+        ax.text(x, y, text, size=7, va="bottom", bbox=plate, parse_math=False)
     ax.set_axis_off()
     return ax
 
@@ -118,9 +119,11 @@ def explanation(image: np.ndarray | None, fits: Mapping[Any, Fit], top: int = 5)
     above, below = figure.subfigures(2, height_ratios=(7, 6), squeeze=False)[:, 0]
     panels = above.subplots(1, len(best), squeeze=False)[0]
     points = np.concatenate([fit.shape for fit in best.values()])
-    centre, reach = (points.min(0) + points.max(0)) / 2, np.ptp(points, axis=0).max()
+    centre = (points.min(0) + points.max(0)) / 2
+    reach = np.ptp(points, axis=0).max()
     for rank, (label, fit) in enumerate(best.items()):
-        ax, color = panels[rank], LOSER if rank else WINNER
+        ax = panels[rank]
+        color = LOSER if rank else WINNER
         title = f"{wrapped(label, 80 // len(best))}\ncost {float(f'{fit.cost:.3g}'):g}"
         fit_on_image(image, fit, targets=image is None, color=color, title=title, ax=ax)
         if image is None or 2 * reach < max(np.shape(image)[:2]):  # close in on a small object

@@ -3,8 +3,8 @@
 import io
 import json
 import warnings
-from collections.abc import Callable
-from itertools import chain
+from collections.abc import Callable, Iterator
+from math import ceil
 from textwrap import fill
 from typing import Any, ClassVar
 
@@ -20,7 +20,7 @@ from ..plots.style import STYLE
 from . import offline
 from .frames import MAX_BYTES, encoded
 
-Panel = Callable[..., object]  # draws one picture of a still on its argument `ax`
+Panels = Iterator[Callable[..., object]]  # each draws one picture of a still on its argument `ax`
 
 DPI = 144  # of a still: one and a half pixels for each of the screen's
 FOOTER = "A still picture. Run this cell in JupyterLab to explore."
@@ -39,7 +39,8 @@ def numbers(name: str, value: Any, shape: tuple[int, ...], meaning: str) -> np.n
     """`value` as finite floats of this array shape (-1 for any length), or a plain refusal."""
     try:
         array = np.asarray(value, dtype=float)
-        fits = all(wanted in (-1, size) for wanted, size in zip(shape, array.shape, strict=True))
+        sizes = zip(shape, array.shape, strict=True)
+        fits = all(wanted in (-1, size) for wanted, size in sizes)
     except (TypeError, ValueError):
         fits = False
     if not (fits and np.isfinite(array).all()):
@@ -62,8 +63,8 @@ class Explorer(anywidget.AnyWidget):
     model's or image's units.
     """
 
-    _esm = offline.script("explorer.js")
-    _css = offline.styles()
+    _esm = offline.SCRIPT
+    _css = offline.STYLES
     redraws_on: ClassVar[tuple[str, ...]] = ()  # the controls that need a new frame
 
     kind = traitlets.Unicode().tag(sync=True)
@@ -79,8 +80,8 @@ class Explorer(anywidget.AnyWidget):
     def _redraw(self) -> None:
         """Set `frame` for the controls as they stand, if the scene does not hold all."""
 
-    def _panels(self) -> list[list[Panel]]:
-        """The rows of the still picture, which stands in where no scripts run."""
+    def _panels(self) -> Panels:
+        """The parts of the still picture, which stands in where no scripts run."""
         raise NotImplementedError
 
     def _stored(self) -> tuple[Any, dict[str, Any]] | None:
@@ -103,23 +104,24 @@ class Explorer(anywidget.AnyWidget):
 
     def _repr_mimebundle_(self, **kwargs: Any) -> tuple[dict, dict]:
         data, metadata = super()._repr_mimebundle_(**kwargs) or ({}, {})
-        still = _still(self._panels())
+        still = _still(*self._panels())
         data["image/png"] = encoded(still, "png")
         data[offline.MIME] = {"kind": self.kind, "alt": self.alt, "state": self.offline_state()}
         width = round(still.width * 96 / DPI)
         return data, metadata | {"image/png": {"width": width, "alt": self.alt}}
 
 
-def _still(rows: list[list[Panel]]) -> Image.Image:
-    columns = len(rows[0])
+def _still(*panels: Callable[..., object]) -> Image.Image:
+    rows = 1 if len(panels) <= 3 else 2
+    columns = ceil(len(panels) / rows)
     side = min(3, WIDTH / columns)
     width = max(side * columns, 4)
-    height = (side + 0.3) * len(rows) + 0.25
+    height = (side + 0.3) * rows + 0.25
     with matplotlib.style.context(["default", STYLE]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # a label in another script
         figure = Figure((width, height), dpi=DPI, layout="compressed")
-        grid = figure.subplots(len(rows), columns, squeeze=False)
-        for ax, panel in zip(grid.flat, chain(*rows), strict=True):
+        for place, panel in enumerate(panels, start=1):
+            ax = figure.add_subplot(rows, columns, place)
             panel(ax=ax)
             lines = ax.get_title().splitlines()
             lines = [fill(line, int(12 * side), max_lines=2) for line in lines]

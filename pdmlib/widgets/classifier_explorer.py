@@ -4,7 +4,7 @@ import json
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from functools import partial
-from itertools import count
+from itertools import chain, count
 from math import ceil
 from typing import Any
 
@@ -17,7 +17,7 @@ from ..plots.fits import fit_on_image
 from ..vision.classifier import CostClassifier
 from ..vision.images import Images, check_images
 from ..vision.strokes import Strokes
-from .base import Explorer, Panel, control, numbers, position_in
+from .base import Explorer, Panels, control, numbers, position_in
 from .frames import MAX_BYTES, pack
 from .views import check_fitted, image_view, paths_of, plural
 
@@ -145,9 +145,11 @@ class ClassifierExplorer(Explorer):
             return {}, question | {"fits": [], "verdict": f"Nothing could be fitted. {error}"}
         chances = {}
         if classifier.calibration_ is not None:
-            shares = zip(classifier.classes_, classifier.predict_proba([image])[0], strict=True)
-            chances = {label: f", {share:.0%} likely" for label, share in shares}
-        subject = "Your drawing" if strokes else f"Image {index}, of class {self._pairs[index][0]},"
+            [shares] = classifier.predict_proba([image])
+            for label, share in zip(classifier.classes_, shares, strict=True):
+                chances[label] = f", {share:.0%} likely"
+        true, _ = self._pairs[index]
+        subject = "Your drawing" if strokes else f"Image {index}, of class {true},"
         return fits, question | {
             "view": image_view(image),
             "verdict": f"{subject} is taken for {next(iter(fits))}. "
@@ -178,14 +180,13 @@ class ClassifierExplorer(Explorer):
                 break
         return frames, {"draw": False, "stored": items}
 
-    def _panels(self) -> list[list[Panel]]:
+    def _panels(self) -> Panels:
         draw = partial(fit_on_image, self.image)
-        row: list[Panel] = []
         for fit, about in zip(self.fits.values(), self.frame["fits"], strict=False):
             title = f"{about['label']}\n{about['note']}"
-            row.append(partial(draw, fit, color=about["colour"], title=title))
-        unfitted = partial(draw, np.empty((0, 2)), (), title=self.frame["verdict"])
-        return [row or [unfitted]]
+            yield partial(draw, fit, color=about["colour"], title=title)
+        if not self.fits:
+            yield partial(draw, np.empty((0, 2)), (), title=self.frame["verdict"])
 
 
 def _one_each(name: str, labels: ArrayLike, images: Images) -> np.ndarray:
@@ -210,8 +211,8 @@ def _confusion(pairs: list[list[str]]) -> dict[str, Any]:
     """The classes of the confusion matrix, and [row, column, count] for each filled cell."""
     counts = Counter((true, predicted) for true, predicted in pairs)
     mistakes = Counter({cell: n for cell, n in counts.items() if cell[0] != cell[1]})
-    ranked = [label for cell, _ in [*mistakes.most_common(), *counts.items()] for label in cell]
-    everyone = list(dict.fromkeys(ranked))
+    ranked = [cell for cell, _ in mistakes.most_common()]
+    everyone = list(dict.fromkeys(chain(*ranked, *counts)))
     classes = sorted(everyone[:MAX_CLASSES])
     classes.sort(key=lambda label: len(label) if label.isdecimal() else np.inf)  # 9 before 10
     place = {label: i for i, label in enumerate(classes)}
@@ -224,7 +225,8 @@ def _confusion(pairs: list[list[str]]) -> dict[str, Any]:
 
 def _drawing(strokes: list[list[list[float]]]) -> np.ndarray:
     """Dark lines with round ends on white, drawn large and shrunk so that the edges are smooth."""
-    zoom, border = 4, PEN  # the border keeps a line along the pad's edge whole
+    zoom = 4
+    border = PEN  # keeps a line along the pad's edge whole
     picture = Image.new("L", (zoom * PAD, zoom * PAD), 255)
     pen = ImageDraw.Draw(picture)
     for stroke in strokes:

@@ -21,7 +21,8 @@ def pack(points: np.ndarray) -> dict[str, Any]:
     """Points (..., d) as 16-bit codes in base 64, whatever their units. `traits.js` undoes it."""
     finite = points[np.isfinite(points).all(axis=-1)]
     low = finite.min(axis=0) if len(finite) else np.zeros(points.shape[-1])
-    step = float((finite - low).max(initial=0)) / (MISSING - 1) or 1.0
+    span = float((finite - low).max(initial=0))
+    step = span / (MISSING - 1) or 1.0
     codes = np.rint((points - low) / step)
     codes = np.where(np.isfinite(points), codes, MISSING).astype("<u2")
     packed = base64.b64encode(codes.tobytes()).decode("ascii")

@@ -9,7 +9,7 @@ import numpy as np
 from ..datasets import synthetic
 from ..plots.style import INK
 from ..shapes.parts import Parts
-from .base import Panel
+from .base import Panels
 from .frames import Shapes, pack
 from .sliders import Slider, SliderExplorer
 from .views import Card
@@ -47,12 +47,10 @@ class GeneratorExplorer(SliderExplorer):
         alt = alt or f"A synthetic {name}, with faint copies at other settings of its parameters."
         super().__init__("generators", alt, scene, sliders, [(self._generate, limits)])
 
-    def _panels(self) -> list[list[Panel]]:
+    def _panels(self) -> Panels:
         card = replace(self._card, colour=INK)
-        row: list[Panel] = []
         for i, slider in enumerate(self._sliders):
             values = np.tile(self.values, (7, 1))
             values[:, i] = np.linspace(slider.low, slider.high, 7)
             ghosts = self._generate(values)
-            row.append(partial(card.draw, self.shapes[0], ghosts, title=slider.label))
-        return [row]
+            yield partial(card.draw, self.shapes[0], ghosts, title=slider.label)

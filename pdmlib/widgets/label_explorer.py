@@ -4,6 +4,7 @@ import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache, partial
+from math import ceil
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from PIL import Image
 
 from ..files.images import read_image
 from ..plots.fits import fit_on_image, stretched
-from .base import Explorer, Panel
+from .base import Explorer, Panels
 from .labelling import Correction, Session
 from .views import data_url, plural
 
@@ -85,7 +86,8 @@ class LabelExplorer(Explorer):
 
     def _redraw(self) -> None:
         session = self.session
-        draft, labels = session.draft, session.labels
+        draft = session.draft
+        labels = session.labels
         self.photo = self._picture(draft.picture)[1]
         if upcoming := session.upcoming():
             self._ahead.submit(self._picture, upcoming)
@@ -107,35 +109,40 @@ class LabelExplorer(Explorer):
         }
 
     def _state(self) -> str:
-        draft, labels = self.session.draft, self.session.labels
+        draft = self.session.draft
+        labels = self.session.labels
         if draft.picture in labels.shapes:
             same = np.array_equal(labels.shapes[draft.picture], draft.shape, equal_nan=True)
             return "saved" if same else "changed, and not yet accepted"
         if draft.proposal is not None:
             return "proposed, and not yet accepted"
-        return "a copy of the last label, until the model is ready" if labels.shapes else "new"
+        if labels.shapes:
+            return "a copy of the last label, until the model is ready"
+        return "new"
 
     def _model(self) -> str:
         learner = self.session.learner
         if learner.trouble:
             return f"The model could not learn the latest labels: {learner.trouble}"
         busy = learner.training and self.session.labels.shapes
+        if not learner.trained and busy:
+            return "The model is learning."
         if not learner.trained:
-            return "The model is learning." if busy else "The model learns from what you accept."
+            return "The model learns from what you accept."
         learned = f"The model has learned {plural(learner.trained.n_pictures, 'picture')}"
         return f"{learned}, and is learning more." if busy else f"{learned}."
 
-    def _panels(self) -> list[list[Panel]]:
+    def _panels(self) -> Panels:
         draft = self.session.draft
         image = self.session.image(draft.picture)
-        return [[partial(fit_on_image, image, draft.shape, (), color=COLOUR, title=draft.picture)]]
+        yield partial(fit_on_image, image, draft.shape, (), color=COLOUR, title=draft.picture)
 
 
 def _view(name: str, picture: Image.Image, left: int, top: int) -> dict[str, Any]:
     """A picture or a part of one for the browser, with the box that it covers in pixels."""
     width, height = picture.size
     box = [left - 0.5, left + width - 0.5, top - 0.5, top + height - 0.5]
-    factor = -(-max(width, height) // SIDE)
+    factor = ceil(max(width, height) / SIDE)
     size = (max(width // factor, 1), max(height // factor, 1))
     small = picture.resize(size, Image.Resampling.BOX, reducing_gap=1)
     return {"picture": name, "box": box, "factor": factor, "image": data_url(small, QUALITY)}

@@ -1,6 +1,5 @@
 """The mode explorer: a slider for each mode, with the shape and its dot on the scattergram."""
 
-from collections.abc import Iterable
 from functools import partial
 from typing import Any
 
@@ -11,8 +10,8 @@ from numpy.typing import ArrayLike
 from ..models.base import ShapeModel, check_count
 from ..plots.canvas import coloured_groups
 from ..plots.style import FAINT
-from ..shapes.parts import Part
-from .base import Panel, control, numbers, position_in
+from ..shapes.parts import Parts
+from .base import Panels, control, numbers, position_in
 from .frames import pack
 from .sliders import Slider, SliderExplorer
 from .views import Card, Models, some, with_cards
@@ -35,7 +34,7 @@ class ModeExplorer(SliderExplorer):
     def __init__(
         self,
         models: Models,
-        parts: Iterable[Part] | None = None,
+        parts: Parts | None = None,
         *,
         groups: ArrayLike | None = None,
         y_down: bool = False,
@@ -63,13 +62,12 @@ class ModeExplorer(SliderExplorer):
         numbers("pair", pair, (2,), "two modes")
         return [position_in("Each mode of pair", mode, len(self._sliders)) for mode in pair]
 
-    def _panels(self) -> list[list[Panel]]:
-        shapes: list[Panel] = [
-            partial(figure.card.draw, shape, figure.model.sweep(0, 7), title=figure.card.title)
-            for figure, shape in zip(self._figures, self.shapes, strict=True)
-        ]
-        charts: list[Panel] = [partial(self._chart, figure) for figure in self._figures]
-        return [shapes, charts] if len(shapes) > 1 else [shapes + charts]
+    def _panels(self) -> Panels:
+        for figure, shape in zip(self._figures, self.shapes, strict=True):
+            ghosts = figure.model.sweep(0, 7)
+            yield partial(figure.card.draw, shape, ghosts, title=figure.card.title)
+        for figure in self._figures:
+            yield partial(self._chart, figure)
 
     def _chart(self, figure: "_Figure", ax: Axes) -> None:
         count = len(figure.limits)

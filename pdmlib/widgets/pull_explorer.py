@@ -1,6 +1,6 @@
 """Pull a landmark: pin some points, and the rest follows as the closest legal shape."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from functools import partial
 from math import isqrt
 from typing import Any
@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from ..models.base import ShapeModel
-from ..shapes.parts import Part
-from .base import Explorer, Panel, control, numbers, position_in
+from ..shapes.parts import Parts
+from .base import Explorer, Panels, control, numbers, position_in
 from .frames import BUDGET, pack
 from .views import Models, with_cards
 
@@ -28,7 +28,7 @@ class PullExplorer(Explorer):
     def __init__(
         self,
         models: Models,
-        parts: Iterable[Part] | None = None,
+        parts: Parts | None = None,
         *,
         y_down: bool = False,
         alt: str | None = None,
@@ -52,8 +52,9 @@ class PullExplorer(Explorer):
             raise ValueError(f"pins must be {{landmark: point}}, not {given!r}.")
         pins = {}
         for key, point in given.items():
-            number = int(key) if isinstance(key, str) and key.isdecimal() else key  # JSON's keys
-            landmark = position_in("A pin's landmark", number, count)
+            if isinstance(key, str) and key.isdecimal():  # JSON's keys are text
+                key = int(key)
+            landmark = position_in("A pin's landmark", key, count)
             pins[landmark] = numbers("A pin", point, (n_dims,), f"{n_dims} coordinates").tolist()
         return pins
 
@@ -79,14 +80,12 @@ class PullExplorer(Explorer):
         }
         return frames, {"stored": {"landmark": landmark, "nodes": nodes}}
 
-    def _panels(self) -> list[list[Panel]]:
+    def _panels(self) -> Panels:
         pins = self.pins or _example_pin(self._models[-1])
-        row: list[Panel] = []
         for model, card in zip(self._models, self._cards, strict=True):
             shape = pulled(model, pins)
             rest = pulled(model, {})
-            row.append(partial(card.draw, shape, [rest], [*pins.values()], title=card.title))
-        return [row]
+            yield partial(card.draw, shape, [rest], [*pins.values()], title=card.title)
 
 
 def pulled(model: ShapeModel, pins: Mapping[int, Any]) -> np.ndarray:

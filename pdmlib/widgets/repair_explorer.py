@@ -1,7 +1,7 @@
 """The repair explorer: scrub through a recording, before and after."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
@@ -11,9 +11,9 @@ from scipy.ndimage import distance_transform_cdt
 
 from ..models.repair import REASONS, Repair
 from ..shapes.checks import as_shapes
-from ..shapes.parts import Part, as_parts
+from ..shapes.parts import Parts, as_parts
 from ..shapes.sizes import radius
-from .base import Explorer, Panel, control, position_in
+from .base import Explorer, Panels, control, position_in
 from .frames import BUDGET, pack
 from .views import Card, some
 
@@ -33,7 +33,7 @@ class RepairExplorer(Explorer):
         self,
         shapes: ArrayLike,
         mended: Repair,
-        parts: Iterable[Part] | None = None,
+        parts: Parts | None = None,
         *,
         names: Sequence[str] | None = None,
         labels: Sequence[str] | None = None,
@@ -86,12 +86,14 @@ class RepairExplorer(Explorer):
     def _film(self, budget: int) -> dict[str, Any]:
         """As many rows as `budget` coordinates allow, those near a change first."""
         text = len(json.dumps(max(self._labels, key=len)))
-        room = max(2 * budget // (5 * self._before[0].size + text + 20), 1)  # text takes room too
+        each = 5 * self._before[0].size + text + 20  # text takes room too
+        room = max(2 * budget // each, 1)
         from_change = distance_transform_cdt(~self._mended.changed.any(axis=1))
         stretches = np.arange(len(from_change)) // (8 * CONTEXT)
         turns = np.random.default_rng(0).random(stretches[-1] + 1)[stretches]
         turns[stretches == stretches[self._first]] = -1
-        rows = np.sort(np.lexsort((turns, from_change.clip(CONTEXT)))[:room])
+        order = np.lexsort((turns, from_change.clip(CONTEXT)))
+        rows = np.sort(order[:room])
         before, after = self._centred(rows).clip(*self._card.extent)
         reasons = self._mended.reasons[rows]
         return {
@@ -106,12 +108,9 @@ class RepairExplorer(Explorer):
     def _stored(self) -> tuple[Any, dict[str, Any]]:
         return None, self._film(BUDGET)
 
-    def _panels(self) -> list[list[Panel]]:
+    def _panels(self) -> Panels:
         both = self._centred(np.array([self.row]))[:, 0].clip(*self._card.extent)
         changed = self._mended.changed[self.row]
         label = self._labels[self.row]
-        row: list[Panel] = [
-            partial(self._card.draw, shape, pins=shape[changed], title=f"{label}, {when}")
-            for shape, when in zip(both, ("before", "after"), strict=True)
-        ]
-        return [row]
+        for shape, when in zip(both, ("before", "after"), strict=True):
+            yield partial(self._card.draw, shape, pins=shape[changed], title=f"{label}, {when}")

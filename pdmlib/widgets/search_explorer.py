@@ -13,7 +13,7 @@ from ..plots.fits import fit_on_image
 from ..shapes.sizes import radius
 from ..vision.asm import ActiveShapeModel
 from ..vision.fits import Fit
-from .base import Explorer, Panel, control, numbers, position_in
+from .base import Explorer, Panels, control, numbers, position_in
 from .frames import BUDGET, pack
 from .views import OWN_COLOUR, check_fitted, image_view, paths_of, plural
 
@@ -52,7 +52,8 @@ class SearchExplorer(Explorer):
         self._radius = float(radius(answer))
         reach = min(MAX_MOVE * self._radius, max(view["box"]) / 2)
         stride = max(1, round(reach / 30))  # pixels for one press of a key
-        self._reach = 2 * stride * max(1, round(reach / stride / 2))
+        n_pairs = max(1, round(reach / stride / 2))  # of strides, so that half way is a stop too
+        self._reach = 2 * stride * n_pairs
         scene = {
             "view": view,
             "paths": paths_of(self.fit.parts),
@@ -94,13 +95,13 @@ class SearchExplorer(Explorer):
         self.fit = self._search(self.offset)
         self.frame = self._describe(self.fit, self.offset)
 
-    def _describe(self, fit: Fit, offset: list[float], with_targets: bool = True) -> dict[str, Any]:
+    def _describe(self, fit: Fit, offset: list[float]) -> dict[str, Any]:
         shapes = np.array([step.shape for step in fit.history])
         targets = np.array([step.targets for step in fit.history[1:]]).reshape(shapes[1:].shape)
         return {
             "offset": offset,
             "shapes": pack(shapes),
-            "targets": pack(targets) if with_targets else [],  # row i is proposed from shape i
+            "targets": pack(targets),  # row i is proposed from shape i
             "distances": _apart(shapes, self._goal).round(2).tolist(),
             "verdict": self._verdict(fit, moved=any(offset)),
         }
@@ -117,7 +118,8 @@ class SearchExplorer(Explorer):
             ending = f"From this start the search takes {plural(len(fit.history) - 1, 'step')}."
         if self._asm.cost_limit_ is None:
             return ending
-        return f"{ending} The model {'doubts' if fit.doubtful else 'does not doubt'} this fit."
+        doubts = "doubts" if fit.doubtful else "does not doubt"
+        return f"{ending} The model {doubts} this fit."
 
     def _stored(self) -> tuple[Any, dict[str, Any]]:
         """A whole grid of starts, so that every stop of the sliders has its own search."""
@@ -127,19 +129,22 @@ class SearchExplorer(Explorer):
         with_targets = 2 * stops**2 * each <= room
         along = np.linspace(-self._reach, self._reach, stops).tolist()
         starts = [list(offset) for offset in product(along, along)]
-        frames = [self._describe(self._search(s), s, with_targets or not any(s)) for s in starts]
+        frames = []
+        for offset in starts:
+            frame = self._describe(self._search(offset), offset)
+            if any(offset) and not with_targets:
+                frame["targets"] = []
+            frames.append(frame)
         return frames, {"stride": along[1] - along[0], "starts": starts}
 
-    def _panels(self) -> list[list[Panel]]:
+    def _panels(self) -> Panels:
         history = self.fit.history
         last = len(history) - 1
-        draw = partial(fit_on_image, self._image, targets=True, color=self.scene["colour"])
-        row: list[Panel] = []
+        draw = partial(fit_on_image, self._image, color=self.scene["colour"])
         for step in sorted({0, last // 2} - {last}):
             fit = replace(history[step], targets=history[step + 1].targets)
-            row.append(partial(draw, fit, title=f"iteration {step}, and its targets"))
-        end = partial(draw, self.fit, targets=False, title=f"the end: iteration {last}")
-        return [[*row, end]]
+            yield partial(draw, fit, targets=True, title=f"iteration {step}, and its targets")
+        yield partial(draw, self.fit, title=f"the end: iteration {last}")
 
 
 def _apart(shapes: np.ndarray, other: np.ndarray) -> Any:

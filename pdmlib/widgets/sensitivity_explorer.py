@@ -1,6 +1,6 @@
 """The sensitivity explorer: pick a model by its settings, and see the modes that it learned."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import product
@@ -11,8 +11,8 @@ from numpy.typing import ArrayLike
 
 from ..models.base import ShapeModel
 from ..plots.canvas import colour_of
-from ..shapes.parts import Part, as_parts
-from .base import Explorer, Panel, control, numbers, position_in
+from ..shapes.parts import Parts, as_parts
+from .base import Explorer, Panels, control, numbers, position_in
 from .frames import BUDGET, pack
 from .views import OWN_COLOUR, Card, named_models, plural
 
@@ -36,7 +36,7 @@ class SensitivityExplorer(Explorer):
     def __init__(
         self,
         models: Mapping[Any, ShapeModel],
-        parts: Iterable[Part] | None = None,
+        parts: Parts | None = None,
         *,
         names: Sequence[str] = ("neurons", "training shapes"),
         test: ArrayLike | None = None,
@@ -90,19 +90,18 @@ class SensitivityExplorer(Explorer):
     def _stored(self) -> tuple[Any, dict[str, Any]]:
         frames = {}
         for choice in product(*(range(len(options)) for options in self._options)):
-            frames[",".join(map(str, choice))] = self._frames.get(self._key(choice), NO_MODEL)
+            name = ",".join(map(str, choice))
+            frames[name] = self._frames.get(self._key(choice), NO_MODEL)
         return frames, {}
 
-    def _panels(self) -> list[list[Panel]]:
+    def _panels(self) -> Panels:
         keys = list(self._frames)
-        row: list[Panel] = []
         for key in dict.fromkeys([keys[0], keys[len(keys) // 2], keys[-1]]):
             title = "\n".join(f"{n}: {entry}" for n, entry in zip(self._names, key, strict=True))
             card = replace(self._card, colour=self._frames[key]["colour"])
             sweep = self._sweeps[key][0]
             ghosts = sweep[:: len(sweep) // 10]
-            row.append(partial(card.draw, sweep[len(sweep) // 2], ghosts, title=title))
-        return [row]
+            yield partial(card.draw, sweep[len(sweep) // 2], ghosts, title=title)
 
 
 def _keyed(models: Mapping[Any, ShapeModel], names: list[str]) -> dict[tuple[Any, ...], ShapeModel]:
@@ -123,12 +122,17 @@ def _sweeps(models: Mapping[Any, ShapeModel]) -> dict[Any, np.ndarray]:
     modes = {key: range(min(model.n_modes_, MAX_MODES)) for key, model in models.items()}
     size = sum(len(modes[key]) * model.mean_.size for key, model in models.items())
     steps = next((n for n in STEPS if n * size <= BUDGET), STEPS[-1])
-    return {key: np.array([models[key].sweep(m, steps) for m in modes[key]]) for key in models}
+    sweeps = {}
+    for key, model in models.items():
+        sweeps[key] = np.array([model.sweep(mode, steps) for mode in modes[key]])
+    return sweeps
 
 
 def _frame(model: ShapeModel, sweeps: np.ndarray, test: ArrayLike | None) -> dict[str, Any]:
     share = model.explained_variance_ratio_.sum()
-    text = f"With {plural(model.n_modes_, 'mode')}, this model explains {share:.1%} of the variance"
-    fresh = "" if test is None else f", and {model.score(test):.1%} of that of fresh shapes"
-    verdict = f"{text} of its training shapes{fresh}."
-    return {"sweeps": pack(sweeps), "colour": colour_of(model, OWN_COLOUR), "verdict": verdict}
+    verdict = f"With {plural(model.n_modes_, 'mode')}, this model explains {share:.1%}"
+    verdict += " of the variance of its training shapes"
+    if test is not None:
+        verdict += f", and {model.score(test):.1%} of that of fresh shapes"
+    colour = colour_of(model, OWN_COLOUR)
+    return {"sweeps": pack(sweeps), "colour": colour, "verdict": f"{verdict}."}

@@ -1,6 +1,6 @@
 """How shapes and images are framed: the box that a picture shows, and the paths drawn in it."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,7 +14,7 @@ from ..plots.canvas import colour_of, kind_of
 from ..plots.drawings import draw, finish, in_views
 from ..plots.fits import stretched
 from ..plots.style import COLOURS
-from ..shapes.parts import Part, Parts, as_parts, edges
+from ..shapes.parts import Parts, as_parts, edges
 from .frames import encoded
 
 Models = ShapeModel | Sequence[ShapeModel] | Mapping[Any, ShapeModel]
@@ -97,9 +97,7 @@ def named_models(models: Models) -> list[tuple[Any, ShapeModel]]:
     return named
 
 
-def with_cards(
-    models: Models, parts: Iterable[Part] | None, y_down: bool
-) -> list[tuple[ShapeModel, Card]]:
+def with_cards(models: Models, parts: Parts | None, y_down: bool) -> list[tuple[ShapeModel, Card]]:
     """Each model with its card. Those in one frame share a box, so that their sizes compare."""
     named = named_models(models)
     parts = as_parts(parts, named[0][1].mean_[None])

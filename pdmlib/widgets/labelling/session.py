@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 from ...files.images import read_image
 from ...shapes.sizes import radius
 from ..base import numbers, position_in
-from .learner import Learner
+from .learner import Learner, Trained
 from .table import LabelTable, checked_names
 
 MIN_LANDMARKS = 3  # two points have no shape
@@ -57,7 +57,7 @@ class Session:
         self._first_names = checked_names(names)
         self._watchers: list[Callable[[], None]] = []
         self.image = lru_cache(3)(lambda picture: read_image(labels.folder / picture, "grey"))
-        self._proposal = lru_cache(3)(lambda by, picture: by.propose(self.image(picture), None, {}))
+        self._proposal = lru_cache(3)(self._propose)
         self.corrections: dict[str, Correction] = {}  # of each accepted proposal
         self._trail = list(self._labelled())  # the pictures seen so far, in order
         self._drafts: dict[str, Draft] = {}  # left with pins in them
@@ -85,7 +85,9 @@ class Session:
 
         While `growing`, the number after the last landmark's adds one.
         """
-        place = HIDDEN if point is None else numbers("A pin", point, (2,), "(x, y), in pixels")
+        place = HIDDEN
+        if point is not None:
+            place = numbers("A pin", point, (2,), "(x, y), in pixels")
         with self._step():
             draft = self.draft
             count = len(draft.names)
@@ -227,6 +229,9 @@ class Session:
             label = self.labels.shapes[picture]
             return Draft(picture, names, label, dict(enumerate(label)))
         return self._searched(Draft(picture, names, np.full((len(names), 2), np.nan)))
+
+    def _propose(self, trained: Trained, picture: str) -> np.ndarray:
+        return trained.propose(self.image(picture), None, {})
 
     def _searched(self, draft: Draft) -> Draft:
         """The draft with its pins in place, and the other landmarks where the model finds them."""
