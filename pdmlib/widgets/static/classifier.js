@@ -48,7 +48,7 @@ function fitCard({ label, note, colour, shape, paths, terms }, view, [low, high]
   });
   const list = html("ul", { class: "pdm-terms", "aria-label": "Costs; less is better" }, bars);
   list.style.setProperty("--pdm-zero", `${(100 * -low) / (high - low || 1)}%`);
-  return tinted(card(label, note, stage.element, list), colour);
+  return tinted(card(label, note, stage, list), colour);
 }
 
 /** A page of test images to pick from. */

@@ -1,6 +1,6 @@
 // Making elements, and small helpers that every view needs.
 
-/** An HTML element. Strings among the children become text nodes, never markup. */
+/** An HTML element. A child may be a thing with an `element`. Strings stay text, never markup. */
 export function html(tag, attributes = {}, ...children) {
   return fill(document.createElement(tag), attributes, children);
 }
@@ -15,7 +15,7 @@ function fill(element, attributes, children) {
     if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
     else if (value != null) element.setAttribute(name, value);
   }
-  element.append(...children.flat().filter((child) => child != null));
+  for (const child of children.flat()) if (child != null) element.append(child.element ?? child);
   return element;
 }
 

@@ -89,7 +89,7 @@ export function pullView(state) {
   state.watch(["frame", "pins"], draw);
 
   const cards = figures.map(({ title, note, colour }, i) =>
-    tinted(card(title, note, stages[i].map(({ element }) => element)), colour),
+    tinted(card(title, note, stages[i]), colour),
   );
   const hint = stored
     ? "Drag the landmark in the halo, or move it with the arrow keys."
@@ -98,6 +98,6 @@ export function pullView(state) {
   return [
     deck(cards, figures.length > 1 && stages[0].length === 1),
     html("div", { class: "pdm-legend" }, legendKey("pin", "pin"), legendKey("ghost", "at rest")),
-    toolbar(hint, reset, stored ? null : landmarks.element),
+    toolbar(hint, reset, stored ? null : landmarks),
   ];
 }

@@ -62,8 +62,7 @@ export function repairView(state) {
     verdict.textContent = `${labels[i]}: ${what}${more}.`;
   });
 
-  const elements = (stages) => stages.map(({ element }) => element);
-  const cards = [card("Before", "", elements(tracked)), card("After", "", elements(mended))];
+  const cards = [card("Before", "", tracked), card("After", "", mended)];
   const keys = [legendKey("fault", "judged wrong"), legendKey("mend", "mended")];
   const hint = rows.length < count ? `Only ${rows.length} of the ${count} ${unit}s are shown.` : "";
   return [
@@ -71,8 +70,8 @@ export function repairView(state) {
     html("div", { class: "pdm-legend" }, keys),
     verdict,
     strip.element,
-    html("div", { class: "pdm-rows" }, scrubber.element),
-    toolbar(hint, play.element, ...(changes.length ? skips : [])),
+    html("div", { class: "pdm-rows" }, scrubber),
+    toolbar(hint, play, ...(changes.length ? skips : [])),
   ];
 }
 

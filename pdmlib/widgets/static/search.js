@@ -68,11 +68,11 @@ export function searchView(state) {
   ];
   const hint = `Drag on the image to move the start${starts.length ? " between the dots" : ""}.`;
   const parts = [
-    deck([card("", "", picture.element, chart.element)]),
+    deck([card("", "", picture, chart)]),
     html("div", { class: "pdm-legend" }, keys),
     verdict,
-    html("div", { class: "pdm-rows" }, [scrubber, ...movers].map(({ element }) => element)),
-    toolbar(hint, play.element, reset),
+    html("div", { class: "pdm-rows" }, [scrubber, ...movers]),
+    toolbar(hint, play, reset),
   ];
   return [tinted(html("div", {}, parts), colour)];
 }

@@ -22,9 +22,9 @@ export function sensitivityView(state) {
 
   const panels = Array.from({ length: modes }, (_, mode) => {
     const stages = views.map((view) => new Stage(view, `The shape along mode ${mode + 1}`));
-    return { stages, element: card(`mode ${mode + 1}`, "", stages.map(({ element }) => element)) };
+    return { stages, element: card(`mode ${mode + 1}`, "", stages) };
   });
-  const pictures = deck(panels.map(({ element }) => element), modes > 1 && views.length === 1);
+  const pictures = deck(panels, modes > 1 && views.length === 1);
   const verdict = html("p", { class: "pdm-verdict", "aria-live": "polite" });
 
   state.watch(["frame"], ({ sweeps, colour, verdict: text }) => {
@@ -49,7 +49,7 @@ export function sensitivityView(state) {
     pictures,
     html("div", { class: "pdm-legend" }, legendKey("trail", "each landmark's path along the mode")),
     verdict,
-    html("div", { class: "pdm-rows" }, [...pickers, along].map(({ element }) => element)),
-    toolbar("Change a setting, and watch the paths.", play.element, reset),
+    html("div", { class: "pdm-rows" }, [...pickers, along]),
+    toolbar("Change a setting, and watch the paths.", play, reset),
   ];
 }

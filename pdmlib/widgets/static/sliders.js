@@ -52,10 +52,10 @@ export function slidersView(state) {
   }
   const sideBySide = figures.length > 1 && scene.figures[0].views.length === 1;
   return [
-    deck(figures.map(({ element }) => element), sideBySide),
+    deck(figures, sideBySide),
     html("div", { class: "pdm-legend" }, keys),
-    html("div", { class: "pdm-rows" }, sliders.map(({ element }) => element)),
-    toolbar(scene.hint, play.element, reset, menus),
+    html("div", { class: "pdm-rows" }, sliders),
+    toolbar(scene.hint, play, reset, menus),
   ];
 }
 
@@ -67,9 +67,8 @@ function slidersFigure(figure, reach, onMove) {
   const scatter = reach ? new Scatter(figure, reach, onMove) : null;
   const notice = html("span", { class: "pdm-notice" });
   stages[0].element.append(notice);
-  const pictures = [...stages, scatter].map((picture) => picture?.element);
   return {
-    element: tinted(card(title, note, pictures), colour),
+    element: tinted(card(title, note, stages, scatter), colour),
     scatter,
     show(shape, values) {
       for (const stage of stages) stage.shape(shape, paths);
@@ -92,5 +91,5 @@ function axisMenus(state, figures) {
     menus.forEach((choice, axis) => choice.show(pair[axis]));
     for (const { scatter } of figures) scatter.plot(pair);
   });
-  return names.length > 2 ? html("div", {}, menus.map(({ element }) => element)) : null;
+  return names.length > 2 ? html("div", {}, menus) : null;
 }
