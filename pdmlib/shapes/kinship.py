@@ -10,7 +10,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .copies import MOST_REPEATS, distances, find_copies, linked, renumbered
+from .copies import MOST_REPEATS, Measure, distances, find_copies, linked, renumbered
 from .procrustes import similarity
 from .sizes import centroid_size
 
@@ -117,7 +117,7 @@ def with_frames(rows: np.ndarray, copies: np.ndarray, order: np.ndarray | None =
     order = np.arange(len(rows)) if order is None else order
     firsts = np.sort(np.unique(copies[order], return_index=True)[1])
     sequence = order[firsts]
-    length = _block_length(rows[sequence])
+    length = block_length(rows[sequence]) if len(sequence) >= MIN_FRAMES else 1
     if length == 1:
         return Kinship(copies, copies)
     block = np.empty(len(sequence), dtype=int)
@@ -169,22 +169,22 @@ def _name_specimens(ids: np.ndarray, rows: np.ndarray) -> bool:
     return bool(np.median(gaps) < 0.6 * _usual_distance(rows))
 
 
-def _block_length(rows: np.ndarray) -> int:
+def block_length(rows: np.ndarray, measure: Measure = distances) -> int:
     """How many rows it takes to move on to something new; 1 if they are not frames."""
-    if len(rows) < MIN_FRAMES:
-        return 1
     longest = max(len(rows) // MIN_BLOCKS, 2)
     lags = 2 ** np.arange(int(np.log2(longest)) + 2)
-    starts = np.unique(np.linspace(0, len(rows) - 1 - lags[-1], N_PROBES).astype(int))
-    gaps = np.array([distances(rows[starts], rows[starts + lag]) for lag in lags])
-    moving_on = (gaps[1:] > gaps[:-1]).mean(axis=1)
-    chance = 0.4 * np.sqrt(lags[:-1] / len(rows))  # a standard error
-    near = np.median(gaps, axis=1) < APART * _usual_distance(rows)
-    if not (near[:-1] & (moving_on > SMOOTH + chance)).any():
+    n_starts = len(rows) - lags[-1]
+    starts = np.unique(np.linspace(0, n_starts - 1, N_PROBES).astype(int))
+    gaps = np.array([measure(rows[starts], rows[starts + lag]) for lag in lags])
+    known = np.isfinite(gaps[1:] + gaps[:-1])
+    moving_on = np.sum(known & (gaps[1:] > gaps[:-1]), axis=1) / known.sum(axis=1).clip(1)
+    chance = 0.4 * np.sqrt(lags[:-1] / n_starts)  # a standard error
+    near = np.median(gaps[:-1], axis=1) < APART * _usual_distance(rows, measure)
+    if not (near & (moving_on > SMOOTH + chance)).any():
         return 1
-    return int(min(lags[np.append(near[:-1], False).argmin()], longest))
+    return int(min(lags[np.append(near, False).argmin()], longest))
 
 
-def _usual_distance(rows: np.ndarray) -> float:
+def _usual_distance(rows: np.ndarray, measure: Measure = distances) -> float:
     first, second = np.random.default_rng(0).integers(len(rows), size=(2, N_PROBES))
-    return float(np.median(distances(rows[first], rows[second])[first != second]))
+    return float(np.median(measure(rows[first], rows[second])[first != second]))

@@ -1,5 +1,6 @@
 """Generalised Procrustes alignment in 2-D and 3-D, which never reflects."""
 
+from itertools import combinations
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -66,6 +67,24 @@ def similarity(
     return Pose(factor, rotation, offset[:, 0])
 
 
+def tangent_coordinates(pole: np.ndarray, shapes: np.ndarray) -> tuple[np.ndarray, Pose]:
+    """Whole shapes as `Procrustes.transform` gives them, and the pose that it took out of each."""
+    pose = similarity(pole, shapes)
+    tangent = pose.undo(shapes) - pole
+    size = np.sqrt(1 + np.einsum("bnd,bnd->b", tangent, tangent))
+    return pole + tangent / size[:, None, None], pose._replace(scale=pose.scale * size)
+
+
+def pose_moves(shapes: np.ndarray) -> np.ndarray:
+    """How shapes (B, n, d) move with a small shift, turn or, last, growth: (B, 4 or 7, n * d)."""
+    centred = shapes - shapes.mean(axis=1, keepdims=True)
+    centred /= centred.std(axis=(1, 2), keepdims=True)
+    axes = np.eye(shapes.shape[2])
+    shifts = [np.broadcast_to(axis, shapes.shape) for axis in axes]
+    turns = [centred @ (np.outer(a, b) - np.outer(b, a)) for a, b in combinations(axes, 2)]
+    return np.stack([*shifts, *turns, centred], axis=1).reshape(len(shapes), -1, shapes[0].size)
+
+
 class Procrustes(TransformerMixin, BaseEstimator):
     """Remove position, rotation and, with `scale`, size.
 
@@ -95,11 +114,20 @@ class Procrustes(TransformerMixin, BaseEstimator):
         check_is_fitted(self)
         array = check_shapes(shapes, like=self.mean_)
         check_size(array)
-        return self._turned(self._centred(self._filled(array)), np.isnan(array))
+        return self._turned(self._centred(self.fill(array)), np.isnan(array))
 
     def set_output(self, *, transform: str | None = None) -> Self:
         """Shapes have three axes, so they stay arrays whatever a pipeline's later steps give."""
         return self
+
+    def fill(self, shapes: np.ndarray) -> np.ndarray:
+        """Take each missing landmark from the mean, laid over the known ones."""
+        missing = np.isnan(shapes)
+        if not missing.any():
+            return shapes
+        with np.errstate(invalid="ignore", divide="ignore"):
+            pose = similarity(self.mean_, np.nan_to_num(shapes), ~missing[..., 0], self.scale)
+        return np.where(missing, pose.apply(self.mean_), shapes)
 
     def lift(self, aligned: np.ndarray) -> np.ndarray:
         """Undo the tangent projection: the true shapes, of size 1, that these stand for."""
@@ -110,42 +138,26 @@ class Procrustes(TransformerMixin, BaseEstimator):
         return aligned + (along - 1)[:, None, None] * self.mean_
 
     def _fit(self, shapes: np.ndarray) -> np.ndarray:
+        """Turn the shapes onto the mean and average them, until it settles. Gives `_centred`."""
         check_size(shapes)
-        missing = np.isnan(shapes)
-        if not missing.any():
-            return self._fit_complete(shapes)
-        fullest = shapes[missing.sum(axis=(1, 2)).argmin()]
-        self.mean_ = np.where(np.isnan(fullest), np.nanmean(fullest, axis=0), fullest)
-        for _ in range(MAX_ROUNDS):  # fill the gaps from the mean, and find the mean again
-            previous = self.mean_
-            self._fit_complete(self._filled(shapes))
-            if _settled(self.mean_, previous):
-                break
-        return self._centred(self._filled(shapes))
-
-    def _fit_complete(self, shapes: np.ndarray) -> np.ndarray:
-        centred = self._centred(shapes)
         n, d = shapes.shape[1:]
-        mean = centred[0].reshape(n, d)
+        gappy = np.isnan(shapes).any()
+        fullest = shapes[np.isnan(shapes).sum(axis=(1, 2)).argmin() if gappy else 0]
+        self.mean_ = np.nan_to_num(fullest - np.nanmean(fullest, axis=0))
+        centred = self._centred(self.fill(shapes))
         for _ in range(MAX_ROUNDS):
-            rotation, overlap = _rotations_onto(mean, centred)
+            rotation, overlap = _rotations_onto(self.mean_, centred)
             pull = rotation * overlap[:, None, None] if self.scale else rotation
             # The sum of shape @ pull over all shapes, as one matrix product.
             sums = (pull.reshape(-1, d * d).T @ centred).reshape(d, d, n, d)
-            mean, previous = np.einsum("ijni->nj", sums), mean
-            mean /= np.linalg.norm(mean) if self.scale else len(centred)
-            if _settled(mean, previous):
+            self.mean_, previous = np.einsum("ijni->nj", sums), self.mean_
+            self.mean_ /= np.linalg.norm(self.mean_) if self.scale else len(centred)
+            if gappy:
+                centred = self._centred(self.fill(shapes))
+            if np.linalg.norm(self.mean_ - previous) <= TOLERANCE * np.linalg.norm(self.mean_):
                 break
-        self.mean_ = mean @ best_rotation(rotation.sum(axis=0).T[None])[0][0]
+        self.mean_ = self.mean_ @ best_rotation(rotation.sum(axis=0).T[None])[0][0]
         return centred
-
-    def _filled(self, shapes: np.ndarray) -> np.ndarray:
-        missing = np.isnan(shapes)
-        if not missing.any():
-            return shapes
-        with np.errstate(invalid="ignore", divide="ignore"):
-            pose = similarity(self.mean_, np.nan_to_num(shapes), ~missing[..., 0], self.scale)
-        return np.where(missing, pose.apply(self.mean_), shapes)
 
     def _centred(self, shapes: np.ndarray) -> np.ndarray:
         """Flat rows, centred, and of size 1 with `scale`."""
@@ -176,7 +188,3 @@ def _rotations_onto(mean: np.ndarray, centred: np.ndarray) -> tuple[np.ndarray, 
     d = mean.shape[1]
     cross = centred @ np.einsum("ik,nj->nikj", np.eye(d), mean).reshape(-1, d * d)
     return best_rotation(cross.reshape(-1, d, d))
-
-
-def _settled(mean: np.ndarray, previous: np.ndarray) -> bool:
-    return bool(np.linalg.norm(mean - previous) <= TOLERANCE * np.linalg.norm(mean))

@@ -11,10 +11,9 @@ import numpy as np
 from scipy.ndimage import binary_dilation
 
 from ...compiling import njit
-from .filling import first_guess
+from .filling import straight_lines
 from .misfit import Judge
 from .timeline import MAX_BLIND, history_from, lengths, lively
-from .views import aligned, even_weights
 
 LEAP, SLACK = 4.0, 0.15  # a step leaps at LEAP times its usual surprise plus SLACK radii
 STEEP = 8.0  # the score of a step or a misfit that is e times its bound
@@ -40,10 +39,8 @@ def leaps(points: np.ndarray, history: np.ndarray) -> tuple[np.ndarray, np.ndarr
         around = np.pad(velocity, ((2, 2), (0, 0)), "reflect")
         steady = np.sort(np.lib.stride_tricks.sliding_window_view(around, 5, axis=0))[..., 2]
         surprise = lengths(velocity - steady)
-        usual = (
-            LEAP * np.quantile(surprise[moving[rows]] if moving[rows].any() else surprise, 0.6)
-            + SLACK
-        )
+        in_motion = surprise[moving[rows]] if moving[rows].any() else surprise
+        usual = LEAP * np.quantile(in_motion, 0.6) + SLACK
         surprises[rows, landmark] = surprise * waits
         bounds[rows, landmark] = np.hypot(usual * np.sqrt(waits), 1.5 * lengths(steady) * waits)
     return surprises, bounds
@@ -58,10 +55,10 @@ def find_wrong(points: np.ndarray, history: np.ndarray) -> np.ndarray:
     again = switch.clip(0)
     wrong = leapt = best_path(np.full(known.shape, -0.2), switch, again, known, history)
     for _ in range(2):  # the second judge learns from cleaner shapes
-        judge = Judge(points, wrong, history)
+        judge = Judge.of(points, wrong, history)
         ratios, offsets = judge.misfit(points)
         head_start = 0 if history.any() else 2 * LOOSE_END  # a specimen is wrong from a ratio of 1
-        news = _news(offsets, known & ~wrong & (ratios < 1) & judge.lively[:, None], history)
+        news = _news(offsets, known & ~wrong & (ratios < 1) & judge.draft.lively[:, None], history)
         gain = news * (_score(ratios) + head_start).clip(-4, 12) - PER_FRAME
         # A rare pose strains several points without a leap. One far out alone has drifted off.
         strained = ((ratios > 0.7) & ~leapt & (bounds < 0.5)).sum(axis=1, keepdims=True) > 1
@@ -105,21 +102,20 @@ def find_exchanges(points: np.ndarray, history: np.ndarray) -> np.ndarray:
         return sources
 
     missing = np.isnan(points[..., 0])
-    guess = first_guess(points, missing, history).points
-    local = aligned(guess, even_weights(missing), scale=False).points
+    line, _ = straight_lines(points, missing, history)
+    gain, again = np.full((len(points), 1), -PER_FRAME), np.zeros((len(points), 1))
     for (i, j), _ in pairs.most_common(len(own)):
         both = [i, j]
         free = ((sources[:, both] == both) & ~missing[:, both]).all(axis=1, keepdims=True)
-        switch = _crossing(guess[:, both], bounds[:, both].mean(axis=1))
+        switch = _crossing(line[:, both], bounds[:, both].mean(axis=1))
         switch[history == 0] = -LOOSE_END
-        gain = _on_wrong_sides(local[:, both])
-        rows = best_path(gain[:, None], switch[:, None], np.zeros(free.shape), free, history)
+        rows = best_path(gain, switch[:, None], again, free, history)
         sources[np.ix_(rows[:, 0], both)] = j, i
 
     # Paws that pass each other look the same in time, so the whole shape must fit better too.
     exchanged = np.take_along_axis(points, sources[..., None], axis=1)
-    judge = Judge(points, sources != own, history)
-    before, after = (lengths(judge.misfit(p).offsets).sum(axis=1) for p in (points, exchanged))
+    judge = Judge.of(points, sources != own, history)
+    before, after = (lengths(judge.misfit(p)[1]).sum(axis=1) for p in (points, exchanged))
     runs = np.r_[0, np.diff(sources, axis=0).any(axis=1).cumsum()]
     better = np.bincount(runs, after) < 0.9 * np.bincount(runs, before)
     return np.where(better[runs, None], sources, own)
@@ -130,14 +126,6 @@ def _crossing(pair: np.ndarray, bounds: np.ndarray) -> np.ndarray:
     previous = np.roll(pair, 1, axis=0)
     straight, across = (lengths(p - previous).mean(axis=1) + NOISE for p in (pair, pair[:, ::-1]))
     return _score(np.minimum(straight, 4 * bounds) / (2 * across)).clip(-3 * SURE)
-
-
-def _on_wrong_sides(pair: np.ndarray) -> np.ndarray:
-    """The score (T,) for each of an aligned pair (T, 2, d) being in the other's usual place."""
-    places = np.median(pair, axis=0)
-    spreads = np.median(lengths(pair - places), axis=0) + NOISE
-    kept, crossed = (np.log1p(lengths(p - places) / spreads) for p in (pair, pair[:, ::-1]))
-    return 0.1 * (kept - crossed).sum(axis=1) - PER_FRAME
 
 
 def find_cuts(points: np.ndarray, history: np.ndarray) -> np.ndarray:

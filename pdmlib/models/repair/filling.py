@@ -1,13 +1,11 @@
 """Fill gaps with a blend of views, weighted by how each does on pretend gaps like the real ones."""
 
-from typing import NamedTuple
-
 import numpy as np
 from scipy.optimize import nnls
 
 from ...shapes.sizes import radius
-from .timeline import MAX_SAMPLE, lengths, lively, sample_of, spans
-from .views import View, aligned, even_weights
+from .timeline import MAX_BLIND, MAX_SAMPLE, lengths, lively, spans
+from .views import Draft, View
 
 SHAPE, TURNING = View("body", 0), View("turning", 3, 0.3)
 STILL_VIEWS = (SHAPE, View("fixed", 0), View("body", 0, 1.0), View("body", 0, 0.001))
@@ -15,34 +13,24 @@ MOVING_VIEWS = (SHAPE, View("alone", 6), TURNING, View("fixed", 2, 0.3), View("b
 DEPTHS = (1, 2.5, 8, 30)  # frames into a gap; each range between these has its own weights
 AT_REST = 0.4  # is added to a range's number, so that rest has its own too
 ASTRAY = 1.0  # radii from the middle of the views' answers
+MAX_ERROR = 0.5  # radii; a point that is likely to be further off than this is left missing
 TRIALS = 1500  # pretend points that are enough to choose weights
 MAX_ROUNDS = 6  # of pretending, to reach that many
 PRIOR = 30  # the fewest pretend points that choose weights; with few, weights stay near equal
 
 
-class Filled(NamedTuple):
-    """Points (T, n, d), and the error (T, n) to expect of each, in radii; infinite if unfilled."""
-
-    points: np.ndarray
-    error: np.ndarray
-
-
-class Guess(NamedTuple):
-    """Points (T, n, d) with no gaps, the same by straight lines, and depths (T, n) in gaps."""
-
-    points: np.ndarray
-    line: np.ndarray
-    depths: np.ndarray
-
-
 def fill(
-    points: np.ndarray, unknown: np.ndarray, history: np.ndarray, wanted: np.ndarray
-) -> Filled:
-    """Fill the `wanted` (T, n) of the `unknown` among points (T, n, d)."""
+    points: np.ndarray, unknown: np.ndarray, history: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Points (T, n, d) with the `unknown` (T, n) filled, and the error (T, n) to expect.
+
+    The error is infinite where a point is not filled, or is not to be trusted.
+    """
     filled, error = np.where(unknown[..., None], np.nan, points), np.where(unknown, np.inf, 0)
+    wanted = unknown & _within_reach(~unknown, history, points.shape[2])
     if not wanted.any():
-        return Filled(filled, error)
-    answers, depths = _answers(points, unknown, history, wanted)
+        return filled, error
+    answers, depths, radii = _answers(points, unknown, history, wanted)
     rows = _busiest(wanted, ~unknown, lively(filled, history))
     misses, tried_depths, tried_landmarks = _rehearse(
         points[rows], unknown[rows], history[rows], wanted[rows]
@@ -57,60 +45,76 @@ def fill(
         blend[here] = np.tensordot(weights, answers[:, here], 1)
         errors = lengths(np.tensordot(weights, misses[:, like], 1))
         expected[here] = _means(errors, tried_landmarks[like], unknown.shape[1])[landmarks[here]]
-    filled[wanted], error[wanted] = blend, expected
-    return Filled(filled, error)
+    filled[wanted] = blend
+    error[wanted] = np.where(expected > MAX_ERROR, np.inf, expected * radii)
+    return filled, error
 
 
-def first_guess(points: np.ndarray, unknown: np.ndarray, history: np.ndarray) -> Guess:
-    """Fill the unknown points by straight lines in time, and deep in a gap by shape."""
-    line = np.where(unknown[..., None], 0, points)
+def straight_lines(
+    points: np.ndarray, unknown: np.ndarray, history: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Points (T, n, d) with their gaps bridged in time, and how deep (T, n) each lies in one.
+
+    A point with no known neighbour in time goes to the centre of its frame.
+    """
+    line, depths = np.where(unknown[..., None], 0, points), np.zeros(unknown.shape)
     times, landmarks = np.nonzero(unknown)
     steps = np.array([side[unknown] for side in spans(~unknown, history)])  # back, and on
-    ends = line[times + np.where(np.isinf(steps), 0, steps * [[-1], [1]]).astype(int), landmarks]
-    depths = np.zeros(unknown.shape)
+    ends = line[times + np.nan_to_num(steps, posinf=0).astype(int) * [[-1], [1]], landmarks]
     depths[unknown] = 1 / (1 / steps).sum(axis=0).clip(1e-9)
     between = (ends / steps[..., None]).sum(axis=0) * depths[unknown][:, None]
-    n_known = np.count_nonzero(~unknown, axis=1, keepdims=True)
-    centres = (np.einsum("tnd->td", line) / n_known.clip(1))[times]
+    n_known = np.count_nonzero(~unknown[times], axis=1, keepdims=True)
+    centres = np.einsum("tnd->td", line)[times] / n_known.clip(1)
     line[unknown] = np.where(np.isinf(steps).all(axis=0)[:, None], centres, between)
+    return line, depths
 
-    guess, deep = line.copy(), (depths > DEPTHS[1]) & (n_known > 1)
+
+def first_draft(
+    line: np.ndarray, depths: np.ndarray, unknown: np.ndarray, history: np.ndarray
+) -> Draft:
+    """Keep the straight lines, but deep in a gap take the mean shape, and then the likeliest."""
+    placed = np.count_nonzero(~unknown, axis=1) > 1
+    guess, deep = line.copy(), (depths > DEPTHS[1]) & placed[:, None]
     if deep.any():
         rows = deep.any(axis=1)
-        rows[np.flatnonzero(n_known > 1)[:: len(rows) // MAX_SAMPLE + 1]] = True  # to learn from
-        guess[rows] = _by_shape(line[rows], deep[rows], history[rows])
-    return Guess(guess, line, depths)
+        rows[np.flatnonzero(placed)[:: len(rows) // MAX_SAMPLE + 1]] = True  # to learn from
+        gaps, past = deep[rows], history[rows].clip(max=np.arange(rows.sum()))
+        rough = Draft.of(line[rows], gaps, past, trust=1e-3)
+        guess[deep] = rough.pose.apply(rough.mean)[gaps]
+        for _ in range(2):
+            guess[rows] = SHAPE.fill(Draft.of(guess[rows], gaps, past))
+    return Draft.of(guess, unknown, history)
 
 
-def _by_shape(points: np.ndarray, unknown: np.ndarray, history: np.ndarray) -> np.ndarray:
-    """Lay the mean shape on the known points, and then the likeliest shape."""
-    body = aligned(points, np.where(unknown, 1e-3, 1), scale=not history.any())
-    points = np.where(unknown[..., None], body.pose.apply(body.mean), points)
-    for _ in range(2):
-        body = aligned(points, np.ones(unknown.shape), scale=not history.any())
-        points = SHAPE.fill(points, body, unknown, history, sample_of(np.ones(len(points), bool)))
-    return points
+def _within_reach(known: np.ndarray, history: np.ndarray, n_dims: int) -> np.ndarray:
+    """Points (T, n) that their own frame, or one nearby, says enough about."""
+    n = known.shape[1]
+    enough = known.sum(axis=1, keepdims=True) >= max(min(n_dims, n - 1), n / 4)
+    blind_for = np.add(*spans(enough | known, history)) - 1
+    # What a landmark did in a few frames says little about the rest of a recording.
+    sightings = known.sum(axis=0)
+    rare = (sightings < len(known) / 3) & history.any()
+    long_unseen = np.minimum(*spans(known, history)) > np.maximum(sightings / 3, MAX_BLIND)
+    return (blind_for <= MAX_BLIND) & ~(rare & long_unseen)
 
 
 def _answers(
     points: np.ndarray, unknown: np.ndarray, history: np.ndarray, asked: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """What each view says (views, asked, d), and the range of depth that each point lies in."""
-    guess, line, depths = first_guess(points, unknown, history)
-    moving, active = history.any(), lively(line, history)
-    sample = sample_of(active)
-    body = aligned(guess, even_weights(unknown), scale=not moving)
-    if moving:  # the views learn from the guesses too, so these should move naturally
-        guess = TURNING.fill(guess, body, unknown, history, sample)
-        body = body._replace(points=body.pose.undo(guess))
-    views = MOVING_VIEWS if moving else STILL_VIEWS
-    answers = [view.fill(guess, body, unknown, history, sample)[asked] for view in views]
-    if moving:
-        answers.append(line[asked])
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """What each view says (views, asked, d); each point's range of depth; its frame's radius."""
+    line, depths = straight_lines(points, unknown, history)
+    draft = first_draft(line, depths, unknown, history)
+    radii = radius(draft.points[np.nonzero(asked)[0]]).clip(1e-3)
+    if history.any():  # the views learn from the guesses too, so these should move naturally
+        draft = draft._replace(points=TURNING.fill(draft))
+        answers = [view.fill(draft)[asked] for view in MOVING_VIEWS] + [line[asked]]
+    else:
+        answers = [view.fill(draft)[asked] for view in STILL_VIEWS]
     # In a gap that is longer than any pretend one, a trusted view may run away.
     middle = np.median(answers, axis=0)
     tamed = np.where(lengths(answers - middle)[..., None] > ASTRAY, middle, answers)
-    return tamed, (np.digitize(depths, DEPTHS) + AT_REST * ~active[:, None])[asked]
+    ranges = np.digitize(depths, DEPTHS) + AT_REST * ~draft.lively[:, None]
+    return tamed, ranges[asked], radii
 
 
 def _busiest(wanted: np.ndarray, known: np.ndarray, active: np.ndarray) -> slice:
@@ -129,7 +133,6 @@ def _rehearse(
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Move the gaps to where the truth is known: the views' misses, depths and landmarks."""
     history = np.minimum(history, np.arange(len(history)))
-    sizes = radius(first_guess(points, unknown, history).points).clip(1e-3)
     copies = int(np.clip(0.1 / (wanted.mean(axis=0).max() + 1e-9), 1, 100))
     rng = np.random.default_rng(0)
     rounds: list[tuple[np.ndarray, ...]] = []
@@ -137,9 +140,9 @@ def _rehearse(
         shifts = rng.integers(len(points), size=copies)
         hidden = np.any([np.roll(wanted, shift, axis=0) for shift in shifts], axis=0) & ~unknown
         hidden &= hidden.cumsum(axis=0) <= (~unknown).sum(axis=0) / 3  # leave enough to learn from
-        answers, depths = _answers(points, unknown | hidden, history, hidden)
-        times, landmarks = np.nonzero(hidden)
-        rounds.append(((answers - points[hidden]) / sizes[times, None], depths, landmarks))
+        asked = hidden & _within_reach(~unknown & ~hidden, history, points.shape[2])
+        answers, depths, radii = _answers(points, unknown | hidden, history, asked)
+        rounds.append(((answers - points[asked]) / radii[:, None], depths, np.nonzero(asked)[1]))
     misses, depths, landmarks = zip(*rounds, strict=True)
     return np.concatenate(misses, axis=1), np.concatenate(depths), np.concatenate(landmarks)
 

@@ -9,12 +9,11 @@ from ...shapes.checks import as_shapes, unlikely
 from ...shapes.sizes import radius
 from .faults import find_cuts, find_exchanges, find_wrong
 from .filling import fill
-from .timeline import MAX_BLIND, is_motion, lay_out, lengths, spans
+from .timeline import is_motion, lay_out, lengths
 
 MIN_ROWS = 5  # in which a landmark must be seen, to learn anything of it
 MAX_LANDMARKS = 500  # their covariance is held whole
 AGREES = 2.5  # a point within this many expected errors of its repair was right after all
-MAX_ERROR = 0.5  # radii; a point that is likely to be further off than this is left missing
 REASONS = ("", "missing", "low likelihood", "jump", "exchanged")
 
 
@@ -88,13 +87,11 @@ def repair(
 
 def _mend(points: np.ndarray, history: np.ndarray) -> tuple[np.ndarray, ...]:
     """Each point's true holder, whether it is wrong, its repair (or NaN), and that one's error."""
-    n_dims = points.shape[2]
     sources = find_exchanges(points, history)
     points = np.take_along_axis(points, sources[..., None], axis=1)
     history = find_cuts(points, history)
     wrong = find_wrong(points, history)
-    unknown = wrong | np.isnan(points[..., 0])
-    filled, error = fill(points, unknown, history, unknown & ~_too_few(unknown, history, n_dims))
+    filled, error = fill(points, wrong | np.isnan(points[..., 0]), history)
 
     # Two wrong points that each lie where the other should were exchanged.
     rows = np.flatnonzero(wrong.sum(axis=1) > 1)
@@ -102,10 +99,7 @@ def _mend(points: np.ndarray, history: np.ndarray) -> tuple[np.ndarray, ...]:
         pair = rows[row], [first, second]
         sources[pair], wrong[pair] = sources[pair][::-1], False
 
-    blind = error > MAX_ERROR
-    rows = np.flatnonzero((unknown & ~blind).any(axis=1))
-    error[rows] = np.where(blind[rows], 0, error[rows]) * radius(filled[rows])[:, None]
-    filled[blind], error[blind] = np.nan, np.inf
+    filled[np.isinf(error)] = np.nan
     return sources, wrong, filled, error
 
 
@@ -119,20 +113,6 @@ def _crossed(
     near = np.isfinite(own) & (apart.min(axis=1) < own / 3)
     moves = set(zip(rows[near], landmarks[near], apart[near].argmin(axis=1), strict=True))
     return [(row, (i, j)) for row, i, j in moves if i < j and (row, j, i) in moves]
-
-
-def _too_few(unknown: np.ndarray, history: np.ndarray, n_dims: int) -> np.ndarray:
-    """Points (T, n) that neither their own frame nor one nearby says enough about."""
-    n = unknown.shape[1]
-    enough = np.count_nonzero(~unknown, axis=1, keepdims=True) >= max(min(n_dims, n - 1), n / 4)
-    back, on = spans(enough | ~unknown, history)
-    # What a landmark did in a few frames says little about the rest of a recording.
-    sightings = np.count_nonzero(~unknown, axis=0)
-    rare = (sightings < len(unknown) / 3) & history.any()
-    unseen_for = np.minimum(*spans(~unknown, history))
-    return (back + on > MAX_BLIND + 1) | (
-        rare & (unseen_for > np.maximum(sightings / 3, MAX_BLIND))
-    )
 
 
 def _check(shapes: np.ndarray, seen: np.ndarray) -> None:

@@ -6,17 +6,12 @@ Specimens are frames that have no history.
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ...shapes.kinship import block_length
+
 MAX_BLIND = 15  # frames that are bridged by time alone, with too few landmarks to go on
 MAX_SAMPLE = 4000  # frames: enough to learn from
 RESTING = 0.1  # radii in ten frames
 MIN_LIVELY = 100  # frames
-# Rows apart; the quantile of their steps, over landmarks and then rows; and the share of a radius,
-# and of the step between random rows, that it must be under.
-MOTION_TESTS = (
-    (1, 0.75, 0.9, 0.5),
-    (2, 0.75, 0.9, 0.5),  # every other frame may be blank
-    (6, 0.5, 0.5, 0.25),  # there may be many jumps
-)
 
 
 def lay_out(
@@ -55,27 +50,16 @@ def history_from(starts: np.ndarray) -> np.ndarray:
 
 
 def is_motion(points: np.ndarray, history: np.ndarray) -> bool:
-    """Are the rows much more like those before them than like random ones?
-
-    Any of the `MOTION_TESTS` will do. A few repeats of each specimen pass none.
-    """
-    for lag, of_landmarks, of_rows, share in MOTION_TESTS:
-        rows = np.flatnonzero(history >= lag)[:: len(points) // 2000 + 1]
-        others = np.random.default_rng(0).integers(len(points), size=len(rows))
-        steps = np.array(
-            [_step(points[rows] - points[r], of_landmarks) for r in (rows - lag, others)]
-        )
-        steps = steps[:, ~np.isnan(steps).any(axis=0)]
-        near, far = np.quantile(steps, of_rows, axis=1) if steps.size else (0, 0)
-        if near < share * min(far, 1):
-            return True
-    return False
+    """Whether the rows follow on like frames, leaving aside rests and blanks."""
+    rows = lively(points, history) & ~np.isnan(points).all(axis=(1, 2))
+    return bool(history.any()) and block_length(points[rows], _steps) > 1
 
 
 def lively(points: np.ndarray, history: np.ndarray) -> np.ndarray:
     """The frames (T,) in which the animal moves, or failing those the least still."""
     times = np.arange(len(points))
-    moved = np.nan_to_num(_step(points - points[times - history.clip(max=10)], 0.75))
+    earlier = points[times - history.clip(max=10)]
+    moved = np.nan_to_num(_steps(points, earlier), posinf=0)
     return moved >= min(RESTING, np.sort(moved)[-MIN_LIVELY:][0])
 
 
@@ -89,11 +73,11 @@ def sample_of(chosen: np.ndarray) -> np.ndarray:
     return rng.permutation(rows)[:MAX_SAMPLE]
 
 
-def _step(moves: np.ndarray, quantile: float) -> np.ndarray:
-    """In each row of moves (N, n, d), a quantile of the known ones' lengths."""
-    steps = np.sort(lengths(moves))
-    ranks = quantile * (np.count_nonzero(~np.isnan(steps), axis=1) - 1)
-    return steps[np.arange(len(steps)), ranks.astype(int)]
+def _steps(points: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """From shapes (N, n, d) to others: the landmarks' upper quartile, which ignores a jump."""
+    steps = np.sort(lengths(points - others))
+    ranks = 3 * (np.count_nonzero(~np.isnan(steps), axis=1) - 1) // 4
+    return np.nan_to_num(steps[np.arange(len(steps)), ranks], nan=np.inf)
 
 
 def spans(known: np.ndarray, history: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -102,9 +86,9 @@ def spans(known: np.ndarray, history: np.ndarray) -> tuple[np.ndarray, np.ndarra
     future = history_from(np.r_[history[1:] == 0, True][::-1])[::-1]
     back = times - np.maximum.accumulate(np.where(known, times, -np.inf))
     on = np.minimum.accumulate(np.where(known, times, np.inf)[::-1])[::-1] - times
-    return np.where(back > history[:, None], np.inf, back), np.where(
-        on > future[:, None], np.inf, on
-    )
+    back[back > history[:, None]] = np.inf
+    on[on > future[:, None]] = np.inf
+    return back, on
 
 
 def lengths(vectors: np.ndarray) -> np.ndarray:

@@ -8,56 +8,51 @@ body     they move together in the animal's own frame: the point distribution mo
 Points are in units of the recording's RMS radius, and unknown ones hold a first guess.
 """
 
-from itertools import combinations
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, Self
 
 import numpy as np
 
-from ...shapes.procrustes import Pose, similarity
+from ...shapes.procrustes import Pose, pose_moves, similarity
 from ...shapes.sizes import radius
 from .gaussian import conditionals, most_likely
+from .timeline import lively, sample_of
 
 MAX_WIDTH = 700  # coordinates in a window; with many landmarks it holds fewer frames
+FOR_THE_MEAN = 500  # rows
 FREE = 100.0  # the variance of what a view leaves open, such as the animal's place
 # Tuned on the first two thirds of the fish, the mouse and the dance, and on mosquito wings:
 GUESSED = 0.1  # the weight of a window that holds a guess
 JITTER = 1e-4  # the least noise
 
 
-class Aligned(NamedTuple):
-    """Points (T, n, d) in the animal's frame, their mean (n, d), and the way back."""
+class Draft(NamedTuple):
+    """Points (T, n, d) with a guess at the `unknown` (T, n), and the rows to learn from."""
 
     points: np.ndarray
-    mean: np.ndarray
-    pose: Pose
-    still: np.ndarray  # the mean in the camera's frame
+    unknown: np.ndarray
+    history: np.ndarray
+    lively: np.ndarray
+    sample: np.ndarray
+    mean: np.ndarray  # in the animal's own frame, (n, d)
+    pose: Pose  # from there to each row; only specimens are also resized
 
-
-def aligned(points: np.ndarray, weights: np.ndarray, scale: bool) -> Aligned:
-    """Procrustes alignment that heeds each point by its weight (T, n), and refuses no frame."""
-    some = slice(None, None, len(points) // 500 + 1)
-    mean = points[some][_usual_row(points[some], weights[some])]
-    for rows in (some, some, some, slice(None)):
-        mean = mean - mean.mean(axis=0)
-        pose = similarity(mean, points[rows], weights[rows], scale)
-        pose = pose._replace(scale=np.where(pose.scale > 1e-6, pose.scale, 1))
-        local = pose.undo(points[rows])
-        mean = np.einsum("tn,tnd->nd", weights[rows], local) / weights[rows].sum(axis=0)[:, None]
-        mean /= np.sqrt(mean.var(axis=0).sum()) if scale else 1
-    return Aligned(local, mean, pose, points.mean(axis=0))
-
-
-def even_weights(unknown: np.ndarray) -> np.ndarray:
-    """Weights (T, n) that are alike within a frame, and slight in one that is mostly guessed."""
-    return np.broadcast_to((1 - unknown.mean(axis=1, keepdims=True)) ** 4 + 1e-9, unknown.shape)
-
-
-def _usual_row(points: np.ndarray, weights: np.ndarray) -> int:
-    """A row of middling size among the best known of those that have any."""
-    sizes = radius(points)
-    totals = weights.sum(axis=1) * (sizes > 0)
-    rows = np.flatnonzero(totals >= np.quantile(totals, 0.9))
-    return rows[sizes[rows].argsort()[len(rows) // 2]]
+    @classmethod
+    def of(
+        cls, points: np.ndarray, unknown: np.ndarray, history: np.ndarray, trust: float = 1.0
+    ) -> Self:
+        """Align the rows, refusing none. A guess counts `trust` times as much as a known point."""
+        moving, scale = lively(points, history), not history.any()
+        sample = sample_of(moving)
+        weights, some = np.where(unknown, trust, 1), sample[:FOR_THE_MEAN]
+        known = np.count_nonzero(~unknown[some], axis=1)
+        mean = points[some[np.argmax(known * (radius(points[some]) > 1e-6))]]
+        for rows in some, some, some, slice(None):
+            mean = (mean - mean.mean(axis=0)) / (radius(mean) if scale else 1)
+            pose = similarity(mean, points[rows], weights[rows], scale)
+            pose = pose._replace(scale=np.where(pose.scale > 1e-6, pose.scale, 1))
+            shares = weights[rows] / weights[rows].sum(axis=0)
+            mean = np.einsum("tn,tnd->nd", shares, pose.undo(points[rows]))
+        return cls(points, unknown, history, moving, sample, mean, pose)
 
 
 class View(NamedTuple):
@@ -67,41 +62,29 @@ class View(NamedTuple):
     order: int
     shrinkage: float = 0.1
 
-    def centred(self, points: np.ndarray, body: Aligned) -> tuple[np.ndarray, np.ndarray]:
-        """Points (T, n, d) in this view's frame, less the Gaussian's mean; and that mean."""
+    def centred(self, draft: Draft, points: np.ndarray) -> np.ndarray:
+        """Points (T, n, d) in this view's frame for the draft, less the Gaussian's mean."""
         if self.kind == "body":
-            return body.points - body.mean, body.mean
-        centre = body.still * (self.kind == "fixed")
-        return points - centre, centre
+            return draft.pose.undo(points) - draft.mean
+        return points - (draft.points.mean(axis=0) if self.kind == "fixed" else 0)
 
-    def fill(
-        self,
-        points: np.ndarray,
-        body: Aligned,
-        unknown: np.ndarray,
-        history: np.ndarray,
-        sample: np.ndarray,
-    ) -> np.ndarray:
-        """Points (T, n, d) with the unknown ones as this view would have them."""
-        centred, centre = self.centred(points, body)
-        precisions = self.learn(centred, centre, unknown, history, sample)
-        filled = most_likely(centred, unknown, history, precisions) + centre
-        return body.pose.apply(filled) if self.kind == "body" else filled
+    def fill(self, draft: Draft) -> np.ndarray:
+        """The points (T, n, d) with the unknown ones as this view would have them."""
+        centred = self.centred(draft, draft.points)
+        precisions = self.learn(draft, centred, draft.sample)
+        filled = most_likely(centred, draft.unknown, draft.history, precisions)
+        if self.kind == "body":
+            return draft.pose.apply(filled + draft.mean)
+        return draft.points + (filled - centred)
 
-    def learn(
-        self,
-        centred: np.ndarray,
-        centre: np.ndarray,
-        unknown: np.ndarray,
-        history: np.ndarray,
-        sample: np.ndarray,
-    ) -> np.ndarray:
+    def learn(self, draft: Draft, centred: np.ndarray, sample: np.ndarray) -> np.ndarray:
         """The precisions that `most_likely` takes, from the windows that end at rows `sample`."""
         _, n, d = centred.shape
-        order = min(self.order, int(np.median(history[sample])), max(MAX_WIDTH // (n * d) - 1, 1))
-        rows = sample[history[sample] >= order, None] + np.arange(-order, 1)
+        most = max(MAX_WIDTH // (n * d) - 1, 1)
+        order = min(self.order, most, int(np.median(draft.history[sample])))
+        rows = sample[draft.history[sample] >= order, None] + np.arange(-order, 1)
         windows = centred[rows]
-        guessed = unknown[rows].mean(axis=(1, 2))
+        guessed = draft.unknown[rows].mean(axis=(1, 2))
         weights = np.where(guessed > 0, GUESSED * (1 - guessed) ** 4 + 1e-9, 1.0)
         if order > 1:  # a few violent frames must not set the rules for all
             jerks = (np.diff(windows, 2, axis=1) ** 2).sum(axis=(1, 2, 3))
@@ -119,7 +102,8 @@ class View(NamedTuple):
         if self.kind == "turning":
             covariance += FREE * np.tile(np.eye(d), (n * (order + 1),) * 2)
         if self.kind == "body":
-            moves = _pose_moves(centre, scale=not history.any())
+            moves = pose_moves(draft.mean[None])[0] / np.sqrt(d)
+            moves = moves[:-1] if draft.history.any() else moves  # an animal does not grow
             covariance += np.kron(np.eye(order + 1), moves.T @ moves)
         noise = JITTER**2 + 1e-12 * covariance.diagonal()
         return conditionals(covariance + np.diag(noise), n * d)
@@ -143,11 +127,3 @@ def _any_heading(covariance: np.ndarray, d: int) -> np.ndarray:
     if d == 2:  # in the plane, "to the left of" also survives a rotation
         averaged += np.kron((blocks[:, 0, :, 1] - blocks[:, 1, :, 0]) / 2, [[0, 1], [-1, 0]])
     return averaged
-
-
-def _pose_moves(mean: np.ndarray, scale: bool) -> np.ndarray:
-    """How a shape (n, d) changes as it shifts, turns and perhaps grows: a flat row for each."""
-    axes = np.eye(mean.shape[1])
-    shifts = [np.broadcast_to(axis, mean.shape) for axis in axes]
-    turns = [mean @ (np.outer(a, b) - np.outer(b, a)) for a, b in combinations(axes, 2)]
-    return np.reshape([*shifts, *turns, scale * mean], (-1, mean.size))
