@@ -9,15 +9,7 @@ from ..neighbours import squared_distances
 from .equations import Equations, Training
 from .network import Network, spread_neurons
 from .starts import propose_codes
-from .training import (
-    begin,
-    description_length,
-    even_pace,
-    even_weight,
-    refit_output,
-    regress,
-    train,
-)
+from .training import begin, description_length, even_pace, refit_output, train
 
 # Tuned on synthetic mechanisms other than the benchmarks', and on cross-validated hands and wings.
 CURVED_MODES = 5  # modes up to this are tried one by one; any more are added all at once
@@ -83,17 +75,12 @@ class Examples(NamedTuple):
 def train_decoder(sample: Examples, plan: Plan, rng: np.random.Generator) -> Training:
     """Find the modes, then even out a lone one and drop the idle neurons."""
     state = _with_enough_modes(sample, plan, rng)
-    inputs, lone = sample.scores[:, : len(state.network.output)], state.codes.shape[1] == 1
+    inputs = sample.scores[:, : len(state.network.output)]
     if state.network.is_flat:
         return _principal(state, inputs, plan.n_neurons or 1)
-    if lone and state.network.bends:
+    if state.codes.shape[1] == 1 and state.network.bends:
         state = even_pace(state, inputs)
-    pruned = state if plan.n_neurons else _prune(state, inputs)
-    if pruned.network.n_neurons < state.network.n_neurons:
-        state = regress(pruned, inputs, min(plan.steps, 3))
-    if lone and not state.network.bends:
-        state = even_weight(state, inputs)
-    return state
+    return state if plan.n_neurons else _prune(state, inputs)
 
 
 def _with_enough_modes(sample: Examples, plan: Plan, rng: np.random.Generator) -> Training:

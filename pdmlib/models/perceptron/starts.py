@@ -5,7 +5,6 @@ a sheet over. So each way of ordering the examples is proposed here, and trainin
 """
 
 from collections.abc import Iterator
-from itertools import combinations
 
 import numpy as np
 from numpy.polynomial.legendre import legder, legvander
@@ -29,34 +28,21 @@ def propose_codes(scores: np.ndarray, n_modes: int, cyclic: bool) -> Iterator[np
     """
     if n_modes > 1 and not cyclic:
         yield _standard(scores[:, :n_modes])
-        unrolled = _standard(_isomap(scores, n_modes))
+        unrolled = _isomap(scores, n_modes)
         yield unrolled
-        # Isomap gives its last coordinates to a large mode's curvature rather than to a small mode.
-        for trusted in sorted({1, n_modes - 1}):
-            yield _completed(unrolled[:, :trusted], scores, n_modes, cyclic)
-    stops = _stops(scores)
-    pairs = combinations(_standard(scores[:, :3]).T, 2)
-    loops = [np.arctan2(y, x) / (2 * np.pi) % 1 for x, y in pairs]
-    loops += [_round_a_circle(scores[:, :2])] if loops else []
-    loops.append(_along(scores, stops[_tour(stops, closed=True)], closed=True))
-    turns = np.array(loops)[_roughness(np.array(loops), scores, closed=True).argsort()]
+        # Isomap gives its later coordinates to a large mode's curvature rather than a small mode.
+        yield _completed(unrolled[:, 0], scores, n_modes, cyclic)
+    turns = _smoothest_first(_turns(scores), scores, closed=True)
     if cyclic:
         for turn in turns:
             yield _completed(2 * np.pi * turn, scores, n_modes, cyclic)
-        return
-
-    def smoothest_cut(turn: np.ndarray) -> np.ndarray:
-        orders = (turn - np.sort(turn)[:: 1 + len(turn) // (2 * STOPS), None]) % 1
-        return orders[_roughness(orders, scores).argmin()]
-
-    if n_modes > 1:
-        yield _completed(_standard(smoothest_cut(turns[0])), scores, n_modes, cyclic)
-        return
-    cuts = [smoothest_cut(turn) for turn in np.unique([turns[0], loops[-1]], axis=0)]
-    orders = np.array([*cuts, _along(scores, stops[_tour(stops)]), scores[:, 0]])
-    for order in orders[_roughness(orders, scores).argsort()[:3]]:
-        yield _standard(order[:, None])
-    yield _standard(_isomap(scores, n_modes))
+    elif n_modes > 1:
+        yield _completed(_standard(_cut_open(turns[0], scores)), scores, n_modes, cyclic)
+    else:
+        orders = [_cut_open(turn, scores) for turn in turns] + [scores[:, 0]]
+        for order in _smoothest_first(np.array(orders), scores, closed=False):
+            yield _standard(order[:, None])
+        yield _isomap(scores, n_modes)
 
 
 def _standard(columns: np.ndarray) -> np.ndarray:
@@ -65,11 +51,19 @@ def _standard(columns: np.ndarray) -> np.ndarray:
     return columns * skew_signs(columns)
 
 
-def _round_a_circle(points: np.ndarray) -> np.ndarray:
-    """Shares of a turn about the best circle's centre; a lopsided sample's mean is elsewhere."""
-    design = np.column_stack([2 * points, np.ones(len(points))])
-    x, y = (points - np.linalg.lstsq(design, np.vecdot(points, points))[0][:2]).T
-    return np.arctan2(y, x) / (2 * np.pi) % 1
+def _turns(scores: np.ndarray) -> np.ndarray:
+    """Orders (K, N) round a loop, as shares of one turn: along a tour, and round the mean."""
+    turns = [_along(_tour(_stops(scores)), scores)]
+    if scores.shape[1] > 1:
+        x, y = _standard(scores[:, :2]).T
+        turns.append(np.arctan2(y, x) / (2 * np.pi) % 1)
+    return np.array(turns)
+
+
+def _cut_open(turn: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    """An order round a loop, begun where that gives the smoothest open curve."""
+    cuts = np.sort(turn)[:: 1 + len(turn) // (2 * STOPS)]
+    return _smoothest_first((turn - cuts[:, None]) % 1, scores, closed=False)[0]
 
 
 def _stops(scores: np.ndarray) -> np.ndarray:
@@ -80,40 +74,37 @@ def _stops(scores: np.ndarray) -> np.ndarray:
     return members @ scores / members.sum(axis=1, keepdims=True)
 
 
-def _tour(points: np.ndarray, closed: bool = False) -> np.ndarray:
-    """A short path through the points: go to the nearest, then undo crossings (2-opt)."""
+def _tour(points: np.ndarray) -> np.ndarray:
+    """The points along a short loop, the first again last: go to the nearest, then untangle."""
     distance = np.sqrt(squared_distances(points, points))
-    if not closed:  # an open path is a loop through one more point, which is next to all others
-        distance = np.pad(distance, (0, 1))
     order, left = [len(distance) - 1], distance.copy()
     for _ in range(len(distance) - 1):
         left[:, order[-1]] = np.inf
         order.append(int(left[order[-1]].argmin()))
     tour = np.array([*order, order[0]])
-    while True:
+    while True:  # 2-opt
         between = distance[tour][:, tour]
         legs = between.diagonal(1)
         gain = np.triu(legs[:, None] + legs - between[:-1, :-1] - between[1:, 1:], 2)
         i, j = divmod(gain.argmax(), len(gain))
         if gain[i, j] <= 1e-9:
-            return tour[:-1] if closed else tour[1:-1]
+            return points[tour]
         tour[i + 1 : j + 1] = tour[j:i:-1].copy()
 
 
-def _along(scores: np.ndarray, path: np.ndarray, closed: bool = False) -> np.ndarray:
+def _along(path: np.ndarray, scores: np.ndarray) -> np.ndarray:
     """How far along a polygonal path each example lies, as a share of its length."""
-    legs = np.diff(np.vstack([path, path[0]]) if closed else path, axis=0)
+    legs = np.diff(path, axis=0)
     lengths = np.linalg.norm(legs, axis=1) + 1e-12
-    offsets = scores[:, None] - path[: len(legs)]
+    offsets = scores[:, None] - path[:-1]
     share = np.clip(np.einsum("nkt,kt->nk", offsets, legs) / lengths**2, 0, 1)
     leg = ((offsets - share[..., None] * legs) ** 2).sum(axis=2).argmin(axis=1)
     travelled = np.cumsum(lengths) - (1 - share) * lengths
-    position = travelled[np.arange(len(scores)), leg] / lengths.sum()
-    return position % 1 if closed else position
+    return travelled[np.arange(len(scores)), leg] / lengths.sum() % 1
 
 
-def _curves(orders: np.ndarray, scores: np.ndarray, closed: bool) -> tuple[np.ndarray, np.ndarray]:
-    """Residuals and velocities, both (K, N, t), of a smooth curve along each of K orders (K, N)."""
+def _smoothest_first(orders: np.ndarray, scores: np.ndarray, closed: bool) -> np.ndarray:
+    """Orders (K, N), sorted by how short and close a smooth curve along each one is."""
     degree = int(np.clip(len(scores) // 2 - 1, 1, DEGREE))
     if closed:  # an order is then a share of one turn
         rates = 2j * np.pi * np.arange(max(degree // 3, 1) + 1)
@@ -125,25 +116,20 @@ def _curves(orders: np.ndarray, scores: np.ndarray, closed: bool) -> tuple[np.nd
         slope = basis[..., :-1] @ legder(np.eye(degree + 1), scl=2)
     gram = basis.mT @ basis + 1e-8 * np.eye(basis.shape[2])
     coefficients = np.linalg.solve(gram, basis.mT @ scores)
-    return scores - basis @ coefficients, slope @ coefficients
-
-
-def _roughness(orders: np.ndarray, scores: np.ndarray, closed: bool = False) -> np.ndarray:
-    """The cost of describing the examples by a curve along each order: short and close is best."""
-    residual, velocity = _curves(orders, scores, closed)
-    speed = np.sqrt(np.vecdot(velocity, velocity)) + 1e-12
-    across = np.vecdot(residual, residual) - (np.vecdot(residual, velocity) / speed) ** 2
-    error = np.maximum(across.mean(axis=1), 1e-12)
-    return (scores.shape[1] - 1) / 2 * np.log(error) + LENGTH_WEIGHT * np.log(speed.mean(axis=1))
+    residual, velocity = scores - basis @ coefficients, slope @ coefficients
+    error = np.maximum(np.vecdot(residual, residual).mean(axis=1), 1e-12)
+    length = np.sqrt(np.vecdot(velocity, velocity)).mean(axis=1) + 1e-12
+    costs = (scores.shape[1] - 1) / 2 * np.log(error) + LENGTH_WEIGHT * np.log(length)
+    return orders[costs.argsort()]
 
 
 def _completed(first: np.ndarray, scores: np.ndarray, n_modes: int, cyclic: bool) -> np.ndarray:
-    """Add codes to the first ones: each is the main way of leaving what the others predict.
+    """Add codes to the first: each is the main way of leaving what the others predict.
 
     That way may turn as the others change, as a forearm's swing turns with the shoulder, so it is
     found among neighbours and its sign is passed from one to the next.
     """
-    codes = first.reshape(len(first), -1)
+    codes = first[:, None]
     while codes.shape[1] < n_modes:
         u = direct_features(codes, cyclic)
         kernel = np.exp(-squared_distances(u, u) / codes.shape[1])
@@ -174,4 +160,5 @@ def _isomap(scores: np.ndarray, n_modes: int) -> np.ndarray:
         through = dijkstra(csr_array(distance * near), directed=False, indices=beacons)
     squared = through**2 - (through**2).mean(axis=0)
     squared -= squared.mean(axis=1, keepdims=True)
-    return squared.T @ np.linalg.eigh(squared @ squared.T)[1][:, ::-1][:, :n_modes]
+    axes = np.linalg.eigh(squared @ squared.T)[1][:, ::-1]
+    return _standard(squared.T @ axes[:, :n_modes])

@@ -79,12 +79,9 @@ def description_length(state: Training) -> float:
     The error alone would favour a surface crumpled up to pass near everything; that has more area.
     """
     (n, m), t = state.codes.shape, len(state.network.output)
-    even = state.codes.copy()  # so that a detour between two examples counts too
-    span = 2 * np.pi if state.network.cyclic else np.ptp(even[:, 0])
-    even[even[:, 0].argsort(), 0] = even[:, 0].min() + span * (np.arange(n) + 0.5) / n
-    slopes = state.network.slopes(state.network.features(even))
-    even -= even.mean(axis=0)
-    stretch = slopes @ slopes.mT @ (even.T @ even / n) + state.noise * np.eye(m)
+    slopes = state.network.linearised(state.codes)[1]
+    centred = state.codes - state.codes.mean(axis=0)
+    stretch = slopes @ slopes.mT @ (centred.T @ centred / n) + state.noise * np.eye(m)
     area = np.sqrt(np.abs(np.linalg.det(stretch))).mean()
     return (t - m) / 2 * np.log(state.noise) + np.log(area + 1e-300) + state.freedom / n
 
@@ -106,15 +103,6 @@ def even_pace(state: Training, targets: np.ndarray) -> Training:
     even = even._replace(codes=even.network.project(targets, even.codes, steps=2))
     # At a sharp turn a curve needs to slow down, and an even pace would round it off.
     return even if even.error(targets) < 1.5 * state.error(targets) + 1e-6 else state
-
-
-def even_weight(state: Training, targets: np.ndarray) -> Training:
-    """Refit a plain ellipse so that each stretch of it counts alike, however sparse it is."""
-    angles = state.codes[:, 0] % (2 * np.pi)
-    gaps = np.diff(np.sort(angles), append=angles.min() + 2 * np.pi)
-    root = np.sqrt(gaps + np.roll(gaps, 1))[angles.argsort().argsort(), None]
-    output = np.linalg.lstsq(root * state.network.features(state.codes), root * targets)[0].T
-    return state._replace(network=state.network._replace(output=output))
 
 
 def refine(state: Training, targets: np.ndarray) -> Training:
