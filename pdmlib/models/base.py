@@ -11,13 +11,11 @@ from sklearn.utils.validation import check_is_fitted
 
 from ..shapes.checks import check_shapes, check_training_shapes
 from ..shapes.fitting import all_or_nothing
-from ..shapes.procrustes import Procrustes
+from ..shapes.procrustes import Procrustes, tangent_coordinates
 from ..shapes.sizes import check_size
-from .closest import Placement, Task, closest
+from .closest import Family, Placement, Task, closest
 from .descent import Quadratic
-from .family import Family, tangent_coordinates
-from .gaps import fill
-from .neighbours import fill_from_neighbours
+from .gaps import fill, fill_from_mean
 from .residual import NOTHING_UNSEEN, Residual, Unseen
 
 FILL_SETTLED = 1e-4  # of the first filling's error
@@ -34,7 +32,6 @@ class ShapeModel(TransformerMixin, BaseEstimator, ABC):
     """
 
     is_linear: ClassVar[bool] = False
-    fill_rounds: ClassVar[int]  # most rounds of filling in missing training landmarks
     align: bool
     procrustes_: Any  # a Procrustes, or None without `align`
     mean_: np.ndarray  # (n_landmarks, n_dims)
@@ -51,6 +48,10 @@ class ShapeModel(TransformerMixin, BaseEstimator, ABC):
     @abstractmethod
     def _learn(self, centred: np.ndarray, unseen: Unseen) -> None:
         """Learn the modes and the residual from aligned shapes less their mean, as flat rows."""
+
+    @abstractmethod
+    def _fillers(self, n_rounds: int) -> list["ShapeModel"]:
+        """The model that fills the training shapes' gaps in each round, ending with this one."""
 
     @abstractmethod
     def _surface(self, params: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -78,30 +79,25 @@ class ShapeModel(TransformerMixin, BaseEstimator, ABC):
     @all_or_nothing
     def fit(self, shapes: ArrayLike, y: object = None) -> Self:
         """Learn from shapes (n_shapes, n_landmarks, n_dims). NaN marks a missing landmark."""
-        shapes = check_training_shapes(shapes)
+        self._fit_checked(check_training_shapes(shapes))
+        return self
+
+    def _fit_checked(self, shapes: np.ndarray) -> None:
         if np.isnan(shapes).any():
             self._fit_whole(*self._fill_by_turns(shapes))
         else:
             self._fit_whole(shapes)
-        return self
 
     def _fill_by_turns(self, shapes: np.ndarray) -> tuple[np.ndarray, Unseen]:
-        """Fit and fill in turn (the EM algorithm), starting from borrowed landmarks."""
-        if self.align:
-            check_size(shapes)
-        filled, unseen = fill_from_neighbours(shapes, self.align), NOTHING_UNSEEN
-        if self.is_linear:  # their noise is slow to fade, and only a curve needs more than the mean
-            self._fit_whole(filled)
-            vague = Residual.even(self.mean_.size, self.explained_variance_.max(initial=1))
-            filled = fill(self._family(), vague, shapes, filled)[0]
-        worst = (
-            np.isnan(shapes).mean(axis=0).max()
-        )  # about the share of its error that a round keeps
-        for round_ in range(min(self.fill_rounds, int(np.log(FILL_SETTLED) / np.log(worst)) + 1)):
-            self._fit_whole(filled, unseen)
+        """Fit and fill in turn (the EM algorithm)."""
+        filled, unseen = fill_from_mean(shapes, self.align), NOTHING_UNSEEN
+        error_kept = np.isnan(shapes).mean(axis=0).max()  # by each round, roughly
+        needed = int(np.log(FILL_SETTLED) / np.log(error_kept)) + 1
+        for round_, model in enumerate(self._fillers(needed), start=1):
+            model._fit_whole(filled, unseen)
             # Small axes join late: at first they are the fillings' own errors, and would keep them.
-            least = self.explained_variance_.max(initial=0) * AXES_JOIN ** (round_ + 1)
-            filled, unseen = fill(self._family(), self.residual_.above(least), shapes, filled)
+            least = model.explained_variance_.max(initial=0) * AXES_JOIN**round_
+            filled, unseen = fill(model._family(), model.residual_.above(least), shapes, filled)
         # A regression errs by more than it expects on the shapes that it was learned from.
         optimism = min(OPTIMISM * (self.n_modes_ + len(self.residual_.axes)) / len(shapes), 1)
         expected = sum(unseen.split(self.n_modes_, self._n_directions)) / self._n_directions

@@ -6,13 +6,65 @@ quadratic in the scores along them. This file builds that quadratic, with the po
 the model minimises it: in closed form if it is linear, and by Gauss-Newton steps if not.
 """
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
-from ..shapes.procrustes import Pose, similarity
-from .descent import TOLERANCE, Quadratic, with_ridge
-from .family import BATCH_VALUES, POSE_ROUNDS, Family, pose_moves, tangent_coordinates
+from ..shapes.procrustes import (
+    Pose,
+    Procrustes,
+    best_rotation,
+    pose_moves,
+    similarity,
+    tangent_coordinates,
+)
+from .descent import TOLERANCE, Quadratic, Surface, with_ridge
+
+POSE_ROUNDS = 30
+BATCH_VALUES = 2**21  # targets are taken in batches whose work arrays hold about this many numbers
+
+
+class Family(NamedTuple):
+    """A fitted model as the solves see it: the shapes `mean` + scores @ `components`."""
+
+    mean: np.ndarray  # (n, d)
+    components: np.ndarray  # orthonormal rows, (t, n * d)
+    variances: np.ndarray  # of each parameter, (m,)
+    procrustes: Procrustes | None  # None if the shapes share a frame
+    anchors: np.ndarray  # legal parameters (A, m), one of which is a fair start for any shape
+    scores: Callable[[np.ndarray], np.ndarray]  # of parameters
+    surface: Surface  # the scores with their slopes
+    minimise: Callable[[Quadratic, np.ndarray | None, bool], np.ndarray]  # from a start; if legal
+
+    def aligned(self, params: np.ndarray) -> np.ndarray:
+        """Aligned coordinates (B, n, d) for parameters (B, m)."""
+        scores, mean = self.scores(params), self.mean.reshape(1, -1)
+        if len(scores) <= len(self.components):
+            flat = scores @ self.components + mean
+        else:  # let the product add the mean, which saves a pass over the large result
+            ones = np.ones((len(scores), 1))
+            flat = np.hstack([scores, ones]) @ np.vstack([self.components, mean])
+        return flat.reshape(-1, *self.mean.shape)
+
+    def shapes(self, params: np.ndarray) -> np.ndarray:
+        """The true shapes (B, n, d) that those coordinates stand for."""
+        aligned = self.aligned(params)
+        return aligned if self.procrustes is None else self.procrustes.lift(aligned)
+
+    def most_alike(self, targets: np.ndarray, weights: np.ndarray | None) -> np.ndarray:
+        """For each target (B, n, d), the anchor that fits best in a pose of its own."""
+        if len(self.anchors) == 1:
+            return np.repeat(self.anchors, len(targets), axis=0)
+        shapes, d = self.shapes(self.anchors), targets.shape[2]
+        weights = np.ones(targets.shape[:2]) if weights is None else weights
+        shares = weights / weights.sum(axis=1, keepdims=True)
+        weighted = (targets - shares[:, None] @ targets) * shares[..., None]
+        cross = np.einsum("and,bne->abde", shapes, weighted, optimize=True)
+        overlaps = best_rotation(cross.reshape(-1, d, d))[1].reshape(len(shapes), -1)
+        centres = shares @ shapes
+        spreads = np.vecdot(shapes, shapes) @ shares.T - np.vecdot(centres, centres)
+        return self.anchors[np.argmax(overlaps**2 / spreads.clip(1e-300), axis=0)]
 
 
 class Placement(NamedTuple):

@@ -1,20 +1,19 @@
 """What the polynomial and perceptron models share: a curved surface, and where on it is legal."""
 
 from abc import abstractmethod
-from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..shapes.checks import check_training_shapes
-from ..shapes.fitting import all_or_nothing
 from ..shapes.kinship import kinship
 from ..shapes.procrustes import align
 from .base import ShapeModel
 from .descent import Quadratic, descend, within_walls
+from .linear import LinearPDM
 from .region import Region
-from .residual import Residual, Spectrum, Unseen
+from .residual import Unseen, decompose
 
+FILL_ROUNDS = 3  # linear, then as many curved; tuned on wings, hands, tadpoles, watches and arms
 FEWEST_DISTINCT = 4  # with fewer different shapes than this, their copies count too
 BETWEEN = 256  # first guesses for a fit, beside those at training examples
 SWEEP_COVERS = (0.05, 0.95)  # quantiles that a sweep reaches even if it must leave its axis
@@ -23,7 +22,6 @@ SWEEP_COVERS = (0.05, 0.95)  # quantiles that a sweep reaches even if it must le
 class CurvedModel(ShapeModel):
     """A model whose parameters move the principal scores along curves."""
 
-    fill_rounds = 4
     region_: Region
     anchors_: np.ndarray
 
@@ -35,22 +33,20 @@ class CurvedModel(ShapeModel):
     def _encode(self, scores: np.ndarray) -> np.ndarray:
         """The parameters of scores (B, t), found as in the paper."""
 
-    @all_or_nothing
-    def fit(self, shapes: ArrayLike, y: object = None) -> Self:
-        """Learn from shapes (n_shapes, n_landmarks, n_dims). NaN marks a missing landmark.
-
-        Copies and near copies count once: their noise would pass for a mode, and the legal region
-        would shrink round them.
-        """
-        shapes = check_training_shapes(shapes)
+    def _fit_checked(self, shapes: np.ndarray) -> None:
+        """Count copies once: their noise would pass for a mode, and shrink the legal region."""
         counted = _one_of_each(align(shapes) if self.align else shapes)
-        super().fit(shapes if counted.all() else shapes[counted])
+        super()._fit_checked(shapes[counted])
         if not counted.all():
             params = np.empty((len(shapes), self.n_modes_))
             params[counted] = self.params_
             params[~counted] = self.closest(self.fill(shapes[~counted]), legal=False).params
             self.params_ = params
-        return self
+
+    def _fillers(self, n_rounds: int) -> list[ShapeModel]:
+        """Regression goes first, since the mean puts the tip of a turning hand at its pivot."""
+        linear = LinearPDM(1, self.align)
+        return [linear] * FILL_ROUNDS + [self] * min(n_rounds, FILL_ROUNDS)
 
     def encode(self, shapes: ArrayLike) -> np.ndarray:
         """Parameters (n_shapes, n_modes_) in one pass, as in the paper. `transform` fits better.
@@ -68,27 +64,15 @@ class CurvedModel(ShapeModel):
 
     def _learn(self, centred: np.ndarray, unseen: Unseen) -> None:
         self._fit(centred)
-        total = np.vdot(centred, centred) / (len(centred) - 1)
-        total += sum(unseen.split(self.n_modes_, self._n_directions))
+        along, off = unseen.split(self.n_modes_, self._n_directions)
+        total = np.vdot(centred, centred) / (len(centred) - 1) + along + off
 
         left = centred - self._scores(self.params_) @ self.components_
-        unseen = unseen._replace(rows=self._off_the_surface(unseen))
-        spectrum = Spectrum.of(left, unseen, max(self._n_directions - self.n_modes_, 1))
-        variances = spectrum.variances
-        self.residual_ = Residual.beyond(0, spectrum, total)
+        n_directions = max(self._n_directions - self.n_modes_, 1)
+        variances, _, self.residual_ = decompose(left, unseen.off_surface(), n_directions, 0, total)
         self._keep_noise(variances.sum(), len(variances))
         shares = self.explained_variance_ratio_ / self.explained_variance_ratio_.sum()
         self.explained_variance_ratio_ = shares * (1 - variances.sum() / total)
-
-    def _off_the_surface(self, unseen: Unseen) -> np.ndarray:
-        """Its rows, less what a change of parameters can follow."""
-        if not len(unseen.rows):
-            return unseen.rows
-        slopes = self._surface(self.anchors_)[1]
-        along = (np.linalg.pinv(slopes) @ slopes).mean(axis=0)
-        rows = unseen.rows - unseen.rows @ self.components_.T @ along @ self.components_
-        left = max(np.vdot(unseen.rows, unseen.rows) - unseen.followed, 0)
-        return rows * np.sqrt(left / (np.vdot(rows, rows) + 1e-300))
 
     def _keep(self, params: np.ndarray, loop: np.ndarray | None = None) -> None:
         """Remember the training parameters, and make their neighbourhood the legal region."""

@@ -9,15 +9,26 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from ..shapes.procrustes import similarity
-from .closest import weighted_gram
+from ..shapes.procrustes import Procrustes, pose_moves, similarity, tangent_coordinates
+from ..shapes.sizes import check_size
+from .closest import BATCH_VALUES, POSE_ROUNDS, Family, weighted_gram
 from .descent import Quadratic, with_ridge
-from .family import BATCH_VALUES, POSE_ROUNDS, Family, pose_moves, tangent_coordinates
 from .residual import NOTHING_UNSEEN, Residual, Unseen
 
 SETTLED = 1e-4  # of a shape's size: filled-in landmarks that move less have converged
 ROUGH = 12.0  # times the floor: a shape that misses by more is noisy, not just new; tuned on tracks
 STIFFER = 4.0  # each time that such a shape is filled again
+FOR_THE_MEAN = 300  # shapes that are enough for a first filling
+
+
+def fill_from_mean(shapes: np.ndarray, align: bool) -> np.ndarray:
+    """Shapes (N, n, d) with each NaN at its mean place, for when there is no model yet."""
+    if not align:
+        return np.where(np.isnan(shapes), np.nanmean(shapes, axis=0), shapes)
+    check_size(shapes)
+    one_for_each_landmark = np.isnan(shapes[..., 0]).argmin(axis=0)
+    spread = np.arange(0, len(shapes), 1 + len(shapes) // FOR_THE_MEAN)
+    return Procrustes().fit(shapes[np.union1d(one_for_each_landmark, spread)]).fill(shapes)
 
 
 def fill(

@@ -11,9 +11,10 @@ from ..shapes.procrustes import Procrustes
 from .base import ShapeModel
 from .descent import Quadratic, solve, with_ridge, within_walls
 from .pca import count_modes, principal_axes, signed
-from .residual import LEAST_FLOOR, Residual, Spectrum, Unseen
+from .residual import LEAST_FLOOR, Residual, Unseen, decompose
 
 LIMIT = 3.0  # standard deviations, as in both papers
+FILL_ROUNDS = 7  # more make small sets claim too much; tuned on wings, hands and trilobites
 
 
 class LinearPDM(ShapeModel):
@@ -24,7 +25,6 @@ class LinearPDM(ShapeModel):
     """
 
     is_linear = True
-    fill_rounds = 7  # more make small sets claim too much; tuned on wings, hands and trilobites
 
     def __init__(self, n_modes: float = 0.95, align: bool = True) -> None:
         self.n_modes = n_modes
@@ -53,10 +53,10 @@ class LinearPDM(ShapeModel):
         return model
 
     def _learn(self, centred: np.ndarray, unseen: Unseen) -> None:
-        spectrum = Spectrum.of(centred, unseen, self._n_directions, self.n_modes)
-        modes = spectrum.axes[: count_modes(self.n_modes, spectrum.variances)]
-        self._keep(spectrum.variances, *signed(modes, centred))
-        self.residual_ = Residual.beyond(len(modes), spectrum, spectrum.variances.sum())
+        variances, modes, self.residual_ = decompose(
+            centred, unseen, self._n_directions, self.n_modes
+        )
+        self._keep(variances, *signed(modes, centred))
 
     def _keep(self, variances: np.ndarray, axes: np.ndarray, params: np.ndarray) -> None:
         self.components_, self.params_, self.n_modes_ = axes, params, len(axes)
@@ -76,6 +76,9 @@ class LinearPDM(ShapeModel):
             if np.isfinite(params).all():
                 return params
         return super().transform(shapes)
+
+    def _fillers(self, n_rounds: int) -> list[ShapeModel]:
+        return [self] * min(n_rounds, FILL_ROUNDS)
 
     def _scores(self, params: np.ndarray) -> np.ndarray:
         return params

@@ -26,40 +26,13 @@ class Unseen(NamedTuple):
         rest = max(np.vdot(self.rows, self.rows) - self.followed, 0)
         return self.followed + self.even * n_modes, rest + self.even * (n_directions - n_modes)
 
+    def off_surface(self) -> Self:
+        """The same, shrunk to what a change of parameters cannot follow."""
+        share = 1 - self.followed / (np.vdot(self.rows, self.rows) + 1e-300)
+        return self._replace(rows=self.rows * np.sqrt(max(share, 0)), followed=0.0)
+
 
 NOTHING_UNSEEN = Unseen(np.empty((0, 0)), 0.0)
-
-
-class Spectrum(NamedTuple):
-    """Principal variances, largest first; the leading axes; and how many of those stand out."""
-
-    variances: np.ndarray
-    axes: np.ndarray
-    n_distinct: int
-    n_directions: int  # in which the rows could vary
-    ridge: float  # in median variances: the least variances of a sample come out too small
-
-    @classmethod
-    def of(cls, centred: np.ndarray, unseen: Unseen, n_directions: int, n_modes: float = 0) -> Self:
-        """Of rows (N, n * d) and what their filled-in landmarks lack, with axes for `n_modes`."""
-        rank = len(centred) - 1
-        ridge = min(n_directions / len(centred), MOST_RIDGE) + FRAMES_RIDGE * _smoothness(centred)
-        if len(unseen.rows):
-            centred = np.vstack([centred / np.sqrt(rank), unseen.rows])
-            centred *= np.sqrt(len(centred) - 1)
-
-        def evened(variances: np.ndarray) -> np.ndarray:
-            unreached = max(n_directions - len(variances), 0) if unseen.even else 0
-            return np.pad(variances, (0, unreached)) + unseen.even
-
-        def count(variances: np.ndarray) -> int:
-            variances = evened(variances)
-            return max(count_modes(n_modes, variances), _count_distinct(variances[:rank]))
-
-        variances, axes = leading_axes(centred, count)
-        variances = evened(variances)
-        n_distinct = min(_count_distinct(variances[:rank]), len(axes))
-        return cls(variances, axes, n_distinct, max(n_directions, len(variances)), ridge)
 
 
 class Residual(NamedTuple):
@@ -74,15 +47,6 @@ class Residual(NamedTuple):
         """The same variance in every direction of `size` coordinates."""
         return cls(np.empty((0, size)), np.empty(0), float(floor))
 
-    @classmethod
-    def beyond(cls, n_modes: int, spectrum: Spectrum, total: float) -> Self:
-        """What is left after the first `n_modes` axes, for shapes with this `total` variance."""
-        variances, axes, count, n_directions, ridge = spectrum
-        floor = variances[count:].sum() / max(n_directions - count, 1)
-        floor += ridge * np.median(variances) if variances.size else 0
-        floor = max(floor, LEAST_FLOOR * total / n_directions)
-        return cls(axes[n_modes:count], variances[n_modes:count], float(floor))
-
     def above(self, least: float) -> Self:
         """The same variance, but that of axes with less than `least` is spread evenly."""
         kept = self.variances >= least
@@ -92,6 +56,39 @@ class Residual(NamedTuple):
     def stiffness(self, variances: np.ndarray) -> np.ndarray:
         """The cost of a unit step along directions of these variances, if a unit of misfit is 1."""
         return 1 / np.maximum(variances / self.floor - 1, 1e-3)
+
+
+def decompose(
+    centred: np.ndarray, unseen: Unseen, n_directions: int, n_modes: float, explained: float = 0.0
+) -> tuple[np.ndarray, np.ndarray, Residual]:
+    """All the principal variances of rows (N, n * d), the first `n_modes` axes, and the residual.
+
+    The rows can vary in `n_directions`, and a curve has already taken the variance `explained`.
+    """
+    rank = len(centred) - 1
+    ridge = min(n_directions / len(centred), MOST_RIDGE) + FRAMES_RIDGE * _smoothness(centred)
+    if len(unseen.rows):
+        centred = np.vstack([centred / np.sqrt(rank), unseen.rows])
+        centred *= np.sqrt(len(centred) - 1)
+
+    def evened(variances: np.ndarray) -> np.ndarray:
+        unreached = max(n_directions - len(variances), 0) if unseen.even else 0
+        return np.pad(variances, (0, unreached)) + unseen.even
+
+    def n_wanted(variances: np.ndarray) -> int:
+        variances = evened(variances)
+        return max(count_modes(n_modes, variances), _count_distinct(variances[:rank]))
+
+    variances, axes = leading_axes(centred, n_wanted)
+    variances = evened(variances)
+    m = count_modes(n_modes, variances)
+    count = min(_count_distinct(variances[:rank]), len(axes))
+    size = max(n_directions, len(variances))
+    floor = variances[count:].sum() / max(size - count, 1)
+    if variances.size:  # the least variances of a sample come out too small
+        floor += ridge * np.median(variances)
+    floor = max(floor, LEAST_FLOOR * (explained + variances.sum()) / size)
+    return variances, axes[:m], Residual(axes[m:count], variances[m:count], float(floor))
 
 
 def _smoothness(centred: np.ndarray) -> float:
