@@ -3,18 +3,20 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
+from statistics import median_high
 from typing import NamedTuple
 
 from .folders import plain_name
 from .images import SUFFIXES as IMAGE_SUFFIXES
 from .landmarks import Landmarks
 from .landmarks.formats import SUFFIXES
-from .landmarks.tables.cells import Table
-from .landmarks.tables.columns import SPECIMEN_NAMES, named_columns
-from .landmarks.tables.sheets import N_TOP_ROWS, WORKBOOKS, Sheet, read_sheets
-from .landmarks.text import MISSING, check_size, listed, quote, read_text
+from .landmarks.points import MISSING
+from .landmarks.tables.cells import Column, Table, called
+from .landmarks.tables.headings import SPECIMEN, is_called, is_count
+from .landmarks.tables.sheets import Sheet, read_sheets
+from .landmarks.text import Source, listed, quote
 
 ENDING = re.compile("|".join(f"{re.escape(s)}$" for s in (".mrk.json", *IMAGE_SUFFIXES, *SUFFIXES)))
 SMALLEST_GROUP = 3  # on average, for a part of the names to count as a group
@@ -25,7 +27,7 @@ class Way(NamedTuple):
 
     merit: tuple
     table: Table
-    column: int
+    key: Column
     names: list[str]
     keys: list[str]
 
@@ -36,33 +38,30 @@ def join_groups(found: Landmarks, table_path: str | os.PathLike[str]) -> Landmar
     A specimen with no row gets "", and notes name what matches nothing on either side.
     """
     path = Path(table_path).expanduser()
-    check_size(path, path.stat().st_size)
-    text = "" if path.suffix.lower() in WORKBOOKS else read_text(path)
-    sheets = read_sheets(path, text, spaces=False).values()
-    tables = [_table(path, sheet) for sheet in sheets if len(sheet.rows) > 1]
-    ways = [way for table in tables for way in _ways(found, table)]
+    sheets = read_sheets(Source(path), spaces=False).values()
+    ways = [way for sheet in sheets if len(sheet.rows) > 1 for way in _ways(found, _table(sheet))]
     if not ways:
         raise ValueError(
             f"{path}: no column matches the specimens' ids, images or files. It needs a header, "
             f"and a column with names such as {listed(dict.fromkeys(found.ids), 3)}."
         )
     _, table, key, names, keys = max(ways, key=lambda way: way.merit)
-    _check_keys(table, key, names, keys)
-    columns = [c for c in table.others([key]) if table.header[c] or not table.counts_rows(c)]
+    _check_keys(path, key, names, keys)
+    columns = [column for column in table.others([key.index]) if not column.is_row_number]
     if not columns:
-        raise ValueError(f"{path} has no column of groups beside {quote(table.header[key])}.")
-    rows: dict[str, tuple[str, ...]] = {}
+        raise ValueError(f"{path} has no column of groups beside {quote(key.heading)}.")
     wanted = set(names) - {""}
-    for name, cells in zip(keys, zip(*map(table.text, columns), strict=True), strict=True):
-        if name in wanted and rows.setdefault(name, cells) != cells:
-            label = quote(table.text(key)[keys.index(name)])
+    rows = {name: row for row, name in enumerate(keys) if name in wanted}
+    for row, name in enumerate(keys):
+        if name in rows and any(column.text[row] != column.text[rows[name]] for column in columns):
+            label = quote(key.text[row])
             raise ValueError(f"{path} has different rows for {label}. Keep one for each specimen.")
 
     joined = found.take(range(len(found.ids)))
-    for index, column in enumerate(columns):
-        cells = tuple(rows[name][index] if name in rows else "" for name in names)
+    for column in columns:
+        cells = [column.text[rows[name]] if name in rows else "" for name in names]
         groups = ["" if cell in ("NA", "#N/A", "NaN") else cell for cell in cells]
-        heading = table.header[column] or f"column {column + 1}"
+        heading = column.title
         is_taken = joined.metadata.get(heading, groups) != groups
         if is_taken or heading == "check":  # which is the mark of `pdmlib predict`
             heading = f"{heading} in {path.name}"
@@ -70,64 +69,56 @@ def join_groups(found: Landmarks, table_path: str | os.PathLike[str]) -> Landmar
     pairs = zip(found.ids, found.image_names, names, strict=True)
     if bare := [image or name for name, image, own in pairs if own not in rows]:
         joined.notes.append(f"{path} has no row for {len(bare)} of the specimens: {listed(bare)}.")
-    if spare := [cell for cell, own in zip(table.text(key), keys, strict=True) if own not in rows]:
-        joined.notes.append(
-            f"{path}: no specimen matches {len(spare)} of its rows: {listed(spare)}."
-        )
+    if left := [cell for cell, own in zip(key.text, keys, strict=True) if own not in rows]:
+        joined.notes.append(f"{path}: no specimen matches {len(left)} of its rows: {listed(left)}.")
     return joined
 
 
-def _table(path: Path, sheet: Sheet) -> Table:
+def _table(sheet: Sheet) -> Table:
     """The header is about as full as the rows below it, and may name an id; titles are neither."""
-    top = sheet.rows[:N_TOP_ROWS]
-    counts = [sum(bool(cell.strip()) for cell in row) for row in top]
-    usual = sorted(counts)[len(counts) // 2]
+    counts = [sum(bool(cell.strip()) for cell in row) for row in sheet.top]
+    usual = median_high(counts)
     full = [n for n, count in enumerate(counts) if count >= max(usual - 1, min(usual, 2))]
-    n_times = Counter(cell for row in top for cell in row)
-
-    def names_id(row: list[str]) -> bool:
-        return any(n_times[row[column]] == 1 for column in named_columns(row, SPECIMEN_NAMES))
-
-    start = next((n for n in full[:3] if names_id(top[n])), full[0])
-    ragged = sheet._replace(separator="")  # as in a workbook, rows may end early
-    return Table.below(path, ragged, top[start], start + 1)
+    n_times = Counter(cell for row in sheet.top for cell in row)
+    id_headings = {cell for cell, n in n_times.items() if n == 1 and is_called(cell, *SPECIMEN)}
+    start = next((n for n in full[:3] if id_headings.intersection(sheet.top[n])), full[0])
+    sheet.separator = ""  # as in a workbook, rows may end early
+    return Table(sheet, sheet.top[start], start + 1)
 
 
 def _ways(found: Landmarks, table: Table) -> Iterator[Way]:
-    columns = table.others([])
-    named = named_columns(table.header, SPECIMEN_NAMES, columns)
-    headed = [column for column in columns if table.header[column]]
-    unique = [column for column in headed if len(set(table.text(column))) == len(table.rows)]
-    numbers = [] if any(map(table.holds_words, unique)) else unique
+    columns = table.others()
+    named = called(columns, *SPECIMEN)
+    headed = [column for column in columns if column.heading]
+    unique = [column for column in headed if column.is_unique]
+    numbers = [] if any(column.holds_words for column in unique) else unique
     id_like = named or headed[:1] + numbers
     spellings: list[Callable[[str], str]] = [str, _with_folder, _bare]
     for spell in spellings:
         spelt = [list(map(spell, source)) for source in (found.image_names, found.ids, found.files)]
         for column in columns:
-            keys = list(map(spell, table.text(column)))
-            own = found.metadata.get(table.header[column], [])
-            for names in (*spelt, list(map(spell, own))):
+            keys = list(map(spell, column.text))
+            for names in (*spelt, list(map(spell, found.metadata.get(column.heading, [])))):
                 shared = set(keys) & set(names) - MISSING
                 counted = all(name.isdigit() for name in shared)
                 # Small numbers match by chance: only the table's id column will do.
                 if shared and (not counted or column in id_like):
                     n_matched = sum(name in shared for name in names)
                     by_words = not counted and 2 * n_matched > len(names)
-                    chosen = column in named or not table.counts_rows(column)
-                    yield Way(
-                        (by_words, len(shared), n_matched, chosen), table, column, names, keys
-                    )
+                    is_chosen = column in named or not is_count(column.text)
+                    merit = by_words, len(shared), n_matched, is_chosen
+                    yield Way(merit, table, column, names, keys)
 
 
-def _check_keys(table: Table, key: int, names: list[str], keys: list[str]) -> None:
+def _check_keys(path: Path, key: Column, names: list[str], keys: list[str]) -> None:
     """Refuse a table that would join, but wrongly."""
-    if table.header[key] in set(names) - set(keys):
-        raise ValueError(f"{table.path} starts with a specimen. Put a row of headings above it.")
+    if key.heading in set(names) - set(keys):
+        raise ValueError(f"{path} starts with a specimen. Put a row of headings above it.")
     n_keys = len(set(keys))
     counts = {frozenset(str(first + n) for n in range(n_keys)) for first in (0, 1)}
     if {frozenset(names), frozenset(keys)} == counts:
         raise ValueError(
-            f"{table.path}: of its ids and the specimens', one counts from 0 and the other from 1. "
+            f"{path}: of its ids and the specimens', one counts from 0 and the other from 1. "
             "Number them alike, or add a column of the images' names."
         )
 
@@ -164,6 +155,6 @@ def groups_in_names(found: Landmarks) -> dict[str, list[str]]:
     return columns
 
 
-def _partition(cells: list[str] | tuple[str, ...]) -> list[int]:
+def _partition(cells: Sequence[str]) -> list[int]:
     numbers: dict[str, int] = {}
     return [numbers.setdefault(cell, len(numbers)) for cell in cells]

@@ -14,7 +14,7 @@ from .folders import plain_name
 from .images import SUFFIXES, image_files, image_header, read_image
 from .landmarks import Landmarks
 from .landmarks.reading import combine, read_each
-from .landmarks.text import listed, quote
+from .landmarks.text import listed
 from .rotation_tags import lies_on, place_upright
 
 
@@ -63,9 +63,8 @@ def read_folder(
                 f"No image in {folder} has landmarks. Put a file such as a.pts beside a.jpg, "
                 f"or add a TPS file or a table that names the images. {cause}".strip()
             )
-    for path in tqdm(
-        paths, "Reading", unit="image", disable=None if progress else True, leave=False
-    ):
+    is_silent = None if progress else True  # None leaves it to tqdm, which looks for a terminal
+    for path in tqdm(paths, "Reading", unit="image", disable=is_silent, leave=False):
         name = path.relative_to(folder)
         try:
             if classes and len(name.parts) == 1:
@@ -109,15 +108,18 @@ def landmarks_on_images(folder: Path, files: str | os.PathLike[str] | None = Non
         return Labels({}, None, None, notes)
     found = combine(sets).confident()
     notes += [note for note in found.notes if "SCALE" not in note]  # it does not matter in pixels
+    return Labels(_placed(found, paths, notes), found.names, found.parts, notes)
 
+
+def _placed(found: Landmarks, paths: list[Path], notes: list[str]) -> dict[Path, np.ndarray]:
+    """Each image's first specimen in pixels, if it lies on the image."""
     rows, headers = {}, {}
     for row, path in enumerate(paths):
         if np.isnan(found.shapes[row]).all():
             continue
         try:
             if path in rows:
-                specimen = f"{found.files[row]}: specimen {quote(found.ids[row])}"
-                raise ValueError(f"{specimen} matches an image that has landmarks already.")
+                raise ValueError(f"{found.at(row)} matches an image that has landmarks already.")
             headers[path], rows[path] = image_header(path), row
         except ValueError as error:
             notes.append(f"Left out: {error}")
@@ -132,7 +134,7 @@ def landmarks_on_images(folder: Path, files: str | os.PathLike[str] | None = Non
             raise ValueError(problem)
         notes.append(f"Left out: {problem}")
         del shapes[path]
-    return Labels(shapes, found.names, found.parts, notes)
+    return shapes
 
 
 def _images_of(

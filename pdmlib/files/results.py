@@ -85,10 +85,7 @@ def page_kind(path: Path) -> Literal["book", "result"] | None:
 
 def _is_unrecorded_plot(path: Path) -> bool:
     """Whether `predict --plot` drew this before there were records: by name, maker and density."""
-    if not (re.search(r"-fit(-\d+)?\.png$", path.name) and path.is_file()):
-        return False
-    with path.open("rb") as file:
-        head = file.read(200)
+    head = _start(path, 200) if re.search(r"-fit(-\d+)?\.png$", path.name) else b""
     return b"Software\0Matplotlib" in head and b"pHYs" + PIXELS_PER_METRE.to_bytes(4) in head
 
 
@@ -103,9 +100,8 @@ def _record(folder: Path) -> Record:
     for mark in RECORD, "scores.csv", "report.html":
         if (path := folder / mark).is_file():
             status = path.stat()
-            return _read_record(
-                path, (status.st_ino, status.st_ctime_ns, folder.stat().st_mtime_ns)
-            )
+            version = status.st_ino, status.st_ctime_ns, folder.stat().st_mtime_ns
+            return _read_record(path, version)
     return {}
 
 
@@ -130,26 +126,23 @@ def _unrecorded(folder: Path) -> Iterator[Path]:
         yield report
     for prefix in "", "nonlinear_":
         scores, model = folder / f"{prefix}scores.csv", folder / f"{prefix}model.npz"
-        scored = bool(SCORES_HEADER.match(_first_line(scores)))
+        header = _start(scores)
+        scored = bool(SCORES_HEADER.match(header))
         if scored:
             yield scores
         if zipfile.is_zipfile(model) and (scored or (reported and not prefix)):
             yield model
         aligned = folder / "aligned.csv"
-        if scored and not prefix and _same_first_columns(aligned, scores):
+        ids_and_groups = header.partition(b"centroid_size")[0].removesuffix(b"suspect,")
+        if scored and not prefix and _start(aligned).startswith(ids_and_groups + b"x1"):
             yield aligned
 
 
-def _same_first_columns(aligned: Path, scores: Path) -> bool:
-    ids_and_groups = _first_line(scores).partition(b"centroid_size")[0].removesuffix(b"suspect,")
-    return _first_line(aligned).startswith(ids_and_groups + b"x1")
-
-
-def _first_line(path: Path) -> bytes:
+def _start(path: Path, n_bytes: int = 100_000) -> bytes:
     if not path.is_file():
         return b""
     with path.open("rb") as file:
-        return file.readline(100_000)
+        return file.read(n_bytes)
 
 
 def _checksum(path: Path) -> str:

@@ -69,3 +69,11 @@ def test_likelihoods_change_only_if_given(tmp_path):
     found = read_landmarks(tmp_path / "a.csv")
     write_mended(tmp_path / "b.csv", found, found.shapes, np.array([[0.9, 0.75]]))
     assert (tmp_path / "b.csv").read_text() == text.format(0.75)
+
+
+def test_a_row_that_no_column_could_name_is_not_added(tmp_path):
+    text = " ,Label,X,Y\n1,a.tif:nose,1,2\n2,a.tif:tail,3,4\n3,b.tif:nose,5,6\n"
+    (tmp_path / "a.csv").write_text(text)
+    found = read_landmarks(tmp_path / "a.csv")
+    write_mended(tmp_path / "b.csv", found, np.nan_to_num(found.shapes, nan=7))
+    assert (tmp_path / "b.csv").read_text() == text

@@ -422,3 +422,24 @@ def test_nts_of_whole_pixels_is_known_by_its_content(read, width):
     shapes = SHAPES[:, :5].astype(int)
     text = lines("1 8 10 0", *shapes.reshape(-1, width)).replace(",", " ")
     assert_array_equal(read(text, "a.txt").shapes, shapes)
+
+
+def test_imagej_rois_of_many_points_on_one_image_are_specimens(read):
+    rows = [(n + 1, f"tray.jpg:{w}", x, y) for n, (w, _, x, y) in enumerate(POINTS)]
+    found = read(lines(" ,Label,X,Y", *rows))
+    assert_array_equal(found.shapes, SHAPES)
+    assert found.image_names == ["tray.jpg"] * 8
+
+
+@pytest.mark.parametrize("header", ["likelihood,score", "score,likelihood"])
+def test_a_score_does_not_displace_a_likelihood(read, header):
+    rated = [{"likelihood": 0.9, "score": 7}[name] for name in header.split(",")]
+    found = read(lines(f"specimen,landmark,x,y,{header}", *((*p, *rated) for p in POINTS)))
+    assert (found.likelihood == 0.9).all() and found.metadata == {"score": ["7"] * 8}
+
+
+def test_an_unfinished_pts_file_is_left_out_of_its_folder(tmp_path):
+    write_landmarks(tmp_path / "a.pts", SHAPES[0])
+    (tmp_path / "b.pts").write_text("version: 1\nn_points: 0\n{\n}\n")
+    found = read_landmarks(tmp_path)
+    assert found.ids == ["a"] and "b.pts holds no landmarks" in found.notes[0]

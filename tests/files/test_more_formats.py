@@ -197,6 +197,12 @@ def test_coco(read):
     assert found.metadata["category"] == ["cat", "dog", "cat"]
 
 
+def test_coco_keypoints_without_names_go_by_their_order(read):
+    found = read({"a.json": json.dumps(COCO | {"categories": []})})
+    assert_array_equal(found.shapes[..., 0], [[1, NAN, 5], [11, 9, 7], [2, 4, 6]])
+    assert found.names == ["1", "2", "3"]
+
+
 @pytest.mark.parametrize(
     ("name", "text", "message"),
     [

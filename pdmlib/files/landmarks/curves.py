@@ -1,49 +1,41 @@
 """Curves as further landmarks."""
 
 from dataclasses import replace
-from itertools import accumulate, pairwise
+from statistics import median_high
 
 import numpy as np
 
 from ...shapes.parts import Part
 from ...shapes.paths import resample
 from .landmarks import Landmarks
-from .text import check_equal, quote
+from .points import check_equal
 
 
 def with_curves(found: Landmarks) -> Landmarks:
     """A copy with the curves' points after the landmarks; unequal curves are resampled."""
     if not found.curves:
         return found
-
-    def at(row: int) -> str:
-        return f"{found.files[row]}: specimen {quote(found.ids[row])}"
-
-    check_equal([len(curves) for curves in found.curves], at, "curves")
+    check_equal([len(curves) for curves in found.curves], found.at, "curves")
     landmarks, notes = found.shapes, [*found.notes]
     if landmarks.shape[1] == 1 and len(landmarks) > 2 and (landmarks == landmarks[0]).all():
         landmarks = landmarks[:, :0]
         notes.append("The one landmark is the same in every specimen, and is left out.")
-    blocks, closed = [], []
+    blocks, parts = [landmarks], []
     for number, curves in enumerate(zip(*found.curves, strict=True), start=1):
         counts = sorted(map(len, curves))
-        closed.append(2 * sum(map(_is_closed, curves)) > len(curves))
-        if counts[0] == counts[-1]:
+        closed = 2 * sum(map(_is_closed, curves)) > len(curves)
+        if counts[0] < counts[-1]:
+            n_points = max(median_high(counts), 2)
+            curves = tuple(_resampled(curve, n_points, closed) for curve in curves)
+            notes.append(
+                f"Curve {number} has {counts[0]} to {counts[-1]} points, "
+                f"and is resampled to {n_points} at equal steps."
+            )
+        start = sum(block.shape[1] for block in blocks)
+        if indices := tuple(range(start, start + len(curves[0]))):
             blocks.append(np.array(curves))
-            continue
-        n_points = max(counts[len(counts) // 2], 2)
-        blocks.append(np.array([_resampled(curve, n_points, closed[-1]) for curve in curves]))
-        notes.append(
-            f"Curve {number} has {counts[0]} to {counts[-1]} points, "
-            f"and is resampled to {n_points} at equal steps."
-        )
-    spans = pairwise(accumulate((block.shape[1] for block in blocks), initial=landmarks.shape[1]))
-    parts = [
-        Part(f"curve {index + 1}", tuple(range(*span)), closed[index])
-        for index, span in enumerate(spans)
-        if span[0] < span[1]
-    ]
-    shapes = np.concatenate([landmarks, *blocks], axis=1)
+            parts.append(Part(f"curve {number}", indices, closed))
+    shapes = np.concatenate(blocks, axis=1)
     shapes[np.isnan(shapes).any(axis=2)] = np.nan
     added = [f"{part.name}.{n + 1}" for part in parts for n in range(len(part.indices))]
     names = found.names and [*found.names[: landmarks.shape[1]], *added]

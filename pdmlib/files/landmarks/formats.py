@@ -5,18 +5,15 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from .asf import read_asf
-from .coco import read_coco
-from .dlib import read_dlib
+import numpy as np
+
+from .annotations import format_pts, read_asf, read_coco, read_dlib, read_pts
 from .landmarks import Axes, Landmarks
-from .morphologika import read_morphologika
-from .nts import read_nts
-from .pts import format_pts, read_pts
+from .morphometrics import read_morphologika, read_nts, read_stereomorph
 from .slicer import read_fcsv, read_markups, read_point_table
-from .stereomorph import read_stereomorph
 from .tables.layouts import read_table
 from .tables.sheets import WORKBOOKS
-from .text import check_size, read_text
+from .text import MAX_LANDMARKS, NoLandmarksError, Source
 from .tps import format_tps, read_tps
 
 PIXELS = Axes(y_down=True)
@@ -35,7 +32,7 @@ class UnreadFormatError(ValueError):
 class Format(NamedTuple):
     """A format is known by its mark, a pattern near the top of the file, or else by its suffix."""
 
-    read: Callable[[Path, str, int | None], Landmarks]  # from the path, the text and n_dims
+    read: Callable[[Source], Landmarks]
     suffixes: tuple[str, ...] = ()
     mark: str = ""
     axes: Axes = Axes()
@@ -64,16 +61,18 @@ SUFFIXES = tuple(dict.fromkeys([*(s for kind in FORMATS.values() for s in kind.s
 
 # What we know and do not read, by suffix or else by mark, with the way out.
 UNREAD_SUFFIXES = {
-    (".h5", ".hdf5"): "an HDF5 file. Use the CSV that DeepLabCut (save_as_csv) or SLEAP exports",
-    (".slp",): "a SLEAP project, in HDF5. In SLEAP, use Export Analysis CSV",
-    (".pp",): "MeshLab's picked points. Export them as a CSV with the columns name, x, y, z",
-    (".roi",): "an ImageJ ROI. In ImageJ, use Analyze > Measure and save the results as CSV",
-    (".zip",): "an archive. Unpack it; of an ImageJ ROI set, Measure and save the results as CSV",
-    (".xls", ".ods"): "a kind of workbook that cannot be read. Save it as .xlsx or .csv",
+    ".h5": "an HDF5 file. Use the CSV that DeepLabCut (save_as_csv) or SLEAP exports",
+    ".hdf5": "an HDF5 file. Use the CSV that DeepLabCut (save_as_csv) or SLEAP exports",
+    ".slp": "a SLEAP project, in HDF5. In SLEAP, use Export Analysis CSV",
+    ".pp": "MeshLab's picked points. Export them as a CSV with the columns name, x, y, z",
+    ".roi": "an ImageJ ROI. In ImageJ, use Analyze > Measure and save the results as CSV",
+    ".zip": "an archive. Unpack it; of an ImageJ ROI set, Measure and save the results as CSV",
+    ".xls": "a kind of workbook that cannot be read. Save it as .xlsx or .csv",
+    ".ods": "a kind of workbook that cannot be read. Save it as .xlsx or .csv",
 }
 UNREAD_MARKS = {
     "<annotations>": "CVAT's XML. In CVAT, export the task as COCO Keypoints",
-    "<PickedPoints>": UNREAD_SUFFIXES[(".pp",)],
+    "<PickedPoints>": UNREAD_SUFFIXES[".pp"],
 }
 YOLO = "in YOLO's format, with a class and a box before the points. Export COCO Keypoints"
 YOLO_ROW = re.compile(
@@ -83,37 +82,49 @@ YOLO_ROW = re.compile(
 )
 
 
-def read_file(path: Path, n_dims: int | None) -> Landmarks:
+def read_file(path: Path, n_dims: int | None = None) -> Landmarks:
     """The specimens of one file as it has them: unscaled, and with its codes for "missing"."""
-    check_size(path, path.stat().st_size)
-    suffix = path.suffix.lower()
-    for suffixes, what in UNREAD_SUFFIXES.items():
-        if suffix in suffixes:
-            raise UnreadFormatError(f"{path} is {what}.")
-    text = "" if suffix in WORKBOOKS else read_text(path)
-    found = _format_of(path, text[:N_TOP]).read(path, text, n_dims)
-    found.files = [str(path)] * len(found.ids)
-    found.axes = [FORMATS[name].axes for name in found.formats]
+    source = Source(path, n_dims)
+    name = _format_of(source)
+    found = FORMATS[name].read(source)
+    if np.isnan(found.shapes[..., 2:]).all() and not np.isnan(found.shapes).all():
+        found.shapes = found.shapes[..., :2].copy()  # a 3-D template may hold 2-D points
+    n_shapes, n_landmarks, found_dims = found.shapes.shape
+    if not n_shapes or not (n_landmarks or found.curves):
+        raise NoLandmarksError(f"{path} has a header, but no coordinates.")
+    if n_dims not in (None, found_dims):
+        raise ValueError(f"{path} holds {found_dims}-D landmarks, but n_dims is {n_dims}.")
+    if n_landmarks > MAX_LANDMARKS:
+        raise ValueError(f"{path} has {n_landmarks:,} landmarks; the limit is {MAX_LANDMARKS:,}.")
+    found.shapes[np.isnan(found.shapes).any(axis=2)] = np.nan  # half a point is no point
+    if n_landmarks and np.isnan(found.shapes).all():
+        source.notes.append(f"{path}: every landmark is missing. Is one axis empty?")
+    found.notes = source.notes
+    found.formats = found.formats or [name] * n_shapes
+    found.files = [str(path)] * n_shapes
+    found.axes = [FORMATS[found.formats[0]].axes] * n_shapes
     return found
 
 
-def _format_of(path: Path, top: str) -> Format:
-    top = top.replace("\r\n", "\n").replace("\r", "\n")
-    suffix = path.suffix.lower()
-    owners = [kind for kind in FORMATS.values() if suffix in kind.suffixes]
+def _format_of(source: Source) -> str:
+    suffix = source.path.suffix.lower()
+    if suffix in UNREAD_SUFFIXES:
+        raise UnreadFormatError(f"{source.path} is {UNREAD_SUFFIXES[suffix]}.")
+    if suffix in WORKBOOKS:
+        return "table"
+    top = re.sub(r"\r\n?", "\n", source.text[:N_TOP])
+    candidates = owners = [name for name, kind in FORMATS.items() if suffix in kind.suffixes]
     if not owners or suffix in (".json", ".xml"):  # the suffix leaves it open
         for mark, what in UNREAD_MARKS.items():
-            if re.search(mark, top):
-                raise UnreadFormatError(f"{path} is {what}.")
+            if mark in top:
+                raise UnreadFormatError(f"{source.path} is {what}.")
         if _is_yolo(top):
-            raise UnreadFormatError(f"{path} is {YOLO}.")
-        candidates = list(FORMATS.values())
-    else:
-        candidates = owners
-    for kind in candidates:
-        if kind.mark and re.search(kind.mark, top, re.IGNORECASE | re.MULTILINE):
-            return kind
-    return owners[0] if owners else FORMATS["table"]
+            raise UnreadFormatError(f"{source.path} is {YOLO}.")
+        candidates = list(FORMATS)
+    for name in candidates:
+        if FORMATS[name].mark and re.search(FORMATS[name].mark, top, re.IGNORECASE | re.MULTILINE):
+            return name
+    return owners[0] if owners else "table"
 
 
 def _is_yolo(top: str) -> bool:

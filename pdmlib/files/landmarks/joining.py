@@ -1,8 +1,6 @@
 """One set of specimens from many files, with their landmarks matched by name."""
 
 import re
-from collections import Counter
-from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -10,95 +8,78 @@ import numpy as np
 
 from .formats import FORMATS
 from .landmarks import Landmarks
-from .text import check_equal, in_number_order, listed, missing_points, only_numbered, quote
+from .points import check_equal
+from .text import check_room, in_number_order, listed, only_numbered
 
 Names = dict[str, str]  # a file's names of landmarks, by the keys that they are matched by
+LISTS = ("ids", "formats", "files", "axes", "tracks", "notes")
 
 
 def join(sets: list[Landmarks]) -> Landmarks:
     """Each specimen's file and folder become groups."""
     if len(sets) == 1:
         return sets[0]
+    check_equal([found.shapes.shape[2] for found in sets], lambda n: sets[n].at(0), "dimensions")
+    names, n_landmarks, places = _match(sets)
     paths = [Path(found.files[0]) for found in sets]
-
-    def at(index: int) -> str:
-        return f"{paths[index]}: specimen {quote(sets[index].ids[0])}"
-
-    check_equal([found.shapes.shape[2] for found in sets], at, "dimensions")
-    names, places = _match(sets)
-    n_landmarks = max(max(place, default=-1) for place in places) + 1
-    sizes = [len(p) if f.names is None else n_landmarks for f, p in zip(sets, places, strict=True)]
-    check_equal(sizes if names else list(map(len, places)), at)
-
-    def chain(attribute: str, absent: object = None) -> Any:
-        """One attribute of every specimen; None if no file has it, or it cannot be `absent`."""
-        lists = [getattr(found, attribute) for found in sets]
-        n_without = sum(items is None for items in lists)
-        if n_without == len(sets) or (n_without and absent is None):
-            return None
-        chained: list = []
-        for items, found in zip(lists, sets, strict=True):
-            chained.extend([absent] * len(found.ids) if items is None else items)
-        return chained
-
-    ids, notes = chain("ids"), chain("notes")
-    shapes = missing_points(len(ids), n_landmarks, sets[0].shapes.shape[2], f"{paths[0].parent}:")
-    likelihood = np.full(shapes.shape[:2], np.nan)
-    stops = np.cumsum([len(found.ids) for found in sets])
-    nested = len({path.parent for path in paths}) > 1
-    for found, path, place, stop in zip(sets, paths, places, stops, strict=True):
-        rows = slice(stop - len(found.ids), stop)
-        shapes[rows, place] = found.shapes
-        likelihood[rows, place] = np.nan if found.likelihood is None else found.likelihood
+    is_nested = len({path.parent for path in paths}) > 1
+    for found, path in zip(sets, paths, strict=True):
         found.metadata.setdefault("file", [path.name] * len(found.ids))
-        if nested:
+        if is_nested:
             found.metadata.setdefault("folder", [path.parent.name] * len(found.ids))
             found.tracks = found.tracks and [f"{path.parent.name}/{t}" for t in found.tracks]
+
+    def chained(attribute: str, absent: object = None) -> Any:
+        return _chained([getattr(found, attribute) for found in sets], sets, absent)
+
+    check_room(len(chained("ids")), n_landmarks, paths[0].parent)
+    shapes = np.full((len(chained("ids")), n_landmarks, sets[0].shapes.shape[2]), np.nan)
+    joined = Landmarks(shapes, names=names, **{name: chained(name) for name in LISTS})
+    joined.curves = chained("curves", absent=[])
+    joined.scales = chained("scales", absent=np.nan)
+    joined.frames = chained("frames")
+    for heading in dict.fromkeys(heading for found in sets for heading in found.metadata):
+        joined.metadata[heading] = _chained([f.metadata.get(heading) for f in sets], sets, "")
+    likelihood = np.full(shapes.shape[:2], np.nan)
+    rows = slice(0)
+    for found, place in zip(sets, places, strict=True):
+        rows = slice(rows.stop, rows.stop + len(found.ids))
+        shapes[rows, place] = found.shapes
+        likelihood[rows, place] = np.nan if found.likelihood is None else found.likelihood
+        if place == list(range(n_landmarks)):
+            joined.parts = joined.parts or found.parts
+    joined.likelihood = None if np.isnan(likelihood).all() else likelihood
     if short := [path.name for path, p in zip(paths, places, strict=True) if len(p) < n_landmarks]:
-        notes.append(f"Landmarks that a file does not name are missing, in {listed(short)}.")
-
-    metadata: dict[str, list[str]] = {name: [] for found in sets for name in found.metadata}
-    for found in sets:
-        for name, cells in metadata.items():
-            cells += found.metadata.get(name, [""] * len(found.ids))
-    in_order = (f for f, place in zip(sets, places, strict=True) if place == [*range(n_landmarks)])
-    scales, frames = chain("scales", np.nan), chain("frames")
-    return Landmarks(
-        shapes,
-        ids,
-        chain("formats"),
-        metadata,
-        parts=next((found.parts for found in in_order if found.parts), None),
-        names=names,
-        curves=chain("curves", []),
-        scales=scales and np.array(scales),
-        likelihood=None if np.isnan(likelihood).all() else likelihood,
-        notes=notes,
-        frames=frames and np.array(frames),
-        tracks=chain("tracks"),
-        files=chain("files"),
-        axes=chain("axes"),
-    )
+        joined.notes.append(f"Landmarks that a file does not name are missing, in {listed(short)}.")
+    return joined
 
 
-def _match(sets: list[Landmarks]) -> tuple[list[str] | None, list[list[int]]]:
-    """The names of all the landmarks, and the places among them of each file's."""
-    keys = {found: _keys(found) for found in sets if found.names}
+def _chained(columns: list[Any], sets: list[Landmarks], absent: object) -> Any:
+    """The files' lists or arrays as one; None if no file has one, or none may be `absent`."""
+    present = [column for column in columns if column is not None]
+    if not present or (len(present) < len(sets) and absent is None):
+        return None
+    items: list = []
+    for column, found in zip(columns, sets, strict=True):
+        items.extend([absent] * len(found.ids) if column is None else column)
+    return items if isinstance(present[0], list) else np.array(items)
+
+
+def _match(sets: list[Landmarks]) -> tuple[list[str] | None, int, list[list[int]]]:
+    """The names and number of all the landmarks, and the places among them of each file's."""
+    keys = {found: _keys(found.names) for found in sets if found.names}
     sparse = all(FORMATS[found.formats[0]].sparse for found in keys)
     for found in [] if sparse else _merely_counted(keys):
         if _has_gaps(keys.pop(found)):
             found.notes.append(f"{found.files[0]} skips numbers; its points go by their order.")
-        found.names = None
-    names = _all_names(keys, sparse)
+    names = _all_names(keys, sparse) if keys else {}
     order = in_number_order(names) if sparse else list(names)
+    sizes = [len(order) if found in keys else found.shapes.shape[1] for found in sets]
+    check_equal(sizes, lambda n: sets[n].at(0))
     position = {key: place for place, key in enumerate(order)}
-
-    def places(found: Landmarks) -> list[int]:
-        if found in keys:
-            return [position[key] for key in keys[found]]
-        return list(range(found.shapes.shape[1]))
-
-    return [names[key] for key in order] or None, list(map(places, sets))
+    by_name = {found: [position[key] for key in own] for found, own in keys.items()}
+    places = [by_name.get(found) or list(range(sizes[0])) for found in sets]
+    return [names[key] for key in order] or None, sizes[0], places
 
 
 def _merely_counted(keys: dict[Landmarks, Names]) -> list[Landmarks]:
@@ -107,7 +88,8 @@ def _merely_counted(keys: dict[Landmarks, Names]) -> list[Landmarks]:
     differing = [own for own in keys.values() if own.keys() != fullest]
     if all(own.keys() < fullest and _has_gaps(own) for own in differing):
         return []  # numbers that skip some of another file's are names
-    counted = [found for found, own in keys.items() if _only_counts(own)]
+    numbered = [found for found, own in keys.items() if only_numbered(own)]
+    counted = [found for found in numbered if list(keys[found]) == in_number_order(keys[found])]
     if len(counted) == len(keys):
         return counted
     return [found for found in counted if "".join(keys[found].values()).isdigit()]  # not "p1"
@@ -115,8 +97,6 @@ def _merely_counted(keys: dict[Landmarks, Names]) -> list[Landmarks]:
 
 def _all_names(keys: dict[Landmarks, Names], sparse: bool) -> Names:
     """The fullest file's names and then the others', unless two may be for one landmark."""
-    if not keys:
-        return {}
     fullest = max(keys, key=lambda found: len(keys[found]))
     names = dict(keys[fullest])
     schemes = {frozenset(own) for own in keys.values()}
@@ -134,20 +114,15 @@ def _all_names(keys: dict[Landmarks, Names], sparse: bool) -> Names:
     return names
 
 
-def _keys(found: Landmarks) -> Names:
+def _keys(names: list[str]) -> Names:
     """A file's names by what they share with another file's: their letters, or their number."""
-    names = found.names or []
     keys = [name.casefold() for name in names]
     if len(names) > 1 and only_numbered(names):  # 3D Slicer puts the file's name before it
         keys = [re.sub(r".*?0*(\d+)\D*$", r"\1", name[-40:]) for name in names]
-    clash = max(Counter(keys).values(), default=1) > 1
+    clash = len(set(keys)) < len(keys)
     return dict(zip(names if clash else keys, names, strict=True))
 
 
-def _only_counts(keys: Names) -> bool:
-    return only_numbered(keys) and list(keys) == in_number_order(keys)
-
-
-def _has_gaps(keys: Iterable[str]) -> bool:
+def _has_gaps(keys: Names) -> bool:
     numbers = [int(key) for key in keys if key.isdecimal() and len(key) < 50]
     return bool(numbers) and max(numbers) > len(numbers)

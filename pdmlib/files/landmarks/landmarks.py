@@ -6,12 +6,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ...shapes.checks import unlikely
 from ...shapes.parts import Part, Parts
 from ..images import SUFFIXES, image_sizes
-
-# Trackers rate a good point from 0.6 (SLEAP) to 1 (DeepLabCut), so a point is unlikely if it has
-# under half the likelihood of the file's upper quartile, or under this.
-LEAST_LIKELIHOOD = 0.1
+from .text import quote
 
 
 class Axes(NamedTuple):
@@ -59,7 +57,7 @@ class Landmarks:
 
     shapes: np.ndarray
     ids: list[str]
-    formats: list[str]
+    formats: list[str] = field(default_factory=list)
     metadata: dict[str, list[str]] = field(default_factory=dict)
     parts: Parts | None = None
     names: list[str] | None = None
@@ -106,6 +104,10 @@ class Landmarks:
         marks = self.metadata.get("check", [""] * len(self.ids))
         return np.array([mark == "yes" for mark in marks], dtype=bool)
 
+    def at(self, row: int) -> str:
+        """The start of a message about one specimen."""
+        return f"{self.files[row]}: specimen {quote(self.ids[row])}"
+
     def take(self, rows: Iterable[int]) -> "Landmarks":
         """Some of the specimens, with their ids and groups."""
         rows = list(rows)
@@ -124,15 +126,11 @@ class Landmarks:
         found = self.take(range(len(self.ids)))
         if found.likelihood is None or not (found.likelihood > 0).any():
             return found
-        least = max(np.nanquantile(found.likelihood, 0.75) / 2, LEAST_LIKELIHOOD)
-        seen = ~np.isnan(found.shapes[..., 0])
-        unlikely = seen & (found.likelihood < least)
-        if unlikely.any():
-            found.shapes[unlikely] = np.nan
-            found.notes.append(
-                f"Points with a likelihood under {least:.2f} are taken as missing: "
-                f"{unlikely.sum():,} of {seen.sum():,}."
-            )
+        low, _ = unlikely(found.likelihood, found.shapes)
+        if low.any():
+            share = f"{low.sum():,} of {np.isfinite(found.shapes[..., 0]).sum():,}"
+            found.notes.append(f"Points of low likelihood are taken as missing: {share}.")
+            found.shapes[low] = np.nan
         return found
 
     def in_pixels(self, images: Sequence[Any] | np.ndarray) -> np.ndarray:
@@ -155,7 +153,8 @@ OF_EACH_SPECIMEN = (
 )
 
 
-def joins(pairs: list[list[int]], n_landmarks: int) -> Parts | None:
-    """A file's lines between landmarks as parts, without those that it does not have."""
-    valid = [pair for pair in pairs if len(pair) == 2 and 0 <= min(pair) < max(pair) < n_landmarks]
+def joins(pairs: list[list[int]], first: int, n_landmarks: int) -> Parts | None:
+    """A file's lines between landmarks, which it counts from `first`, as parts."""
+    ends = [[end - first for end in pair] for pair in pairs if len(pair) == 2]
+    valid = [pair for pair in ends if 0 <= min(pair) < max(pair) < n_landmarks]
     return tuple(Part(f"line {a + 1}-{b + 1}", (a, b)) for a, b in valid) or None

@@ -7,13 +7,12 @@ from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
-from bs4 import UnicodeDammit
 
 from ..atomic import replacing
 from .landmarks import Landmarks
 from .tables.layouts import landmark_sheet
-from .tables.sheets import WORKBOOKS, read_delimited, read_sheets
-from .text import ENCODINGS, split_lines
+from .tables.sheets import WORKBOOKS, read_delimited
+from .text import Source, split_lines
 
 Edits = dict[int, float | str]  # a row's new values, by column
 # By line: the edits to its row, and then those that make each new row from a copy of it.
@@ -32,8 +31,6 @@ def write_mended(
     """
     if found.cells is None:
         raise ValueError("Only landmarks from one table can be written in its layout.")
-    if np.shape(shapes) != found.shapes.shape:
-        raise ValueError(f"The table holds shapes {found.shapes.shape}, not {np.shape(shapes)}.")
     unrated = np.full(found.shapes.shape[:2], np.nan)
     rated = unrated if found.likelihood is None else found.likelihood
     old = np.dstack([rated, found.shapes])
@@ -46,20 +43,18 @@ def write_mended(
         edits: Edits = {c: value for c, value, changed in each if c >= 0 and (changed or line < 0)}
         if line >= 0:
             changes[line][0] |= edits
-        elif found.names and not np.isnan(shapes[row, landmark]).any():  # a long table lacks it
-            edits[name_column] = found.names[landmark]
+        elif found.names and name_column >= 0 and not np.isnan(shapes[row, landmark]).any():
+            edits[name_column] = found.names[landmark]  # a long table lacks this row
             changes[int(found.cells[row, :, 0].max())].append(edits)
-    source = Path(found.files[0])
-    mend = _mend_workbook if source.suffix.lower() in WORKBOOKS else _mend_text
+    source = Source(Path(found.files[0]))
+    mend = _mend_workbook if source.path.suffix.lower() in WORKBOOKS else _mend_text
     with replacing(path) as draft:
         mend(source, changes, draft)
 
 
-def _mend_text(source: Path, changes: Changes, draft: Path) -> None:
-    data = source.read_bytes()
-    decoded = UnicodeDammit(data, user_encodings=ENCODINGS)
-    text, encoding = str(decoded.unicode_markup), str(decoded.original_encoding)
-    sheet = read_delimited(source, text)
+def _mend_text(source: Source, changes: Changes, draft: Path) -> None:
+    text, encoding = source.text, source.decoded.original_encoding
+    sheet = read_delimited(source)
     lines, gap = list(io.StringIO(text, newline="")), re.escape(sheet.separator)
     cell = re.compile(rf' *(?:"(?:[^"]|"")*")?[^{gap}\r\n]*{gap}?')
     decimal_comma = sheet.separator != "," and text.count(",") > text.count(".")
@@ -82,21 +77,22 @@ def _mend_text(source: Path, changes: Changes, draft: Path) -> None:
         return "".join(cells) + record[len(body) :]
 
     ending = lines[0][len(lines[0].rstrip("\r\n")) :] or "\n"
-    for row, line in zip(sheet.rows, sheet.lines, strict=True):
+    for line, row in sheet.rows.items():
         if line in changes:
             first = line - len(split_lines("".join(row)))  # a quoted cell may hold line breaks
             records = [edited("".join(lines[first:line]), edits) for edits in changes[line]]
             whole = [record.rstrip("\r\n") + ending for record in records[:-1]]
             lines[first:line] = ["".join(whole + records[-1:])] + [""] * (line - first - 1)
     mark = "\N{BYTE ORDER MARK}".encode(encoding, "ignore")
-    draft.write_bytes(mark * data.startswith(mark) + "".join(lines).encode(encoding))
+    has_mark = source.path.read_bytes().startswith(mark)
+    draft.write_bytes(mark * has_mark + "".join(lines).encode(encoding))
 
 
-def _mend_workbook(source: Path, changes: Changes, draft: Path) -> None:
+def _mend_workbook(source: Source, changes: Changes, draft: Path) -> None:
     import openpyxl
 
-    book = openpyxl.load_workbook(source, keep_vba=source.suffix.lower() == ".xlsm")
-    sheet = book[landmark_sheet(read_sheets(source, ""))]
+    book = openpyxl.load_workbook(source.path, keep_vba=source.path.suffix.lower() == ".xlsm")
+    sheet = book[landmark_sheet(source)[0]]
     for line in sorted(changes, reverse=True):
         for offset, edits in enumerate(changes[line]):
             if offset:

@@ -19,9 +19,10 @@ def mark_missing(found: Landmarks) -> None:
     """Make the coded points NaN, and count them in a note."""
     shapes = found.shapes
     coded = np.isin(np.trunc(shapes), CODES)
-    lost = np.asarray(coded.all(axis=2))
-    if coded.any() and not (np.abs(shapes[~coded]) > np.abs(shapes[coded]).min() / 2).any():
-        lost |= coded.any(axis=2)  # no real coordinate comes near, so one axis is enough
+    lost = np.zeros(shapes.shape[:2], dtype=bool)
+    if coded.any():  # one axis is enough if no real coordinate comes near
+        comes_near = (np.abs(shapes[~coded]) > np.abs(shapes[coded]).min() / 2).any()
+        lost |= coded.all(axis=2) if comes_near else coded.any(axis=2)
     if (shapes[..., 0] == shapes[..., 1]).any():
         lost |= _doubted(found, lost)
     rows, landmarks = np.nonzero(lost)

@@ -15,7 +15,7 @@ from .formats import SUFFIXES, UNREAD_SUFFIXES, UnreadFormatError, read_file
 from .joining import join
 from .landmarks import Landmarks
 from .missing import mark_missing, mark_missing_in_curves
-from .text import MAX_LANDMARKS, NoLandmarksError, listed, quote
+from .text import NoLandmarksError, listed, quote
 
 LABELS = "pdmlib-labels.csv"  # `pdmlib label` keeps all of a folder's labels here
 
@@ -58,7 +58,7 @@ def read_each(
 
     With `on_images`, landmarks are 2-D, and a folder's damaged file is only a note.
     """
-    read = _read_flat if on_images else partial(_checked, n_dims=n_dims)
+    read = _read_flat if on_images else partial(read_file, n_dims=n_dims)
     if not path.is_dir():
         return [read(path)]
     sets = []
@@ -99,10 +99,10 @@ def combine(sets: list[Landmarks], curves: bool = False) -> Landmarks:
 
 def _landmark_files(folder: Path, notes: list[str]) -> list[Path]:
     """A folder's files, without those that repeat others or that a machine labelled."""
-    unread = [suffix for suffixes in UNREAD_SUFFIXES for suffix in suffixes]
     exports = files_under(folder, SUFFIXES)
     stems = {file.with_suffix("") for file in exports}
-    files = exports + [f for f in files_under(folder, unread) if f.with_suffix("") not in stems]
+    unread = files_under(folder, UNREAD_SUFFIXES)
+    files = exports + [file for file in unread if file.with_suffix("") not in stems]
     labelled = [file.parent for file in files if file.name == LABELS]
 
     def reason(file: Path) -> str:
@@ -127,30 +127,13 @@ def _landmark_files(folder: Path, notes: list[str]) -> list[Path]:
 def _read_flat(path: Path) -> Landmarks:
     """2-D landmarks. n_dims comes second, since it would make points of any measurements."""
     try:
-        found = _checked(path, None)
+        found = read_file(path)
     except NoLandmarksError:
         raise
     except ValueError:
-        return _checked(path, 2)
+        return read_file(path, 2)
     if found.shapes.shape[2] != 2:
         raise ValueError(f"{path} holds 3-D landmarks, which do not lie on an image.")
-    return found
-
-
-def _checked(path: Path, n_dims: int | None) -> Landmarks:
-    found = read_file(path, n_dims)
-    if np.isnan(found.shapes).all(axis=(0, 1)).tolist() == [False, False, True]:
-        found.shapes = found.shapes[..., :2].copy()  # a 3-D template, filled in with 2-D points
-    _, n_landmarks, found_dims = found.shapes.shape
-    if n_dims not in (None, found_dims):
-        raise ValueError(f"{path} holds {found_dims}-D landmarks, but n_dims is {n_dims}.")
-    if n_landmarks > MAX_LANDMARKS:
-        raise ValueError(f"{path} has {n_landmarks:,} landmarks; the limit is {MAX_LANDMARKS:,}.")
-    if not found.ids or not (n_landmarks or found.curves):
-        raise NoLandmarksError(f"{path} has a header, but no coordinates.")
-    found.shapes[np.isnan(found.shapes).any(axis=2)] = np.nan  # half a point is no point
-    if n_landmarks and np.isnan(found.shapes).all():
-        found.notes.append(f"{path}: every landmark is missing. Is one axis empty?")
     return found
 
 

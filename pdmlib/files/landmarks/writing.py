@@ -5,6 +5,7 @@ import io
 import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain
 from pathlib import Path, PureWindowsPath
 from typing import Any, TextIO
 
@@ -16,7 +17,7 @@ from ..atomic import replacing
 from ..images import image_sizes
 from .formats import FORMATS
 from .landmarks import Landmarks
-from .tables.columns import coordinate_columns
+from .tables.headings import landmark_columns
 from .tables.sheets import needs_guard
 from .text import listed
 
@@ -64,7 +65,7 @@ def write_landmarks(
     if "" in labels:
         raise ValueError(f"The id of shape {labels.index('')} is empty. Give each shape a name.")
     if kind.write:
-        _save(path, kind.write(Landmarks(points, labels, [], columns)))
+        _save(path, kind.write(Landmarks(points, labels, metadata=columns)))
     else:
         headings = coordinate_names(points.shape[1], points.shape[2], names)
         save_table(path, labels, columns, headings, points.reshape(len(points), -1))
@@ -78,10 +79,16 @@ def save_table(
     numbers: np.ndarray,
 ) -> None:
     """Write a CSV row for each specimen: its id, groups and `numbers` (n_shapes, n_headings)."""
-    buffer, rows = io.StringIO(), zip(numbers, ids, *metadata.values(), strict=True)
-    write_csv(buffer, [["id", *metadata, *headings]])
-    write_csv(buffer, ([*map(str, texts), *row.tolist()] for row, *texts in rows))
-    text = buffer.getvalue()  # a spreadsheet garbles accents without the mark
+    rows = zip(numbers, ids, *metadata.values(), strict=True)
+    body = ([*map(str, texts), *row.tolist()] for row, *texts in rows)
+    save_rows(path, chain([["id", *metadata, *headings]], body))
+
+
+def save_rows(path: Path, rows: Iterable[Sequence[str | float]]) -> None:
+    """Write a CSV file. A spreadsheet garbles accents without the byte-order mark."""
+    buffer = io.StringIO()
+    write_csv(buffer, rows)
+    text = buffer.getvalue()
     _save(path, text if text.isascii() else "\N{BYTE ORDER MARK}" + text)
 
 
@@ -97,7 +104,7 @@ def write_csv(file: TextIO, rows: Iterable[Sequence[str | float]]) -> None:
 
 def _save(path: Path, text: str) -> None:
     with replacing(path) as draft:
-        draft.write_text(text, encoding="utf-8", newline="")
+        draft.write_text(text, encoding="utf-8", errors="surrogateescape", newline="")
 
 
 def coordinate_names(
@@ -110,7 +117,8 @@ def coordinate_names(
     if len(names) != n_landmarks:
         raise ValueError(f"There are {n_landmarks} landmarks but {len(names)} names.")
     headings = [f"{name}_{axis}" for name in names for axis in "xyz"[:n_dims]]
-    if coordinate_columns(headings, "As headings,")[1] != names or len(set(names)) < len(names):
+    read_back = [point.name for point in landmark_columns(headings, "As headings,")]
+    if read_back != names or len(set(names)) < len(names):
         raise ValueError(
             f"The names {listed(names)} would not read back. Make them differ, begin and end "
             "each with a letter or digit, and put numbered ones in order."

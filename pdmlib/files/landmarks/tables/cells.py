@@ -2,140 +2,151 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
-from pathlib import Path
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice, takewhile
 from unicodedata import normalize
 
 import numpy as np
 
 from ..landmarks import Landmarks
-from ..text import MISSING, NUMBER, listed, place, quote, to_numbers
-from .columns import LANDMARK_NAMES, SPECIMEN_NAMES, named_columns
-from .sheets import N_TOP_ROWS, Sheet, unguard
+from ..points import MISSING, NUMBER, to_numbers
+from ..text import listed, quote
+from .headings import LANDMARK, SPECIMEN, is_called, is_count
+from .sheets import N_TOP_ROWS, Rows, Sheet, unguard
 
 UNIT = re.compile(r"\s*[(\[]?(-|units?|px|pixels?|[cmµun]?m|[km]?g|)[)\]]?\s*", re.IGNORECASE)
 SUMMARY = re.compile(
     r"(?i)((grand|overall) )?(totals?|sum|mean|average|avg|median|consensus"
     r"|s\.?d|std|st(d|andard)?\W*dev(iation)?)( shape)?\W*(\(.*\))?"
 )
-MINOR = re.compile(  # summaries that, alone, may be names
-    r"(?i)(s\.?e\.?m?|st\w+\W+err\w*|var(iance)?|cv|(min|max)(imum)?|range|count|n|\d+%( ci)?)\W*"
-)
+MINOR = r"s\.?e\.?m?|st\w+\W+err\w*|var(iance)?|cv|(min|max)(imum)?|range|count|n|\d+%( ci)?"
+ANY_SUMMARY = re.compile(rf"{SUMMARY.pattern}|({MINOR})\W*")  # alone, a minor one may be a name
 
 
-@dataclass
-class Table:
-    """Rows as wide as the header, and the line of each."""
+@dataclass(eq=False)
+class Column:
+    """A heading and its cells."""
 
-    path: Path
-    header: list[str]
-    rows: list[list[str]]
-    lines: list[int]
-    separator: str
-    notes: list[str] = field(default_factory=list)
+    heading: str
+    cells: Sequence[str]
+    index: int = -1  # in the file, if it is there
 
-    @classmethod
-    def below(cls, path: Path, sheet: Sheet, header: list[str], start: int) -> "Table":
-        """The rows of a sheet from `start` on, checked against the header's width."""
-        kept = [n for n in range(start, len(sheet.rows)) if sheet.rows[n] != header]
-        if kept and all(map(UNIT.fullmatch, sheet.rows[kept[0]])):
-            del kept[0]
-        rows, lines = [sheet.rows[n] for n in kept], [sheet.lines[n] for n in kept]
-        if not rows:
-            raise ValueError(f"{place(path, sheet.lines[-1])} no rows follow the header.")
-        header = [unguard(name) for name in header]
-        table = cls(path, header, rows, lines, sheet.separator)
-        table._drop_summaries()
-        one_more = all(len(row) == len(header) + 1 for row in rows)
-        if header[0] and one_more and any(row[-1] for row in rows):
-            header.insert(0, "")  # R's write.table gives the row names no heading
-        elif header[0] == "X" and "x" in header:
-            header[0] = ""  # and its read.csv calls them X
-        width = len(header)
-        named = max((column + 1 for column, name in enumerate(header) if name), default=width)
-        for row, line in zip(rows, lines, strict=True):
-            too_short = len(row) < named and sheet.separator  # a workbook omits empty last cells
-            if too_short or any(map(str.strip, row[width:])):
-                problem = f"has {len(row)} cells, but the table has {named} columns"
-                raise ValueError(f"{place(path, line, row[0])} {problem}.")
-            row += [""] * (width - len(row))
-        return table
+    @property
+    def title(self) -> str:
+        return self.heading or f"column {self.index + 1}"
 
-    def _drop_summaries(self) -> None:
-        """Leave out last rows such as Mean and SD, unless rows above bear the same name."""
-        stop = len(self.rows)
-        while stop > 2 and self._summary_columns(self.rows[stop - 1]):
-            stop -= 1
-        labels = {row[self._summary_columns(row)[0]].strip() for row in self.rows[stop:]}
-        if not any(map(SUMMARY.fullmatch, labels)) and len(labels) < 2:
-            return
-        column = self._summary_columns(self.rows[-1])[0]
-        if labels.isdisjoint(row[column].strip() for row in self.rows[:stop] if row[column:]):
-            where = place(self.path, self.lines[stop])
-            self.notes.append(f"{where} left out, as a summary: {listed(sorted(labels))}.")
-            del self.rows[stop:], self.lines[stop:]
+    @cached_property
+    def text(self) -> list[str]:
+        """The text that the cells stand for."""
+        return list(map(unguard, self.cells))
 
-    def _summary_columns(self, row: list[str]) -> list[int]:
-        """Where a word such as Mean names the row, and not its group or a landmark."""
-        ids = named_columns(self.header, SPECIMEN_NAMES)
-        landmarks = named_columns(self.header, LANDMARK_NAMES)
-        filled = {column: cell.strip() for column, cell in enumerate(row) if cell.strip()}
-        naming = sorted({min(filled), *ids}.intersection(filled).difference(landmarks))
-        return [c for c in naming if SUMMARY.fullmatch(filled[c]) or MINOR.fullmatch(filled[c])]
+    @cached_property
+    def filled(self) -> list[str]:
+        """The text, repeated over the blanks that follow it, as a merged cell means."""
+        last = ""
+        return [last := cell or last for cell in self.text]
 
-    def text(self, column: int) -> list[str]:
-        """One column's cells, as the text they stand for."""
-        return [unguard(row[column]) for row in self.rows]
+    @cached_property
+    def n_values(self) -> int:
+        return len(set(self.filled))
 
-    def add(self, heading: str, cells: list[str]) -> None:
-        """Put a further column on the right."""
-        for row, cell in zip(self.rows, cells, strict=True):
-            row[len(self.header) :] = [cell]
-        self.header.append(heading)
+    @property
+    def is_unique(self) -> bool:
+        return len(set(self.text)) == len(self.text)
 
-    def others(self, taken: Iterable[int]) -> list[int]:
-        """The columns, apart from those taken, that hold anything."""
-        left = sorted(set(range(len(self.header))) - set(taken))
-        return [column for column in left if any(row[column].strip() for row in self.rows)]
+    @property
+    def is_row_number(self) -> bool:
+        """Whether it has no heading and only counts, as R's first column does."""
+        return not self.heading and is_count(self.text)
 
-    def holds_words(self, column: int) -> bool:
-        """Whether a column starts with anything but numbers and gaps."""
-        cells = (row[column].strip().lower() for row in self.rows[:N_TOP_ROWS])
+    @property
+    def holds_words(self) -> bool:
+        """Whether it starts with anything but numbers and gaps."""
+        cells = (cell.strip().lower() for cell in self.cells[:N_TOP_ROWS])
         return not all(cell in MISSING or NUMBER.fullmatch(cell) for cell in cells)
 
-    def counts_rows(self, column: int) -> bool:
-        """Whether a column just numbers the rows, from 0 or 1."""
-        cells = self.text(column)
-        return any(cells == [str(n + first) for n in range(len(cells))] for first in (0, 1))
 
-    def specimens(
-        self, rows: np.ndarray, columns: np.ndarray, owners: list[str], ids: list[str]
-    ) -> Landmarks:
-        """The points in `rows` (..., n_landmarks) and `columns` (..., n_landmarks, 2 + n_dims).
+def called(columns: Sequence[Column], *names: str) -> list[Column]:
+    """The columns that answer to one of `names`, best first."""
+    return [column for name in names for column in columns if is_called(column.heading, name)]
 
-        The columns are a point's name, likelihood and axes; -1 is none. `owners` name the rows.
+
+class Table:
+    """The rows of a sheet from the index `start` on, checked against the header's width."""
+
+    def __init__(self, sheet: Sheet, header: list[str], start: int) -> None:
+        self.sheet, self.source = sheet, sheet.source
+        self.header = list(map(unguard, header))
+        rows = {line: row for line, row in islice(sheet.rows.items(), start, None) if row != header}
+        if rows and all(map(UNIT.fullmatch, rows[min(rows)])):
+            del rows[min(rows)]
+        if not rows:
+            raise ValueError(f"{sheet.at(-1)} no rows follow the header.")
+        self._drop_summaries(rows)
+        one_more = all(len(row) == len(header) + 1 for row in rows.values())
+        if self.header[0] and one_more and any(row[-1] for row in rows.values()):
+            self.header.insert(0, "")  # R's write.table gives the row names no heading
+        elif self.header[0] == "X" and "x" in self.header:
+            self.header[0] = ""  # and its read.csv calls them X
+        self._check_widths(rows)
+        self.lines, self.rows = list(rows), list(rows.values())
+
+    def _drop_summaries(self, rows: Rows) -> None:
+        """Leave out last rows such as Mean and SD, unless rows above bear the same name."""
+        ids = {n for n, heading in enumerate(self.header) if is_called(heading, *SPECIMEN)}
+        landmarks = {n for n, heading in enumerate(self.header) if is_called(heading, *LANDMARK)}
+
+        def label(line: int) -> str:
+            """A word such as Mean that names the row, and not its group or a landmark."""
+            filled = {n: cell.strip() for n, cell in enumerate(rows[line]) if cell.strip()}
+            names = [filled[n] for n in {min(filled), *ids} - landmarks if n in filled]
+            return next(filter(ANY_SUMMARY.fullmatch, names), "")
+
+        lines = list(rows)
+        last = list(takewhile(label, reversed(lines[2:])))
+        labels = set(map(label, last))
+        are_summaries = len(labels) > 1 or any(map(SUMMARY.fullmatch, labels))
+        if are_summaries and labels.isdisjoint(map(label, lines[: -len(last)])):
+            where = self.source.at(min(last))
+            self.source.notes.append(f"{where} left out, as a summary: {listed(sorted(labels))}.")
+            for line in last:
+                del rows[line]
+
+    def _check_widths(self, rows: Rows) -> None:
+        width = len(self.header)
+        n_named = max((n + 1 for n, heading in enumerate(self.header) if heading), default=width)
+        for line, row in rows.items():
+            too_short = len(row) < n_named and self.sheet.separator  # workbooks omit last blanks
+            if too_short or any(map(str.strip, row[width:])):
+                problem = f"has {len(row)} cells, but the table has {n_named} columns"
+                raise ValueError(f"{self.source.at(line, row[0])} {problem}.")
+            row += [""] * (width - len(row))
+
+    def column(self, index: int) -> Column:
+        return Column(self.header[index], [row[index] for row in self.rows], index)
+
+    def others(self, taken: Iterable[int] = ()) -> list[Column]:
+        """The columns, apart from those taken, that hold anything."""
+        left = map(self.column, sorted(set(range(len(self.header))).difference(taken)))
+        return [column for column in left if any(map(str.strip, column.cells))]
+
+    def specimens(self, rows: np.ndarray, columns: np.ndarray, owners: list[str]) -> Landmarks:
+        """The points in `rows` (n_shapes, n_landmarks) and `columns` (..., 2 + n_dims).
+
+        The two broadcast. A point's columns are its name, likelihood and axes, and -1 is no row or
+        column. `owners` has the id of each row's specimen.
         """
         used = sorted(set(columns[..., 1:].ravel().tolist()) - {-1})
         numbers = np.full((len(self.rows) + 1, len(self.header) + 1), np.nan)
         numbers[:-1, used] = self._numbers(used, owners)
-        size = (len(ids), np.broadcast_shapes(rows.shape, columns.shape[:-1])[-1], -1)
         values = numbers[rows[..., None], columns[..., 1:]]
-        cells = np.empty((*values.shape[:-1], 1 + columns.shape[-1]), dtype=np.int32)
-        cells[..., 0], cells[..., 1:] = np.array([*self.lines, -1])[rows], columns
-        values = values.reshape(size)
-        found = Landmarks(values[..., 1:].copy(), ids, ["table"] * len(ids), notes=self.notes)
+        ids = [owners[row] for row in rows.max(axis=1).tolist()]
+        found = Landmarks(values[..., 1:].copy(), ids)
         found.likelihood = None if np.isnan(values[..., 0]).all() else values[..., 0].copy()
-        found.cells = cells.reshape(size)
-        return found
-
-    def metadata(self, columns: list[int], rows: Sequence[int]) -> dict[str, list[str]]:
-        """Group columns by name, for the chosen rows."""
-        found: dict[str, list[str]] = {}
-        for column in columns:
-            name, cells = self.header[column], self.text(column)
-            if name or not self.counts_rows(column):
-                name = name if name and name not in found else f"column {column + 1}"
-                found[name] = [normalize("NFC", cells[row]) for row in rows]
+        found.cells = np.empty((*values.shape[:2], 1 + columns.shape[-1]), dtype=np.int32)
+        found.cells[..., 0] = np.array([*self.lines, -1])[rows]
+        found.cells[..., 1:] = columns
         return found
 
     def _numbers(self, columns: list[int], owners: list[str]) -> np.ndarray:
@@ -144,11 +155,11 @@ class Table:
         def locate(cell: int) -> str:
             row, column = cell // len(columns), columns[cell % len(columns)]
             name = quote(self.header[column]) if self.header[column] else column + 1
-            return f"{place(self.path, self.lines[row], owners[row])}, column {name},"
+            return f"{self.source.at(self.lines[row], owners[row])}, column {name},"
 
         values = to_numbers(cells, locate)
         # 1,234 may be a thousand or a fraction. Other cells usually settle it.
-        mark, other = ".," if self.separator == ";" else ",."
+        mark, other = ".," if self.sheet.separator == ";" else ",."
         marked = [n for n, cell in enumerate(cells) if mark in cell]
         grouped = re.compile(rf"\s*[-−]?[1-9]\d{{0,2}}[{mark}]\d{{3}}\s*")
         if marked and all(grouped.fullmatch(cells[n]) for n in marked):
@@ -159,3 +170,13 @@ class Table:
                     "or a fraction. Save the table without thousands separators."
                 )
         return values.reshape(len(self.rows), -1)
+
+
+def as_groups(columns: list[Column], rows: Sequence[int]) -> dict[str, list[str]]:
+    """The columns' text in the chosen rows, by heading."""
+    groups: dict[str, list[str]] = {}
+    for column in columns:
+        if not column.is_row_number:
+            title = f"column {column.index + 1}" if column.heading in groups else column.title
+            groups[title] = [normalize("NFC", column.text[row]) for row in rows]
+    return groups
