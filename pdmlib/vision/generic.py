@@ -8,7 +8,7 @@ from ..shapes.paths import as_complex
 from .asm import ActiveShapeModel
 from .classifier import CostClassifier, Examples
 from .fits import Fit
-from .gradients import PITCH, describe, pyramids
+from .gradients import Descriptor, describe
 from .images import Images, grey
 from .profiles.likeness import Lattice, Likeness, lattice, learn_likeness, terms_by_part
 from .profiles.locator import complete, train_locator
@@ -34,6 +34,7 @@ class GenericModelClassifier(CostClassifier):
     locator_: ActiveShapeModel
     lattice_: Lattice
     likeness_: Likeness
+    descriptor_: Descriptor
     cell_: float
     side_: int
 
@@ -53,6 +54,7 @@ class GenericModelClassifier(CostClassifier):
         self.locator_ = train_locator(self.locator, images, shapes, parts)
         self.lattice_ = lattice(shapes, PATCH_PITCH)
         self.cell_, self.side_ = PATCH_CELL, PATCH_CELLS
+        self.descriptor_ = Descriptor()
         self.likeness_ = learn_likeness(self._read_all(images), labels)
 
     def _costs(self, images: Images) -> tuple[np.ndarray, np.ndarray]:
@@ -82,8 +84,10 @@ class GenericModelClassifier(CostClassifier):
         Training reads them in the same way, so that the locator's habits cancel out.
         """
         shapes = as_complex(self.locator_.predict(images))
-        pixel = np.maximum(self.cell_ * radius(shapes) / PITCH, 1)
-        maps = pyramids([grey(i, p) for i, p in zip(images, pixel, strict=True)], pixel)
+        pixel = np.maximum(self.cell_ * radius(shapes) / self.descriptor_.pitch, 1)
+        maps = self.descriptor_.maps(
+            [grey(i, p) for i, p in zip(images, pixel, strict=True)], pixel
+        )
         sites, axes = self.lattice_.place(shapes)
         patches = describe(maps, np.arange(len(shapes)), sites, self.cell_ * axes, self.side_)
         return patches / (np.linalg.norm(patches, axis=2, keepdims=True) + 1e-6)

@@ -17,13 +17,32 @@ from numba.extending import intrinsic
 from ..compiling import njit
 from .pixels import DIRECTIONS, between, split_gradient
 
-PITCH = 3.0  # the cells of a patch lie about this many pixels apart, on the level that is read
-FAINT = 0.15  # gradients weaker than this share of an image's typical edge fade out
-SPILL = 0.17  # of a cell's gradients into each neighbour, so that patches change smoothly
+# These lay out the maps, and so say what a template's cells and a regression's inputs are.
 GROWTH = 2**0.5  # of the pixel, from one level to the next
-MAX_LEVELS = 24
-SMALLEST = 12  # pixels across; an image smaller than this is not shrunk further
+TOP_LEVEL = 12  # pixels across: a smaller level would hold less than two patches
+MAX_LEVELS = 24  # enough to bring 30,000 pixels down to that
 QUARTER_TURNS = np.array([[1, 0], [0, 1], [-1, 0], [0, -1]], dtype=np.float32)  # cosine, sine
+
+
+class Descriptor(NamedTuple):
+    """How maps are made and read. A trained model keeps its own.
+
+    The numbers were tuned on ORL's training people, hands, and drawn watches and tadpoles.
+    """
+
+    plain_beyond: bool = False  # no gradients beyond an image; otherwise its border cells repeat
+    pitch: float = 3.0  # a patch's cells lie about this many pixels apart, on the level it reads
+    faint: float = 0.15  # gradients weaker than this share of an image's typical edge fade out
+    spill: float = 0.17  # of a cell's gradients into each neighbour, so patches change smoothly
+
+    def maps(self, greys: Sequence[np.ndarray], pixel: Sequence[float] | None = None) -> "Pyramids":
+        """The maps of grey float32 images. `pixel` says by how much each has been shrunk."""
+        levels, n_cells = _lay_out(np.array([image.shape for image in greys]))
+        cells = np.empty((n_cells, DIRECTIONS), dtype=np.float32)
+        for image, own in zip(greys, levels, strict=True):
+            _fill(np.ascontiguousarray(image, dtype=np.float32), own, self.faint, self.spill, cells)
+        sizes = np.ones(len(greys)) if pixel is None else np.array(pixel, float)
+        return Pyramids(cells, levels, sizes, self.pitch, self.plain_beyond)
 
 
 class Pyramids(NamedTuple):
@@ -32,30 +51,40 @@ class Pyramids(NamedTuple):
     cells: np.ndarray  # (n_cells, 8), all levels of all images, row by row
     levels: np.ndarray  # (n_images, n_levels, 3): first cell, rows, columns; ends with 0 rows
     pixel: np.ndarray  # (n_images,), the size of a pixel of level 0, in the image's pixels
-    plain_beyond: bool  # there are no gradients beyond an image; otherwise its border cells repeat
+    pitch: float
+    plain_beyond: bool
 
 
-def pyramids(
-    greys: Sequence[np.ndarray], pixel: Sequence[float] | None = None, plain_beyond: bool = False
-) -> Pyramids:
-    """The maps of grey float32 images. `pixel` says by how much each has been shrunk."""
-    levels, n_cells = _lay_out(np.array([image.shape for image in greys]))
-    cells = np.empty((n_cells, DIRECTIONS), dtype=np.float32)
-    for image, own in zip(greys, levels, strict=True):
-        _fill(np.ascontiguousarray(image, dtype=np.float32), own, cells)
-    sizes = np.ones(len(greys)) if pixel is None else np.array(pixel, float)
-    return Pyramids(cells, levels, sizes, plain_beyond)
-
-
+@njit(cache=True, fastmath=True, nogil=True, error_model="numpy")
 def describe(
-    maps: Pyramids, scene: np.ndarray, centres: np.ndarray, axes: np.ndarray, side: int = 3
+    maps: Pyramids, scene: np.ndarray, centres: np.ndarray, axes: np.ndarray, side: int
 ) -> np.ndarray:
     """Patches (B, P, side * side * 8) round `centres` (B, P) in the images `scene` (B,).
 
     `axes` (B, P) is the step from one cell of a patch to the next, so it sets size and angle.
     Directions are counted from that angle.
     """
-    return _describe(*maps, scene, centres, axes, side)
+    cells, levels, pixel, pitch, plain_beyond = maps
+    count, n_points = centres.shape
+    out = np.empty((count, n_points, side * side * DIRECTIONS), np.float32)
+    at = 0
+    for b in range(count):
+        for p in range(n_points):
+            if p == 0 or axes[b, p] != axes[b, p - 1]:  # most patches share their axis
+                axis = axes[b, p]
+                level, per_pixel = _level(levels[scene[b]], pixel[scene[b]], axis, pitch)
+                turn = np.arctan2(axis.imag, axis.real) * DIRECTIONS / (2 * np.pi) + DIRECTIONS
+                step = axis * per_pixel
+            corner = (centres[b, p] + (0.5 + 0.5j)) * per_pixel - (0.5 + 0.5j)
+            corner -= step * (1 + 1j) * (0.5 * (side - 1))
+            for _ in range(side):
+                place = corner
+                for _ in range(side):
+                    _read_cell(cells, level, place, turn, plain_beyond, out, at)
+                    place += step
+                    at += 1
+                corner += complex(-step.imag, step.real)
+    return out
 
 
 @njit(cache=True, fastmath=True, nogil=True, forceinline=True)
@@ -87,19 +116,20 @@ def _lay_out(sizes: np.ndarray) -> tuple[np.ndarray, int]:
             row = levels[image, level]
             row[0], row[1], row[2] = n_cells, height // 2, width // 2
             n_cells += row[1] * row[2]
-            if min(height, width) < SMALLEST:
+            if min(height, width) < TOP_LEVEL:
                 break
             height, width = int(height / GROWTH), int(width / GROWTH)
     return levels, n_cells
 
 
 @njit(cache=True, nogil=True)
-def _fill(image: np.ndarray, levels: np.ndarray, cells: np.ndarray) -> None:
-    for level in range(len(levels)):
-        first, rows, columns = levels[level, 0], levels[level, 1], levels[level, 2]
+def _fill(
+    image: np.ndarray, levels: np.ndarray, faint: float, spill: float, cells: np.ndarray
+) -> None:
+    for level, (first, rows, columns) in enumerate(levels):
         if rows:
             image = shrink(image, GROWTH) if level else image
-            _normalise(_by_direction(_gradients(image)), columns, cells[first:])
+            _normalise(_by_direction(_gradients(image)), columns, faint, spill, cells[first:])
 
 
 @njit(cache=True, fastmath=True, forceinline=True)
@@ -139,7 +169,9 @@ def _by_direction(gradients: np.ndarray) -> np.ndarray:
 
 
 @njit(cache=True, fastmath=True, error_model="numpy", forceinline=True)
-def _normalise(planes: np.ndarray, columns: int, cells: np.ndarray) -> None:
+def _normalise(
+    planes: np.ndarray, columns: int, faint: float, spill: float, cells: np.ndarray
+) -> None:
     """Divide by the strength round each cell, so that light does not matter, and take roots."""
     count = planes.shape[1]
     strength = np.zeros(count, np.float32)
@@ -148,16 +180,18 @@ def _normalise(planes: np.ndarray, columns: int, cells: np.ndarray) -> None:
             strength[i] += planes[k, i]
     total, squares = np.float32(1e-20), np.float32(0)
     for i in range(count):
-        total, squares = total + strength[i], squares + strength[i] * strength[i]
-    floor = np.float32(FAINT * squares / total + 1e-20)  # a plain margin leaves this as it is
-    around, relative = np.empty(count, np.float32), np.empty(count * DIRECTIONS, np.float32)
+        total += strength[i]
+        squares += strength[i] * strength[i]
+    floor = np.float32(faint * squares / total + 1e-20)  # a plain margin leaves this as it is
+    around = np.empty(count, np.float32)
     _blur(strength, columns, 1, 1 / 3, around)
+    relative = np.empty(count * DIRECTIONS, np.float32)
     for i in range(count):
         scale = np.float32(1) / (around[i] + floor)
         for k in range(DIRECTIONS):
             relative[i * DIRECTIONS + k] = planes[k, i] * scale
     out = cells.ravel()
-    _blur(relative, columns * DIRECTIONS, DIRECTIONS, SPILL, out)
+    _blur(relative, columns * DIRECTIONS, DIRECTIONS, spill, out)
     for i in range(len(relative)):
         out[i] = np.sqrt(out[i])
 
@@ -179,52 +213,31 @@ def _blur(flat: np.ndarray, width: int, stride: int, share: float, out: np.ndarr
             row[j] = centre * middle[j] + side * (padded[j] + right[j])
 
 
-@njit(cache=True, fastmath=True, nogil=True, error_model="numpy")
-def _describe(
-    cells: np.ndarray,
-    levels: np.ndarray,
-    pixel: np.ndarray,
-    plain_beyond: bool,
-    scene: np.ndarray,
-    centres: np.ndarray,
-    axes: np.ndarray,
-    side: int,
-) -> np.ndarray:
-    count, n_points = centres.shape
-    out = np.empty((count, n_points, side * side * DIRECTIONS), np.float32)
-    at = 0
-    for b in range(count):
-        table, before = levels[scene[b]], 0j
-        first = stride = np.uint64(0)
-        rows = columns = shift = 0
-        per_pixel, part = 0.0, np.float32(0)
-        for p in range(n_points):
-            if p == 0 or axes[b, p] != before:  # most patches share their axis
-                before, level, per_pixel = axes[b, p], 0, 0.5 / pixel[scene[b]]
-                pitch = 2 * np.sqrt(before.real**2 + before.imag**2)
-                while pitch * per_pixel > PITCH * GROWTH**0.5 and table[level + 1, 1]:
-                    level, per_pixel = level + 1, per_pixel / GROWTH
-                rows, columns = table[level, 1], table[level, 2]
-                first, stride = np.uint64(table[level, 0]), np.uint64(columns)
-                turn = np.arctan2(before.imag, before.real) * DIRECTIONS / (2 * np.pi) + DIRECTIONS
-                shift, part = int(turn), np.float32(turn - int(turn))
-            axis = before * per_pixel
-            corner = (centres[b, p] + (0.5 + 0.5j)) * per_pixel - (0.5 + 0.5j)
-            corner -= axis * (1 + 1j) * (0.5 * (side - 1))
-            for _ in range(side):
-                z = corner
-                for _ in range(side):
-                    left, right, across = between(z.real, columns)
-                    top, low, down = between(z.imag, rows)
-                    top, low = first + top * stride, first + low * stride
-                    near = (top + left, top + right, low + left, low + right)
-                    inside = np.float32(1)
-                    if plain_beyond:
-                        inside = _inside(z.real, columns) * _inside(z.imag, rows)
-                    _blend(cells, near, (across, down, part, inside), shift, out, at)  # type: ignore[call-arg]
-                    z, at = z + axis, at + 1
-                corner += complex(-axis.imag, axis.real)
-    return out
+@njit(cache=True, fastmath=True, error_model="numpy", inline="always")
+def _level(levels: np.ndarray, pixel: float, axis: complex, pitch: float) -> tuple[tuple, float]:
+    """The level on which `axis` is nearest to `pitch` pixels long, and its cells to a pixel."""
+    length = 2 * np.sqrt(axis.real**2 + axis.imag**2)
+    level, per_pixel = 0, 0.5 / pixel
+    while length * per_pixel > pitch * GROWTH**0.5 and levels[level + 1, 1]:
+        level += 1
+        per_pixel /= GROWTH
+    return (levels[level, 0], levels[level, 1], levels[level, 2]), per_pixel
+
+
+@njit(cache=True, fastmath=True, inline="always")
+def _read_cell(
+    cells: np.ndarray, level: tuple, z: complex, turn: float, plain: bool, out: np.ndarray, at: int
+) -> None:
+    """Write the directions at the place z of a level, counted from `turn`, as cell `at`."""
+    first, rows, columns = level
+    left, right, across = between(z.real, columns)
+    top, low, down = between(z.imag, rows)
+    top = np.uint64(first) + top * np.uint64(columns)
+    low = np.uint64(first) + low * np.uint64(columns)
+    near = (top + left, top + right, low + left, low + right)
+    inside = _inside(z.real, columns) * _inside(z.imag, rows) if plain else np.float32(1)
+    shares = (across, down, np.float32(turn - int(turn)), inside)
+    _blend(cells, near, shares, int(turn), out, at)  # type: ignore[call-arg]
 
 
 @njit(cache=True, fastmath=True, forceinline=True)

@@ -5,9 +5,11 @@ import pytest
 from scipy.ndimage import gaussian_filter, map_coordinates
 
 from pdmlib import datasets
-from pdmlib.vision.gradients import describe, pyramids
+from pdmlib.vision.gradients import Descriptor, describe
 from pdmlib.vision.images import grey
+from pdmlib.vision.patches.cascade import Judge
 from pdmlib.vision.patches.scan import leaders, scan
+from pdmlib.vision.patches.settings import Settings
 from pdmlib.vision.patches.templates import fold
 from pdmlib.vision.sites import Sites, normalised
 
@@ -16,7 +18,9 @@ TEXTURE = gaussian_filter(np.random.default_rng(0).normal(size=(96, 96)), 2).ast
 
 
 def patch(image, centre, axis):
-    return describe(pyramids([image]), FIRST, np.array([[centre]]), np.array([[axis]]))[0, 0]
+    return describe(Descriptor().maps([image]), FIRST, np.array([[centre]]), np.array([[axis]]), 3)[
+        0, 0
+    ]
 
 
 @pytest.mark.parametrize("direction", range(8))
@@ -49,14 +53,13 @@ def test_shrinking_keeps_a_point_in_place(factor):
 
 @pytest.mark.parametrize("plain_beyond", [False, True])
 def test_a_template_scores_as_its_judge_does(plain_beyond):
-    rng, maps = np.random.default_rng(0), pyramids([TEXTURE], None, plain_beyond)
+    rng, maps = np.random.default_rng(0), Descriptor(plain_beyond).maps([TEXTURE])
     shape = normalised(rng.normal(size=(1, 6)) + 1j * rng.normal(size=(1, 6)))
     sites = Sites(shape[0], np.arange(6), np.zeros(6, complex), np.arange(6), np.ones(6, complex))
     judge = rng.normal(size=6 * 72)
-    templates = fold(sites, shape * np.exp(0.5j), 0.4, judge, 2.0)
-    _, shapes, (best,) = scan(
-        maps, FIRST, templates, np.array([[[8.0, 20], [0, 96], [0, 96]]]), 0, 1
-    )
+    templates = fold(sites, shape * np.exp(0.5j), Judge(0.4, judge, 2.0), maps.pitch)
+    bounds = np.array([[[8.0, 20], [0, 96], [0, 96]]])
+    _, shapes, (best,) = scan(maps, FIRST, templates, bounds, Settings(max_fits=1))
     patches = sites.read(maps, FIRST, shapes, sites.axes(shapes), 0.4)
     assert best == pytest.approx(patches[0] @ judge + 2.0, abs=1e-3)
 
@@ -64,7 +67,9 @@ def test_a_template_scores_as_its_judge_does(plain_beyond):
 def test_leaders_drop_laggards_and_copies():
     shapes = np.array([0, 0.01, 5, 9, 0, 5])[:, None] + np.array([1, 1j, -1, -1j])
     scores = np.array([0.8, 0.9, 0.7, 0.1, 0.1, 0.2], dtype=np.float32)
-    assert leaders(np.array([0, 0, 0, 0, 1, 1]), shapes, scores, 0.3, 0.25).tolist() == [1, 2, 5, 4]
+    scene = np.array([0, 0, 0, 0, 1, 1])
+    assert leaders(scene, shapes, scores, 0.3, 0.25, most=16).tolist() == [1, 2, 5, 4]
+    assert leaders(scene, shapes, scores, 0.3, 0.25, most=1).tolist() == [1, 5]
 
 
 def test_drawn_landmarks_lie_on_the_ink():

@@ -12,61 +12,85 @@ import numpy as np
 from sklearn.utils.extmath import randomized_svd
 
 from ...shapes.paths import as_points
-from ..gradients import Pyramids, describe
+from ..gradients import Descriptor, Pyramids, describe
 from ..pixels import DIRECTIONS
-from ..sites import Sites, complex_noise, laid_on, radius, random_bends
-from .templates import CAPTURE
+from ..sites import PATCH_SIDE, Sites, complex_noise, laid_on, radius, random_bends
+from .examples import Examples
 
-RANK = 40  # ways in which a whole-shape stage can move
-SHIFT, TWIST = 0.14, 0.12  # s.d. of a start's error in position, and in angle and log size
-STRIDE = 1.4  # a lone patch's regression is timid, and the model's prior holds it back again
+# Tuned on ORL's training people, hands, and drawn watches and tadpoles.
+WHOLE_STAGES = ((0.4, 0.8, 0.85), (0.23, 0.45, 0.55), (0.14, 0.25, 0.35))  # see their `learn`
+POINT_STAGES = ((0.12, 0.043), (0.09, 0.026))
+START_SHIFT = 0.12  # s.d. of a start's error in position,
+START_TWIST = 0.1  # and in angle and log size
+START_BEND = 0.45  # the most that any of its points is off in form
 WIGGLE = 0.04  # s.d. of smooth mistakes that no training shape shows
-RIDGE, POINT_RIDGE, MIX_RIDGE = 1.0, 0.05, 0.2  # times the features' mean variance
+N_MOVES = 40  # ways in which a whole-shape stage can move
+OVERSTEP = 1.4  # a lone patch's regression is timid, and the model's prior holds it back again
+WHOLE_RIDGE = 1.0  # times the features' mean variance,
+POINT_RIDGE = 0.05  # as are these
+MIXING_RIDGE = 0.2
+MOST_MIXED = 160  # landmarks: mixing the votes of more would make training quadratic
 
 
 class Samples(NamedTuple):
-    """Training views, their true shapes (V, n), and other shapes (K, n) to mistake them for."""
+    """Views to learn from, and for each of M mistakes the view in which it is made."""
 
     maps: Pyramids
-    truth: np.ndarray
-    others: np.ndarray
+    scene: np.ndarray  # (M,)
+    truth: np.ndarray  # (M, n)
+    seen: np.ndarray  # (M, n), False where the truth is only a guess
     sites: Sites
     rng: np.random.Generator
-    n_mistakes: int  # for each regression
 
-    def scenes(self) -> np.ndarray:
-        """The view for each mistake."""
-        return np.arange(self.n_mistakes) * len(self.truth) // self.n_mistakes
+    @classmethod
+    def of(
+        cls,
+        views: Examples,
+        descriptor: Descriptor,
+        sites: Sites,
+        rng: np.random.Generator,
+        count: int,
+    ) -> "Samples":
+        """Spread `count` mistakes evenly over the views."""
+        scene = np.arange(count) * len(views.images) // count
+        maps = descriptor.maps(views.images)
+        return cls(maps, scene, views.shapes[scene], views.seen[scene], sites, rng)
 
     def noise(self, columns: int = 1) -> np.ndarray:
         """Complex normal numbers, a row for each mistake."""
-        return complex_noise(self.rng, self.n_mistakes, columns)
+        return complex_noise(self.rng, len(self.scene), columns)
 
     def impostors(self) -> np.ndarray:
-        """Other shapes, in the true poses."""
-        return laid_on(self.rng.choice(self.others, self.n_mistakes), self.truth[self.scenes()])
+        """Other views' shapes, in the true poses."""
+        return laid_on(self.rng.permutation(self.truth), self.truth)
 
     def mistakes(self, pose: float, form: float) -> np.ndarray:
         """The true shapes, off by these shares of a start's error in pose and in form."""
-        truth = self.truth[self.scenes()]
-        size, centre = radius(truth)[:, None], truth.mean(axis=1, keepdims=True)
-        bend = (self.impostors() - truth) / size
-        bend /= np.maximum(np.abs(bend).max(axis=1, keepdims=True) / (1.3 * CAPTURE), 1)
-        bend += WIGGLE * random_bends(self.sites.mean, self.n_mistakes, self.rng)
-        amount = self.rng.uniform(0.3, 1.3, (self.n_mistakes, 1))
-        bent = truth - centre + amount * form * size * bend
-        shift = amount * pose * SHIFT * size * self.noise()
-        return centre + shift + bent * np.exp(amount * pose * TWIST * self.noise())
+        size = radius(self.truth)[:, None]
+        bend = (self.impostors() - self.truth) / size
+        bend /= np.maximum(np.abs(bend).max(axis=1, keepdims=True) / START_BEND, 1)
+        bend += WIGGLE * random_bends(self.sites.mean, len(bend), self.rng)
+        twist = pose * START_TWIST
+        return self._misplaced(self.truth + form * size * bend, pose * START_SHIFT, twist, twist)
 
     def attempts(self) -> np.ndarray:
-        """A mixture of good starts, near misses, wrong shapes, and shapes that are lost."""
-        truth, wrong = self.truth[self.scenes()], self.impostors()
-        size, centre = radius(truth)[:, None], truth.mean(axis=1, keepdims=True)
-        twist = self.noise()
-        twist = np.exp(0.3 * twist.real + 1j * twist.imag * self.rng.integers(2, size=twist.shape))
-        lost = centre + (wrong - centre) * twist + 0.8 * size * self.noise()
-        kinds = [self.mistakes(0.6, 0.6), self.mistakes(3, 1), wrong, lost]
-        return np.choose(self.rng.choice(4, (self.n_mistakes, 1), p=[0.3, 0.15, 0.15, 0.4]), kinds)
+        """A mixture of good starts, wrong shapes in the right place, and shapes that are lost."""
+        wrong = self.impostors()
+        lost = self._misplaced(wrong, shift=0.8, growth=0.3, turn=1.0)
+        kinds = self.rng.choice(3, (len(wrong), 1), p=[0.35, 0.18, 0.47])
+        return np.choose(kinds, [self.mistakes(0.6, 0.5), wrong, lost])
+
+    def _misplaced(
+        self, shapes: np.ndarray, shift: float, growth: float, turn: float
+    ) -> np.ndarray:
+        """Shapes (M, n) with errors of these s.d. in position, log size and angle."""
+        centre, twist = shapes.mean(axis=1, keepdims=True), self.noise()
+        zoom = np.exp(growth * twist.real + 1j * turn * twist.imag)
+        return centre + zoom * (shapes - centre) + shift * radius(shapes)[:, None] * self.noise()
+
+    def way_back(self, shapes: np.ndarray, axes: np.ndarray) -> np.ndarray:
+        """The moves (M, 2 n) from shapes to the truth, each in its own patch's frame."""
+        return as_points((self.truth - shapes) / axes).reshape(len(shapes), -1)
 
 
 class WholeStage(NamedTuple):
@@ -80,12 +104,12 @@ class WholeStage(NamedTuple):
     @classmethod
     def learn(cls, samples: Samples, cell: float, pose: float, form: float) -> "WholeStage":
         """Learn to undo `Samples.mistakes` of this size, from patches with cells `cell` apart."""
-        maps, truth, sites = samples.maps, samples.truth, samples.sites
-        scene, shapes = samples.scenes(), samples.mistakes(pose, form)
-        axes = sites.axes(shapes)
-        wanted = as_points((truth[scene] - shapes) / axes).reshape(len(shapes), -1)
-        moves = randomized_svd(wanted.astype(np.float32), RANK, n_iter=2, random_state=0)[2]
-        weights, drift = ridge(sites.read(maps, scene, shapes, axes, cell), wanted @ moves.T, RIDGE)
+        shapes = samples.mistakes(pose, form)
+        axes = samples.sites.axes(shapes)
+        features = samples.sites.read(samples.maps, samples.scene, shapes, axes, cell)
+        wanted = samples.way_back(shapes, axes)
+        moves = randomized_svd(wanted.astype(np.float32), N_MOVES, n_iter=2, random_state=0)[2]
+        weights, drift = ridge(features, wanted @ moves.T, WHOLE_RIDGE)
         return cls(cell, weights, moves, drift @ moves)
 
     def move(self, features: np.ndarray) -> np.ndarray:
@@ -103,44 +127,32 @@ class PointStage(NamedTuple):
 
     @classmethod
     def learn(
-        cls,
-        samples: Samples,
-        cell: float,
-        error: float,
-        side: int = 3,
-        stride: float = STRIDE,
-        seen: np.ndarray | None = None,
-        strength: float = POINT_RIDGE,
+        cls, samples: Samples, cell: float, error: float, side: int, strength: float, gain: float
     ) -> "PointStage":
         """Learn to undo each point's mistakes, of s.d. `error`, from patches `side` cells wide.
 
-        `seen` (V, n) says in which views each landmark can be learned from.
+        `strength` is that of the ridge, and `gain` lengthens every move.
         """
-        maps, truth, rng = samples.maps, samples.truth, samples.rng
-        scenes, axes = samples.scenes(), samples.sites.axes(samples.mistakes(0.2, 0.2))
-        fitted = []
-        for i in range(truth.shape[1]):
-            rows = slice(None) if seen is None or not seen[:, i].any() else seen[scenes, i]
-            scene, axis = scenes[rows], axes[rows, i, None].copy()
-            wanted = error * complex_noise(rng, len(scene), 1) * rng.uniform(0.3, 1.3, axis.shape)
-            patches = describe(
-                maps, scene, truth[scene, i, None] - wanted * axis, cell * axis, side
-            )
+        axes, fitted = samples.sites.axes(samples.truth), []
+        for i, seen in enumerate(samples.seen.T):
+            rows = seen if seen.any() else ~seen
+            axis, wanted = axes[rows, i, None], error * samples.noise()[rows]
+            places = samples.truth[rows, i, None] - wanted * axis
+            patches = describe(samples.maps, samples.scene[rows], places, cell * axis, side)
             fitted.append(ridge(patches[:, 0], as_points(wanted[:, 0]), strength))
-        weights, drift = (stride * np.array(part) for part in zip(*fitted, strict=True))
-        return cls(cell, weights, drift.ravel())
+        weights, drift = zip(*fitted, strict=True)
+        return cls(cell, gain * np.array(weights), gain * np.ravel(drift))
 
     def mixed(self, samples: Samples) -> "PointStage":
         """Also learn how far to believe each vote, given the others, so that no point strays."""
-        scene, shapes = samples.scenes(), samples.mistakes(0.15, 0.3)
+        shapes = samples.mistakes(0.15, 0.25)
         axes = samples.sites.axes(shapes)
         shapes += WIGGLE / 2 * axes * samples.noise(shapes.shape[1])
         votes = [
-            self._votes(samples.maps, scene[rows], shapes[rows], axes[rows])
-            for rows in np.array_split(np.arange(samples.n_mistakes), 40)
+            self._votes(samples.maps, samples.scene[rows], shapes[rows], axes[rows])
+            for rows in np.array_split(np.arange(len(shapes)), 40)  # to save memory
         ]
-        wanted = as_points((samples.truth[scene] - shapes) / axes).reshape(len(shapes), -1)
-        mixing, drift = ridge(np.vstack(votes), wanted, MIX_RIDGE)
+        mixing, drift = ridge(np.vstack(votes), samples.way_back(shapes, axes), MIXING_RIDGE)
         return self._replace(drift=drift, mixing=mixing)
 
     def moved(
@@ -169,22 +181,34 @@ class Judge(NamedTuple):
     @classmethod
     def learn_each(cls, samples: Samples, stages: list[WholeStage]) -> list["Judge"]:
         """A judge for each stage, of the attempts that the stages before it leave."""
-        maps, truth, sites = samples.maps, samples.truth, samples.sites
-        scene, shapes, judges = samples.scenes(), samples.attempts(), []
+        shapes, judges = samples.attempts(), []
         for stage in stages:
-            axes = sites.axes(shapes)
-            errors = np.abs(shapes - truth[scene]) / (stage.cell * radius(truth)[scene, None])
+            errors = np.abs(shapes - samples.truth) / (stage.cell * radius(samples.truth)[:, None])
             # The fourth power lets one stray finger spoil a fit.
             closeness = np.exp(-np.sqrt(np.mean(errors**4, axis=1)))
-            features = sites.read(maps, scene, shapes, axes, stage.cell)
+            axes = samples.sites.axes(shapes)
+            features = samples.sites.read(samples.maps, samples.scene, shapes, axes, stage.cell)
             shapes = shapes + stage.move(features) * axes
-            weights, baseline = ridge(features, closeness, RIDGE)
+            weights, baseline = ridge(features, closeness, WHOLE_RIDGE)
             judges.append(cls(stage.cell, weights, float(baseline)))
         return judges
 
     def score(self, features: np.ndarray) -> np.ndarray:
         """How good each fit looks, (B,)."""
         return features @ self.weights + self.baseline
+
+
+def learn_cascade(
+    samples: Samples, supple: bool
+) -> tuple[list[WholeStage], list[PointStage], list[Judge]]:
+    """The stages of a search, coarse to fine, and a judge for each whole stage."""
+    whole = [WholeStage.learn(samples, *sizes) for sizes in WHOLE_STAGES]
+    points = [
+        PointStage.learn(samples, *s, PATCH_SIDE, POINT_RIDGE, OVERSTEP) for s in POINT_STAGES
+    ]
+    if not supple and len(samples.sites.mean) <= MOST_MIXED:
+        points[0] = points[0].mixed(samples)
+    return whole, points, Judge.learn_each(samples, whole)
 
 
 def ridge(x: np.ndarray, y: np.ndarray, strength: float) -> tuple[np.ndarray, np.ndarray]:

@@ -1,19 +1,17 @@
 """The labelled images, made ready to learn from: gaps filled, all of one side, and cut out."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from ...models.linear import LinearPDM
 from ...shapes.paths import as_complex, as_points
-from ..gradients import Pyramids, pyramids
+from ..gradients import Descriptor, Pyramids
 from ..images import BadImage, Images, check_image, each, grey
-from ..sites import normalised, radius, random_bends
+from ..sites import radius
+from .sides import on_the_other_side
 
-N_MODES, FLEX = 40, 0.022  # of the default model: its modes, and the s.d. of its bends, in radii
-N_BENT = 800  # randomly bent copies of the examples that it learns from
-AVERAGED = 2  # a large photograph is read only this densely along each pixel of a cut-out
-OTHER_SIDE = 0.5  # a shape is a mirror image if reflecting it leaves this share of its misfit
+SAMPLES_ACROSS = 2  # each pixel of a cut-out, at least: the fewest that do not alias
 
 
 class Examples(NamedTuple):
@@ -22,6 +20,10 @@ class Examples(NamedTuple):
     images: list[np.ndarray]
     shapes: np.ndarray
     seen: np.ndarray  # (N, n), False where a gap was filled
+
+    def points(self) -> np.ndarray:
+        """The shapes (N, n, 2) as they were given, with NaN in the gaps."""
+        return np.where(self.seen[..., None], as_points(self.shapes), np.nan)
 
     def take(self, rows: np.ndarray) -> "Examples":
         """Some of the examples, in this order."""
@@ -37,19 +39,18 @@ class Examples(NamedTuple):
         pictures, shapes = zip(*each(cut, range(len(self.images))), strict=True)
         return Examples(list(pictures), np.array(shapes), self.seen)
 
-    def flipped(self, which: Any = True, order: Any = slice(None)) -> "Examples":
-        """With the examples `which` (N,) flipped left to right, and the landmarks in `order`."""
-        which = np.broadcast_to(which, len(self.images))
-        pairs = zip(self.images, which, strict=True)
-        images = [image[:, ::-1] if flip else image for image, flip in pairs]
-        last_columns = np.array([[image.shape[1] - 1] for image in images])
-        shapes = np.where(which[:, None], last_columns - self.shapes.conj(), self.shapes)
-        return Examples(images, shapes[:, order], self.seen[:, order])
+    def flipped(self, which: np.ndarray) -> "Examples":
+        """With the examples `which` (N,) flipped from left to right."""
+        images, shapes = self.images.copy(), self.shapes.copy()
+        for row in np.flatnonzero(which):
+            images[row], shapes[row] = flip(images[row], shapes[row])
+        return Examples(images, shapes, self.seen)
 
-    def joined(self, other: "Examples") -> "Examples":
-        """These examples, and then the others."""
-        shapes, seen = np.r_[self.shapes, other.shapes], np.r_[self.seen, other.seen]
-        return Examples(self.images + other.images, shapes, seen)
+    def with_mirror_images(self, twins: np.ndarray) -> "Examples":
+        """These examples, and then each again, flipped, with every landmark as its twin."""
+        images, shapes, seen = self.flipped(np.ones(len(self.images)))
+        shapes, seen = np.r_[self.shapes, shapes[:, twins]], np.r_[self.seen, seen[:, twins]]
+        return Examples(self.images + images, shapes, seen)
 
 
 class Crop(NamedTuple):
@@ -63,9 +64,9 @@ class Crop(NamedTuple):
         """Where points of the image lie in the picture."""
         return (points - self.origin + (0.5 + 0.5j)) / self.factor - (0.5 + 0.5j)
 
-    def maps(self, plain_beyond: bool = False) -> Pyramids:
+    def maps(self, descriptor: Descriptor) -> Pyramids:
         """The picture's maps, for reading at points of the image less `origin`."""
-        return pyramids([self.picture], [self.factor], plain_beyond)
+        return descriptor.maps([self.picture], [self.factor])
 
 
 def examples(images: Images, shapes: np.ndarray) -> Examples:
@@ -75,37 +76,26 @@ def examples(images: Images, shapes: np.ndarray) -> Examples:
     if len(shapes) > 1 and (shapes == shapes[0]).all():
         raise ValueError(f"All {len(shapes)} shapes are identical. Give each image its own.")
     given = Examples(each(check_image, images), as_complex(shapes), ~np.isnan(shapes[..., 0]))
-    centres, frames = np.nanmean(shapes, axis=1), [image.shape[1::-1] for image in given.images]
-    outside = ((centres < 0) | (centres > np.array(frames))).any(axis=1)
+    centres = np.nanmean(shapes, axis=1)
+    frames = np.array([image.shape[1::-1] for image in given.images])
+    outside = ((centres < 0) | (centres > frames)).any(axis=1)
     tiny = (np.nanstd(given.shapes, axis=1) < 2) & (given.seen.sum(axis=1) > 1)
-    if (misplaced := outside | tiny).any():
+    misplaced = np.flatnonzero(outside | tiny)
+    if len(misplaced):
         cause = "does not hold its landmarks: they lie outside it, or within 2 pixels of one point"
-        raise BadImage(int(misplaced.argmax()), f"{cause}. Give them as (x, y), in pixels")
-    other_side = on_the_other_side(given.shapes, given.shapes[given.seen.sum(axis=1).argmax()])
-    if 2 * other_side.sum() > len(shapes):
-        other_side = ~other_side
-    given = given.flipped(other_side)
-    if not given.seen.all():
-        points = as_points(given.shapes)
-        points[~given.seen] = np.nan
-        given = given._replace(shapes=as_complex(LinearPDM().fit(points).fill(points)))
-    return given
+        raise BadImage(int(misplaced[0]), f"{cause}. Give them as (x, y), in pixels")
+    fullest = given.shapes[given.seen.sum(axis=1).argmax()]
+    other_side = on_the_other_side(given.shapes, fullest)
+    given = given.flipped(~other_side if other_side.mean() > 0.5 else other_side)
+    if given.seen.all():
+        return given
+    points = given.points()
+    return given._replace(shapes=as_complex(LinearPDM().fit(points).fill(points)))
 
 
-def on_the_other_side(shapes: np.ndarray, usual: np.ndarray) -> np.ndarray:
-    """Which of shapes (B, n), which may hold NaN, are plainly mirror images of `usual` (n,).
-
-    None is unless nearly all are plainly on one side or the other, since a worm that curls to the
-    left is no mirror image of one that curls to the right.
-    """
-    known = ~np.isnan(shapes + usual)
-    pair = np.where(known, [shapes, np.broadcast_to(usual, shapes.shape)], 0)
-    pair -= known * pair.sum(axis=2, keepdims=True) / np.maximum(known.sum(axis=1), 1)[:, None]
-    ours, theirs = pair / (np.linalg.norm(pair, axis=2, keepdims=True) + 1e-12)
-    overlaps = np.abs([np.vecdot(ours, theirs), np.vecdot(ours.conj(), theirs)])
-    plain, reflected = np.sqrt(np.maximum(1 - overlaps**2, 1e-4))
-    other_side, same_side = reflected < OTHER_SIDE * plain, plain < OTHER_SIDE * reflected
-    return other_side & (np.mean(other_side | same_side) >= 0.9)
+def flip(image: np.ndarray, shape: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """An image and its shape (n,), mirrored from left to right."""
+    return image[:, ::-1], image.shape[1] - 1 - shape.conj()
 
 
 def surroundings(shape: np.ndarray, margin: float) -> tuple[complex, complex]:
@@ -122,14 +112,7 @@ def cut_out(image: np.ndarray, shape: np.ndarray, margin: float, detail: float) 
     left, top = corners[0].clip(0, size - 2).astype(int)
     right, bottom = corners[1].clip((left + 2, top + 2), size).astype(int)
     factor = float(np.clip(radius(shape) / detail, 1, min(right - left, bottom - top) / 2))
-    stride = max(int(factor / AVERAGED), 1)
+    stride = max(int(factor / SAMPLES_ACROSS), 1)
     part = image[top:bottom:stride, left:right:stride]
     origin = complex(left, top) - (stride - 1) * (0.5 + 0.5j)
     return Crop(grey(part, factor / stride, may_be_blank=True), origin, factor)
-
-
-def flexible_model(shapes: np.ndarray, mean: np.ndarray, rng: np.random.Generator) -> LinearPDM:
-    """A linear model that can also bend smoothly, since 30 examples never show every way to."""
-    copies = np.tile(normalised(shapes), (-(-N_BENT // len(shapes)), 1))
-    bent = copies + FLEX * random_bends(mean, len(copies), rng)
-    return LinearPDM(min(N_MODES, 2 * shapes.shape[1] - 4)).fit(as_points(bent))

@@ -13,19 +13,25 @@ from scipy.sparse.csgraph import breadth_first_order, minimum_spanning_tree
 
 from ...shapes.paths import as_points
 from ..sites import Sites, complex_noise, radius
-from .detector import WIDTH, Detector
+from .detector import PEAK_WIDTH, Detector
 from .examples import Examples, cut_out
 from .views import views
 
 # Tuned on both mice, in other draws than the benchmarks', and on some landmarks of hands and faces.
-FEW, MOST = 10, 28  # landmarks: fewer support each other little, and more trace outlines
-LOOSE, LOOSE_IF_FEW = 0.08, 0.03  # s.d. of the average link, above which an object counts as loose
-SMALLEST = 34  # pixels to a radius: in less, a part has too little detail to be known by itself
-FIXED = 1.5  # the camera is the object's frame if aligning shrinks the spread by less than this
-DETAIL, MARGIN, N_VIEWS = 64, 0.4, 160  # pixels to a radius; how far beyond the examples to look
+MOST_LOOSE = 28  # landmarks: more than this trace outlines
+LOOSE = 0.08  # s.d. of the average link, above which an object counts as loose,
+LOOSE_IF_SPARSE = 0.03  # or this, if it has under
+SPARSE = 10  # landmarks, which support each other little
+SMALLEST_LOOSE = 34  # pixels to a radius: in less, a part has too little detail to be known alone
+FIXED_CAMERA = 1.5  # the camera is the object's frame if aligning shrinks the spread by less
+GRID_MARGIN = 0.4  # how far beyond the examples to look
+LOOSE_DETAIL = 64  # pixels to a radius,
+LOOSE_MARGIN = 1.0  # and the surroundings that are read
+N_LOOSE_VIEWS = 160
+FRAME_ERROR = 0.06  # s.d., in angle and log size
 SWING = 0.3  # radians, s.d.: how far a part may turn from the object's frame
-SPREAD, STRETCH = 0.26, 0.1  # s.d. of a place and of a link, which count as one more example
-POWER, FLOOR, N_PEAKS = 10, 0.01, 12  # of nearness as a likelihood; candidates for each landmark
+PLACE_PRIOR = 0.26  # s.d. of a place,
+LINK_PRIOR = 0.1  # and of a link, which count as one more example
 
 
 class Spread(NamedTuple):
@@ -57,11 +63,12 @@ class Tree(NamedTuple):
     @classmethod
     def of(cls, shapes: np.ndarray) -> "Tree":
         """The tree whose links vary least over shapes (N, n)."""
-        stiffness = np.linalg.det(Spread.of(shapes[:, :, None] - shapes[:, None], STRETCH)[1])
+        every_link = Spread.of(shapes[:, :, None] - shapes[:, None], LINK_PRIOR)
+        stiffness = np.linalg.det(every_link.precisions)
         tree = minimum_spanning_tree((1 - np.eye(len(stiffness))) / stiffness**0.25)
         order, parents = breadth_first_order(tree, 0, directed=False)
         parents[0] = 0
-        return cls(order, parents, Spread.of(shapes - shapes[:, parents], STRETCH))
+        return cls(order, parents, Spread.of(shapes - shapes[:, parents], LINK_PRIOR))
 
     def chances(self, candidates: np.ndarray, odds: np.ndarray) -> np.ndarray:
         """Each candidate's probability (n, k) given all the others, from its own odds."""
@@ -85,10 +92,13 @@ class Loose(NamedTuple):
     detector: Detector
     grid: np.ndarray  # (rows, columns), the places to try
     home: np.ndarray | None  # for a fixed camera: the frame's origin and axis, and the image's size
-    detail: float = DETAIL
-    power: float = POWER
-    floor: float = FLOOR
-    n_peaks: int = N_PEAKS
+    # Tuned as the constants above.
+    detail: float = LOOSE_DETAIL
+    margin: float = LOOSE_MARGIN
+    near_home: float = 0.5  # a fit this near the fixed camera's frame is read in it
+    power: float = 10  # makes nearness a likelihood,
+    floor: float = 0.01  # once this is added
+    n_peaks: int = 12  # candidates for each landmark
     lag: float = 0.15  # a fit that lies elsewhere and costs this little more is placed as well
     peak: float = 0.75  # the nearness of a landmark that is plainly seen
 
@@ -97,28 +107,25 @@ class Loose(NamedTuple):
         cls, given: Examples, mean: np.ndarray, thrift: int, rng: np.random.Generator
     ) -> "Loose | None":
         """None if each landmark keeps close to a neighbour, for then a shape model does better."""
-        if len(mean) > MOST or len(given.images) < 2 or np.median(radius(given.shapes)) < SMALLEST:
+        size = np.median(radius(given.shapes))
+        if len(mean) > MOST_LOOSE or len(given.images) < 2 or size < SMALLEST_LOOSE:
             return None
-        shapes, home = given.shapes, None
-        origins, axes = _frames(shapes, mean)
-        own = (shapes - origins[:, None]) / axes[:, None]
-        origin, axis = _frames(shapes.mean(axis=0), mean)
-        sizes = {image.shape[:2] for image in given.images}
-        if len(sizes) == 1 and shapes.std(0).mean() < FIXED * abs(axis) * own.std(0).mean():
-            own, home = (shapes - origin) / axis, np.array([origin, axis, complex(*sizes.pop())])
-        tree, places = Tree.of(own), Spread.of(own, SPREAD)
-        stretch = (own - own[:, tree.parents])[:, 1:].std(axis=0, ddof=1).mean()
-        if stretch < (LOOSE_IF_FEW if len(mean) < FEW else LOOSE):
+        own, home = _in_own_frames(given, mean)
+        tree = Tree.of(own)
+        links = (own - own[:, tree.parents])[:, 1:]
+        if links.std(axis=0, ddof=1).mean() < (LOOSE_IF_SPARSE if len(mean) < SPARSE else LOOSE):
             return None
-        xs = np.arange(own.real.min() - MARGIN, own.real.max() + MARGIN, WIDTH)
-        ys = np.arange(own.imag.min() - MARGIN, own.imag.max() + MARGIN, WIDTH)
+        xs = np.arange(own.real.min() - GRID_MARGIN, own.real.max() + GRID_MARGIN, PEAK_WIDTH)
+        ys = np.arange(own.imag.min() - GRID_MARGIN, own.imag.max() + GRID_MARGIN, PEAK_WIDTH)
 
-        seen = views(given.cut_out(1.0, DETAIL), N_VIEWS // thrift, 2 * MARGIN, rng)
-        axes = _frames(seen.shapes, mean)[1]
-        axes *= np.exp(0.06 * complex_noise(rng, len(axes)))
+        small = given.cut_out(LOOSE_MARGIN, LOOSE_DETAIL)
+        shown = views(small, N_LOOSE_VIEWS // thrift, 2 * GRID_MARGIN, rng)
+        _, axes = _frames(shown.shapes, mean)
+        axes *= np.exp(FRAME_ERROR * complex_noise(rng, len(axes)))
         if home is None:
             axes *= np.exp(1j * rng.normal(0, SWING, len(axes)))
-        return cls(places, tree, Detector.learn(seen, axes, rng), xs + 1j * ys[:, None], home)
+        detector = Detector.learn(shown, axes, rng)
+        return cls(Spread.of(own, PLACE_PRIOR), tree, detector, xs + 1j * ys[:, None], home)
 
     def place(
         self, image: np.ndarray, shape: np.ndarray, sites: Sites, pins: np.ndarray | None
@@ -149,15 +156,15 @@ class Loose(NamedTuple):
         origin, axis = _frames(shape, sites.mean)
         if self.home is not None and self.home[2] == complex(*image.shape[:2]):
             gaps = np.abs(np.array([origin, axis]) - self.home[:2])
-            if gaps.max() < 0.5 * abs(axis):
+            if gaps.max() < self.near_home * abs(axis):
                 return self.home[0], self.home[1]
         return complex(origin), complex(axis)
 
     def _nearness(
         self, image: np.ndarray, spots: np.ndarray, origin: complex, axis: complex
     ) -> np.ndarray:
-        crop = cut_out(image, origin + axis * self.places.means, 1.0, self.detail)
-        return self.detector.nearness(crop.maps(), spots - crop.origin, axis)
+        crop = cut_out(image, origin + axis * self.places.means, self.margin, self.detail)
+        return self.detector.nearness(crop, spots, axis)
 
     def _peaks(self, logs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The places and odds (n, n_peaks) of the highest peaks of maps (n, rows, columns)."""
@@ -165,6 +172,18 @@ class Loose(NamedTuple):
         peaks = peaks.reshape(len(logs), -1) - logs.max(axis=(1, 2))[:, None]
         best = np.argpartition(-peaks, self.n_peaks, axis=1)[:, : self.n_peaks]
         return self.grid.ravel()[best], np.exp(np.take_along_axis(peaks, best, axis=1))
+
+
+def _in_own_frames(given: Examples, mean: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
+    """The shapes, each in its own frame or all in a fixed camera's; and then `Loose.home`."""
+    origins, axes = _frames(given.shapes, mean)
+    own = (given.shapes - origins[:, None]) / axes[:, None]
+    origin, axis = _frames(given.shapes.mean(axis=0), mean)
+    fixed = (given.shapes - origin) / axis
+    sizes = {image.shape[:2] for image in given.images}
+    if len(sizes) == 1 and fixed.std(axis=0).mean() < FIXED_CAMERA * own.std(axis=0).mean():
+        return fixed, np.array([origin, axis, complex(*sizes.pop())])
+    return own, None
 
 
 def _frames(shapes: np.ndarray, mean: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

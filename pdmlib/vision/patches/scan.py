@@ -5,146 +5,130 @@ import numpy as np
 from ...compiling import njit
 from ..gradients import GROWTH, Pyramids
 from ..pixels import DIRECTIONS
+from .settings import Settings
 from .templates import Templates
 
-PEAKS = 3  # places kept for each template and level
-MAX_STARTS = 16  # for each image
+SIZE_STEP = 1.2  # just over that between templates, so that any bounds hold at least one
+
+Placements = tuple[np.ndarray, np.ndarray, np.ndarray]  # images (B,), shapes (B, n), scores (B,)
 
 
 def scan(
+    maps: Pyramids, which: np.ndarray, templates: Templates, bounds: np.ndarray, settings: Settings
+) -> Placements:
+    """The best distinct placements in the images `which`.
+
+    `bounds` (n_images, 3, 2) holds the least and greatest radius, x and y of the shape's centre.
+    """
+    lag, n_peaks, gap = settings.lags[0], settings.n_peaks, settings.peak_gap
+    scene, shapes, scores = _scan(maps, which, templates, bounds, lag, n_peaks, gap)
+    rows = leaders(scene, shapes, scores, lag, settings.capture, settings.max_fits)
+    return scene[rows], shapes[rows], scores[rows] + templates.baseline
+
+
+def leaders(
+    scene: np.ndarray, shapes: np.ndarray, scores: np.ndarray, lag: float, apart: float, most: int
+) -> np.ndarray:
+    """The rows worth going on with: at `most` so many of each scene, its best first.
+
+    They score within `lag` of that best, and have a point `apart` radii from any better row's.
+    """
+    return _leaders(np.lexsort((-scores, scene)), scene, shapes, scores, lag, apart, most)
+
+
+@njit(cache=True, nogil=True)
+def _leaders(
+    order: np.ndarray,
+    scene: np.ndarray,
+    shapes: np.ndarray,
+    scores: np.ndarray,
+    lag: float,
+    apart: float,
+    most: int,
+) -> np.ndarray:
+    kept, first = [order[0]], 0  # where in `kept` this scene's rows begin
+    for row in order[1:]:
+        if scene[row] != scene[kept[first]]:
+            first = len(kept)
+            kept.append(row)
+        elif len(kept) - first < most and scores[row] >= scores[kept[first]] - lag:
+            for better in kept[first:]:
+                if not _differ(shapes[better], shapes[row], apart):
+                    break
+            else:
+                kept.append(row)
+    return np.array(kept)
+
+
+@njit(cache=True, fastmath=True, forceinline=True)
+def _differ(shape: np.ndarray, other: np.ndarray, apart: float) -> bool:
+    furthest = 0.0  # squared, since roots would take most of the time
+    for i in range(len(shape)):
+        gap = shape[i] - other[i]
+        furthest = max(furthest, gap.real**2 + gap.imag**2)
+    return furthest > apart**2 * shape.var()
+
+
+@njit(cache=True, nogil=True)
+def _scan(
     maps: Pyramids,
     which: np.ndarray,
     templates: Templates,
     bounds: np.ndarray,
     lag: float,
-    apart: float,
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Placements in the images `which`: their image (B,) and shape (B, n), and the best scores.
-
-    `bounds` (n_images, 3, 2) holds the least and greatest radius, x and y of the shape's centre.
-    Placements that score `lag` below their image's best are left out, as are those with no
-    point `apart` from a better one's.
-    """
-    scene, shapes, scores, best = _scan(*maps, *templates, which, bounds, lag)  # type: ignore[arg-type]
-    rows = leaders(scene, shapes, scores, lag, apart)
-    return scene[rows], shapes[rows], best
-
-
-@njit(cache=True, nogil=True)
-def leaders(
-    scene: np.ndarray, shapes: np.ndarray, scores: np.ndarray, lag: float, apart: float
-) -> np.ndarray:
-    """The rows worth going on with, each scene's best first. A scene's rows must be adjacent.
-
-    They score within `lag` of that best, and have a point `apart` radii from any better row's.
-    """
-    rows, left = np.empty(len(scene), np.int64), np.ones(len(scene), np.bool_)
-    count, first = 0, 0
-    for end in range(1, len(scene) + 1):
-        if end < len(scene) and scene[end] == scene[first]:
-            continue
-        least = -np.inf
-        for _ in range(MAX_STARTS):
-            best = -1
-            for row in range(first, end):
-                if left[row] and (best < 0 or scores[row] > scores[best]):
-                    best = row
-            if best < 0 or scores[best] < least:
-                break
-            rows[count], left[best], least = best, False, max(least, scores[best] - lag)
-            count += 1
-            for row in range(first, end):
-                if left[row] and scores[row] >= least:
-                    left[row] = _differ(shapes[best], shapes[row], apart)
-        first = end
-    return rows[:count]
-
-
-@njit(cache=True, fastmath=True, forceinline=True)
-def _differ(shape: np.ndarray, other: np.ndarray, apart: float) -> bool:
-    total, squares, furthest = 0j, 0.0, 0.0
-    for i in range(len(shape)):
-        z, gap = shape[i] - shape[0], shape[i] - other[i]
-        total, squares = total + z, squares + z.real**2 + z.imag**2
-        furthest = max(furthest, gap.real**2 + gap.imag**2)
-    return furthest > apart**2 * (squares - abs(total) ** 2 / len(shape)) / len(shape)
-
-
-@njit(cache=True, nogil=True)
-def _scan(
-    cells: np.ndarray,
-    levels: np.ndarray,
-    pixel: np.ndarray,
-    plain_beyond: bool,
-    shapes: np.ndarray,
-    radii: np.ndarray,
-    weights: np.ndarray,
-    centre: tuple[int, int],
-    baseline: float,
-    which: np.ndarray,
-    bounds: np.ndarray,
-    lag: float,
-) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    found, bests = [], np.empty(len(which))
-    for place_in_list in range(len(which)):
-        image = which[place_in_list]
-        best, box = -np.inf, bounds[image]
-        for level in range(levels.shape[1] - 1):
-            start, rows, columns = levels[image, level]
-            step = 2 * pixel[image] * GROWTH**level
+    n_peaks: int,
+    peak_gap: int,
+) -> Placements:
+    radii, found = templates.radii, []
+    for image in which:
+        best, levels = -np.inf, maps.levels[image]
+        (least, greatest), xs, ys = bounds[image]
+        for level, (first, rows, columns) in enumerate(levels[:-1]):
+            step = 2 * maps.pixel[image] * GROWTH**level  # pixels to a cell
             # The levels at either end stand in for those that the image is too small to have.
-            lowest = (
-                0 if levels[image, level + 1, 1] == 0 else min(box[0, 0], box[0, 1] / 1.2) / step
-            )
-            highest = max(box[0, 1] / step, radii[0]) if level == 0 else box[0, 1] / step
+            lowest = min(least, greatest / SIZE_STEP) / step if levels[level + 1, 1] else 0
+            highest = greatest / step if level else max(greatest / step, radii[0])
             if rows == 0 or radii[-1] < lowest or radii[0] > highest:
                 continue
-            left, right = _span(box[1, 0] / step, box[1, 1] / step, columns)
-            top, bottom = _span(box[2, 0] / step, box[2, 1] / step, rows)
-            plane = cells[start : start + rows * columns].reshape(rows, columns * DIRECTIONS)
-            rows, columns = bottom - top, right - left
-            height, width = weights.shape[1], weights.shape[2]
-            strips = _strips(
-                plane,
-                top - centre[0],
-                left - centre[1],
-                rows + height,
-                columns,
-                width,
-                plain_beyond,
-            )
-            for t in range(len(radii)):
-                if not lowest <= radii[t] <= highest:
+            plane = maps.cells[first : first + rows * columns].reshape(rows, -1)
+            across, down = _span(xs, step, columns), _span(ys, step, rows)
+            strips = _strips(plane, across, down, templates, maps.plain_beyond)
+            for t, size in enumerate(radii):
+                if not lowest <= size <= highest:
                     continue
-                scores = _slide(strips, weights[t], rows)
-                for _ in range(PEAKS):
-                    score, row, column = _take_peak(scores)
+                scores = _slide(strips, templates.weights[t], len(down))
+                for _ in range(n_peaks):
+                    score, row, column = _take_peak(scores, peak_gap)
                     if score < best - lag:
                         break
-                    place = complex(left + column + 0.5, top + row + 0.5) * step - (0.5 + 0.5j)
-                    found.append((image, score, t, step, place))
+                    cell = complex(across.start + column, down.start + row)
+                    found.append((image, score, t, step, (cell + 0.5 + 0.5j) * step - (0.5 + 0.5j)))
                     best = max(best, score)
-        bests[place_in_list] = best + baseline
     scene, values = np.empty(len(found), np.int64), np.empty(len(found), np.float32)
-    placed = np.empty((len(found), shapes.shape[1]), np.complex128)
+    shapes = np.empty((len(found), templates.shapes.shape[1]), np.complex128)
     for row in range(len(found)):
-        scene[row], values[row], t, step, place = found[row]
-        for i in range(shapes.shape[1]):
-            placed[row, i] = shapes[t, i] * step + place
-    return scene, placed, values, bests
+        scene[row], values[row], t, step, centre = found[row]
+        for i, point in enumerate(templates.shapes[t]):
+            shapes[row, i] = centre + step * point
+    return scene, shapes, values
 
 
 @njit(cache=True)
-def _span(low: float, high: float, count: int) -> tuple[int, int]:
-    first = min(max(int(low), 0), count - 1)
-    return first, min(max(int(high), first) + 1, count)
+def _span(bounds: np.ndarray, step: float, count: int) -> range:
+    """Of `count` cells of `step` pixels in a line: those within the bounds, or else the nearest."""
+    first = min(max(int(bounds[0] / step), 0), count - 1)
+    last = min(max(int(bounds[1] / step), first), count - 1)
+    return range(first, last + 1)
 
 
 @njit(cache=True)
 def _strips(
-    plane: np.ndarray, top: int, left: int, rows: int, columns: int, width: int, plain_beyond: bool
+    plane: np.ndarray, across: range, down: range, templates: Templates, plain_beyond: bool
 ) -> np.ndarray:
-    """Upright strips `width` cells wide, one for each column, in which every window is one run."""
+    """An upright strip of a template's width for each column, in which every window is one run."""
+    _, height, width, _ = templates.weights.shape
+    top, left = down.start - templates.centre[0], across.start - templates.centre[1]
+    rows, columns = len(down) + height, len(across)
     strips = np.empty((columns, rows * width * DIRECTIONS), np.float32)
     padded = np.empty((columns + width) * DIRECTIONS, np.float32)
     for i in range(rows):
@@ -173,21 +157,20 @@ def _slide(strips: np.ndarray, template: np.ndarray, rows: int) -> np.ndarray:
             upper, lower = strips[j, i * stride :], strips[j, below * stride :]
             first, second = np.float32(0), np.float32(0)
             for k in range(len(weights)):
-                first, second = first + weights[k] * upper[k], second + weights[k] * lower[k]
+                first += weights[k] * upper[k]
+                second += weights[k] * lower[k]
             scores[i, j], scores[below, j] = first, second
     return scores
 
 
 @njit(cache=True)
-def _take_peak(scores: np.ndarray) -> tuple[float, int, int]:
-    """The best score and its place. It and its neighbours are wiped out."""
+def _take_peak(scores: np.ndarray, gap: int) -> tuple[float, int, int]:
+    """The best score and its place. All within `gap` of it are wiped out."""
     best, row, column = -np.inf, 0, 0
     rows, columns = scores.shape
     for i in range(rows):
         for j in range(columns):
             if scores[i, j] > best:
                 best, row, column = scores[i, j], i, j
-    for i in range(max(row - 2, 0), min(row + 3, rows)):
-        for j in range(max(column - 2, 0), min(column + 3, columns)):
-            scores[i, j] = -np.inf
+    scores[max(row - gap, 0) : row + gap + 1, max(column - gap, 0) : column + gap + 1] = -np.inf
     return best, row, column
