@@ -16,7 +16,7 @@ from tqdm import tqdm
 from ...files.folders import plain_name
 from ...files.images import image_files, read_image
 from ...files.landmarks.text import listed
-from ...files.landmarks.writing import coordinate_names, write_csv, write_landmarks
+from ...files.landmarks.writing import coordinate_names, save_rows, write_csv, write_landmarks
 from ...files.results import check_free, is_result, results_folder
 from ...files.saved import load
 from ...shapes.parts import plain_parts
@@ -206,13 +206,6 @@ def _write(rows: list[Row], out: Path) -> None:
         names = [Path(relpath(file, out.parent)).as_posix() for file in files]  # as tpsDig has them
         shapes = [_shape_in(row) for row in rows]
         write_landmarks(draft / out.name, shapes, metadata=checks, images=files, image_names=names)
-
-
-def save_rows(path: Path, rows: list[list[Any]]) -> None:
-    """Write a CSV file. A spreadsheet garbles accents without the byte-order mark."""
-    encoding = "utf-8" if str(rows).isascii() else "utf-8-sig"
-    with path.open("w", encoding=encoding, errors="surrogateescape", newline="") as file:
-        write_csv(file, rows)
 
 
 def _summary(model: Any, rows: list[Row]) -> Iterator[str]:

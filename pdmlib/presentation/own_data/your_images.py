@@ -18,7 +18,7 @@ from ... import datasets
 from ...files.image_folders import ImageFolder, read_folder
 from ...files.images import image_size, read_image
 from ...files.landmarks.text import listed, quote
-from ...files.landmarks.writing import write_landmarks
+from ...files.landmarks.writing import save_rows, write_landmarks
 from ...files.results import results_folder
 from ...files.saved import save
 from ...metrics.sides import find_mirrored, turned_over
@@ -29,7 +29,6 @@ from ...vision.objects import Cutout, ObjectEvidence, is_cut
 from ...vision.outline import Outline
 from ...vision.profiles import Profiles
 from ...vision.strokes import Strokes
-from .predictions import save_rows
 
 KINDS = {"outline": Outline(), "strokes": Strokes(), "profiles": Profiles(), "landmarks": None}
 MIN_LANDMARKED = 3  # two shapes make a model, and one tests it
