@@ -259,6 +259,7 @@ def test_scrubbing_a_repair_shows_each_frame_before_and_after(place, world):
     assert_shows(stages(explorer).nth(0), world.damaged[51, changed] - centre, "faults")
     click(explorer, "Next change")
     expect(explorer).to_contain_text(f"row 70: {LABEL} (missing).")
+    expect(explorer.get_by_text("70", exact=True)).to_be_visible()
     assert_shows(stages(explorer).first, np.delete(after[70], 2, axis=0) - after[70].mean(axis=0))
 
 

@@ -53,7 +53,7 @@ export function repairView(state) {
       drawTracked(stage, after[i], paths, changed, "mends");
     }
     strip.lines("whiskers", [[[i, 0], [i, 1]]]);
-    scrubber.show(i, `${rows[i] + 1}`);
+    scrubber.show(i, `${rows[i]}`);
     const told = changed.map(
       (j) => `${names[j]} (${reasons[codes[i][j]]}${after[i][j] ? "" : ", left missing"})`,
     );
