@@ -229,7 +229,7 @@ class FitClassifier(CostClassifier):
                 "Crop each object, and use predict."
             )
         frozen = copy(self).set_params(n_jobs=None)  # a `Found` may ask for its fit much later
-        read = Reader(self.evidence_, calibration, frozen.answers, frozen.explain).read
+        read = Reader(self.evidence_.finder_, calibration, frozen.answers, frozen.explain).read
         return [found for batch in self._batching.map(read, images, self.n_jobs) for found in batch]
 
     def _learn(self, examples: Examples) -> None:

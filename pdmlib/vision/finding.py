@@ -10,13 +10,12 @@ import numpy as np
 from .calibration import Answers, Calibration, damped
 from .fits import Fit
 from .images import Images, each
-from .objects import Cutout, ObjectEvidence, reading_order
+from .objects import Cutout, Finder, reading_order
 
-MOST_CUTS = 4  # one after another, in one clump
+MOST_CUTS = 4  # one after another, in one clump: it bounds the time
 # Strangeness, tuned on touching pairs of rice grains and of digits.
 SUSPECT = 0.7  # from here up, an object may be two
 CLEARLY = 0.3  # by this much the pieces must fit better
-NEARLY = 3.0  # up to here a piece is still an object, though a doubtful one
 
 
 @dataclass(frozen=True)
@@ -57,14 +56,14 @@ class Found:
 class Reader(NamedTuple):
     """What `find` needs of a classifier."""
 
-    evidence: ObjectEvidence
+    finder: Finder
     calibration: Calibration
     answers: Callable[[Images], Answers]
     explain: Callable[..., dict[Any, Fit]]
 
     def read(self, pictures: Images) -> list[list[Found]]:
         """The objects of each picture, in reading order."""
-        cutouts = each(self.evidence.objects, pictures)
+        cutouts = each(self.finder.objects, pictures)
         named = iter(self._named([cutout for some in cutouts for cutout in some]))
         results = []
         for some in cutouts:
@@ -80,11 +79,17 @@ class Reader(NamedTuple):
         answers = self.answers([cutout.image for cutout in cutouts])
         cut = np.array([cutout.cut for cutout in cutouts])
         shares = damped(answers.probabilities, cut & ~answers.doubtful)
-        doubtful, costs = (cut | answers.doubtful).tolist(), answers.costs.tolist()
-        rows = zip(answers.labels.tolist(), doubtful, shares, costs, cutouts, strict=True)
+        doubtful = cut | answers.doubtful
+        columns = (
+            answers.labels.tolist(),
+            doubtful.tolist(),
+            shares,
+            answers.costs.tolist(),
+            cutouts,
+        )
         return [
             Found(label, float(share.max()), doubt, share, cost, cutout, self.explain)
-            for label, doubt, share, cost, cutout in rows
+            for label, doubt, share, cost, cutout in zip(*columns, strict=True)
         ]
 
     def _parted(self, whole: Found, cuts: int = MOST_CUTS) -> list[Found]:
@@ -92,13 +97,13 @@ class Reader(NamedTuple):
         strangeness = self._strangeness([whole])
         if not cuts or strangeness <= SUSPECT:
             return [whole]
-        halves = self._named([half for pair in self.evidence.halves(whole.cutout) for half in pair])
+        halves = self._named([half for pair in self.finder.halves(whole.cutout) for half in pair])
         if not halves:
             return [whole]
         pairs = zip(halves[::2], halves[1::2], strict=True)
         best = min(pairs, key=lambda pair: np.prod([1 + self._strangeness([h]) for h in pair]))
         pieces = [piece for half in best for piece in self._parted(half, cuts - 1)]
-        most = min(strangeness - CLEARLY, np.clip(strangeness / 2, 1, NEARLY))
+        most = min(strangeness - CLEARLY, max(strangeness / 2, 1))
         return pieces if self._strangeness(pieces) < most else [whole]
 
     def _strangeness(self, pieces: list[Found]) -> float:

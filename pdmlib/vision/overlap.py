@@ -12,7 +12,7 @@ from ..shapes.parts import Parts
 from ..shapes.paths import edge_lengths, points_along
 
 Reach = float | tuple[float, ...]  # given several, a measure is its mean over them
-PER_EDGE = 4  # model points interpolated between two landmarks
+PER_EDGE = 4  # model points between two landmarks: they stand for the drawn model; not tuned
 
 
 def support(shapes: np.ndarray, parts: Parts, evidence: np.ndarray, reach: Reach) -> np.ndarray:
@@ -34,15 +34,19 @@ def explained(shapes: np.ndarray, parts: Parts, evidence: np.ndarray, reach: Rea
     return _within(evidence, model, reach).sum(axis=1) / np.maximum(counts, 1)
 
 
+def nearest(points: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """Squared distances (B, n) from points (B, n, 2) to the nearest of others (B, m, 2)."""
+    return _nearest(*(np.require(array.mT, float, ["C", "W"]) for array in (points, others)))
+
+
 def _within(points: np.ndarray, others: np.ndarray, reach: Reach) -> np.ndarray:
-    """Do points (B, n, 2) have one of others (B, m, 2) within reach? NaN is near nothing."""
-    squares = _nearest(*(np.require(a.mT, float, ["C", "W"]) for a in (points, others)))
+    """Do points have one of the others within reach? NaN is near nothing."""
+    squares = nearest(points, others)
     return np.mean([squares <= r**2 for r in np.ravel(reach)], axis=0)
 
 
 @njit(cache=True)
 def _nearest(points: np.ndarray, others: np.ndarray) -> np.ndarray:
-    """Squared distances (B, n) from points (B, 2, n) to the nearest of others (B, 2, m)."""
     squares = np.full((len(points), points.shape[2]), np.inf)
     for fit in range(len(points)):
         xs, ys, least = points[fit, 0], points[fit, 1], squares[fit]

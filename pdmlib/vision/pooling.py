@@ -16,7 +16,8 @@ def pooled_moments(rows: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, np
     The spread of the means counts as one more example, so one image per class is enough.
     """
     means, within = class_means(rows, labels)
-    n_classes, between = means.shape[-2], means - means.mean(axis=-2, keepdims=True)
+    n_classes = means.shape[-2]
+    between = means - means.mean(axis=-2, keepdims=True)
     scatter = within.mT @ within + between.mT @ between / n_classes
     return means, scatter / (len(labels) - n_classes + 1)
 

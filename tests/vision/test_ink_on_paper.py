@@ -160,7 +160,7 @@ def test_a_character_in_several_strokes_is_one_object():
         *names,
         *names[::-1],
     ]
-    assert not reader.evidence_.prepare(inks).flawed.any()
+    assert not reader.evidence_.flawed(reader.evidence_.prepare(inks)).any()
 
 
 @pytest.mark.parametrize(

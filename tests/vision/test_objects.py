@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose
 from scipy import ndimage
 
 from pdmlib import Outline, datasets
-from pdmlib.vision.objects import find_objects, reading_order
+from pdmlib.vision.objects import reading_order
 
 Y, X = np.mgrid[:480, :640]
 CENTRES = np.array([(x, y + x // 20) for y in (120, 230, 340) for x in (140, 260, 380, 500)])
@@ -79,13 +79,18 @@ def test_a_ring_and_a_plate_with_holes_are_one_object_each():
 
 
 def test_the_frame_cuts_an_object_but_a_tight_crop_does_not():
-    assert [cutout.cut for cutout in find_objects(SEEDS[:190, 140:])] == [True, False, False, False]
-    assert [cutout.cut for cutout in find_objects(SEEDS[114:141, 115:166])] == [False]
+    assert [cutout.cut for cutout in Outline().objects(SEEDS[:190, 140:])] == [
+        True,
+        False,
+        False,
+        False,
+    ]
+    assert [cutout.cut for cutout in Outline().objects(SEEDS[114:141, 115:166])] == [False]
 
 
 def test_a_large_photograph_gives_places_in_its_own_pixels():
     large = (220 * INK).astype(np.uint8).repeat(6, axis=0).repeat(6, axis=1)
-    assert_allclose([c.centre for c in find_objects(large)], 6 * CENTRES + 2.5, atol=2)
+    assert_allclose([c.centre for c in Outline().objects(large)], 6 * CENTRES + 2.5, atol=2)
 
 
 @settings(max_examples=30)

@@ -13,7 +13,7 @@ import pdmlib
 from pdmlib import ActiveShapeModel, FitClassifier, Part, Strokes, datasets
 from pdmlib.shapes.parts import edges
 from pdmlib.vision.strokes import matching
-from pdmlib.vision.strokes.ink import find_ink
+from pdmlib.vision.strokes.ink import Ink
 from pdmlib.vision.strokes.templates import stroke_model, trace
 
 RING = [(np.cos(t), np.sin(t)) for t in np.linspace(0, 2 * np.pi, 17)]
@@ -223,18 +223,18 @@ def test_a_small_character_in_a_large_photograph_is_found_where_it_lies(drawn):
 
 def test_ink_keeps_a_dot_and_drops_a_speck():
     image = write("i", pen=6)[0].copy()
-    clean = find_ink(image)
+    clean = Ink().chief(image)
     image[50, 60] = image[2:5, 100:103] = 255
-    assert np.array_equal(find_ink(image).amount, clean.amount)
-    assert ndimage.label(clean.amount)[1] == 2
+    assert np.array_equal(Ink().chief(image).contrast, clean.contrast)
+    assert ndimage.label(clean.contrast)[1] == 2
     assert clean.origin == tuple(np.argwhere(write("i", pen=6)[0]).min(axis=0)[::-1] - 2)
 
 
 def test_the_training_polarity_settles_an_ambiguous_crop():
     half = np.tri(16, dtype=np.uint8) * 255
     half[0, 0] = 0
-    assert find_ink(half, usual=1).amount[-3, 2] == 1
-    assert find_ink(half, usual=-1).amount[2, -3] == 1
+    assert Ink(lightness=1).chief(half).contrast[-3, 2] == 1
+    assert Ink(lightness=-1).chief(half).contrast[2, -3] == 1
 
 
 def test_tracing_finds_a_loop_a_stroke_and_a_dot():
@@ -265,7 +265,7 @@ def test_gaps_and_targets_between_parallel_strokes():
     probes = matching.probes_on(shape, np.c_[np.arange(10), np.arange(1, 11)])
     x = np.r_[np.arange(1.0, 20, 2), 29]  # the last point is ink that the model misses
     points = np.array([[x, 0 * x + 1, 0 * x + 1, 0 * x]], np.float32)
-    problem = shape[None], np.arange(1), *probes, points, np.array([11])
+    problem = shape[None], np.arange(1), *probes, points, np.array([11]), 10.0
     assert matching.gaps(*problem)[:, 0] == pytest.approx([1, 1, (10 + np.sqrt(101)) / 11])
     targets, weights = matching.soft_targets(*problem, 1.0)
     assert targets[0, :, 1] == pytest.approx(1, abs=1e-4)

@@ -1,17 +1,19 @@
-"""Find the objects that lie on a plain ground: one, or a whole tray."""
+"""Find the objects that lie on a plain ground: a whole tray or page, or the chief one."""
 
-from .contrast import FAINT, marks_on_ground
-from .cutouts import Cutout, ObjectEvidence, find_objects
-from .marks import is_cut, label_marks, reading_order, solid_objects
+from .finder import Cutout, Finder, Isolate, ObjectEvidence, Sighting
+from .marks import FAINTEST, Box, Marks, is_cut, label_marks, reading_order, weighted_median
 
 __all__ = [
-    "FAINT",
+    "FAINTEST",
+    "Box",
     "Cutout",
+    "Finder",
+    "Isolate",
+    "Marks",
     "ObjectEvidence",
-    "find_objects",
+    "Sighting",
     "is_cut",
     "label_marks",
-    "marks_on_ground",
     "reading_order",
-    "solid_objects",
+    "weighted_median",
 ]

@@ -1,73 +1,87 @@
-"""From marks to objects: which belong together, which are dust or rules, and in what order."""
+"""The connected marks in a map of contrast, which is 0 on the ground and about 1 on an object."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
-from scipy import ndimage
 
-from .contrast import FAINT
+from ...compiling import njit
 
 Box = Sequence[float] | np.ndarray  # left, top, right and bottom; the last two lie just outside
 
-# Set on drawn trays and on the photographs of single plant seeds.
-DUST = 0.06  # of a typical object's area
-LEAST_AREA = 30  # samples: less has no shape
-WIRY = 130  # squared perimeter over area: a disc has 13, rice 25, and a printed box 250 or more
+FAINTEST = 0.2  # contrast of a mark; less is its blurred edge. Set on drawn trays and on digits
 
 
-def label_marks(mask: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Number the connected marks (h, w) from 1. Also gives their areas (n,) and boxes (n, 4)."""
-    labels, count = ndimage.label(mask, np.ones((3, 3)))
-    boxes = [(x.start, y.start, x.stop, y.stop) for y, x in ndimage.find_objects(labels)]
-    areas = np.bincount(labels[mask], minlength=count + 1)[1:]
-    return labels, areas, np.array(boxes, int).reshape(-1, 4)
+class Marks(NamedTuple):
+    """The n marks of a map."""
+
+    labels: np.ndarray  # (h, w), numbered from 1
+    areas: np.ndarray  # (n,); 0 for a stain
+    perimeters: np.ndarray  # (n,), the samples that border on each
+    boxes: np.ndarray  # (n, 4)
+
+    @property
+    def lengths(self) -> np.ndarray:
+        """The longer side of each box, (n,)."""
+        return (self.boxes[:, 2:] - self.boxes[:, :2]).max(axis=1)
+
+    def numbered(self, numbers: np.ndarray) -> np.ndarray:
+        """The map (h, w) in which each mark holds its own of `numbers` (n,), and the ground 0."""
+        return np.insert(numbers, 0, 0).take(self.labels)
 
 
-def solid_objects(contrast: np.ndarray) -> np.ndarray:
-    """Number the solid objects (h, w), and leave dust, stains, ruled lines and boxes at 0."""
-    labels, areas, boxes = label_marks(_without_rules(contrast > FAINT))
-    strong = np.bincount(labels[contrast > 1.5 * FAINT], minlength=len(areas) + 1)[1:]
-    kept = (areas >= LEAST_AREA) & (strong > areas / 10)
-    if not kept.any():
-        return np.zeros_like(labels)
-    whole = kept & ~np.array([is_cut(box, labels.shape) for box in boxes])
-    sample = areas[whole if whole.any() else kept]
-    typical = np.quantile(sample, 0.5, weights=np.sqrt(sample), method="inverted_cdf")
-    numbers = np.cumsum(kept := kept & (areas > DUST * typical)) * kept
-
-    # A mark inside an object, such as a stone in a ring, is part of it.
-    labels = np.append(0, numbers)[labels]
-    for number, (left, top, right, bottom) in enumerate(boxes[kept], start=1):
-        window = labels[top:bottom, left:right]
-        window[ndimage.binary_fill_holes(window == number)] = number
-    return labels
+def label_marks(contrast: np.ndarray, stain: float = 0.0) -> Marks:
+    """The marks of a map, or of a mask. One whose contrast nowhere passes `stain` is a stain."""
+    labels, table = _flood(np.ascontiguousarray(contrast, np.float32), stain)
+    return Marks(labels, table[:, 0], table[:, 1], table[:, 2:])
 
 
-def _without_rules(mask: np.ndarray) -> np.ndarray:
-    """Wear away the marks that are mostly thin line, which frees the objects that lie on them."""
-    labels, areas, boxes = label_marks(mask)
-    inner = ndimage.binary_erosion(mask)
-    perimeters = np.bincount(labels[mask & ~inner], minlength=len(areas) + 1)[1:]
-    for k in np.flatnonzero(perimeters**2 > WIRY * areas):
-        left, top, right, bottom = boxes[k]
-        mark = labels[top:bottom, left:right] == k + 1
-        depth = ndimage.distance_transform_edt(np.pad(mark, 1))[1:-1, 1:-1]
-        spine = mark & (depth == ndimage.maximum_filter(depth, 3))
-        radius = np.median(depth[spine]) + 3  # of a disc that no line holds
-        solid = depth > radius
-        if solid.any():  # grow it back, but not over the blur, where a stub of line would stay
-            solid = ndimage.distance_transform_edt(~solid) < radius - 0.7
-        _, _, bodies = label_marks(solid)
-        span = (bodies[:, 2:] - bodies[:, :2]).max(initial=0)
-        if span < max(mark.shape) / 2 or solid.sum() < areas[k] / 2:  # not a body with thin limbs
-            mask[top:bottom, left:right] &= ~mark | solid
-    return mask
+@njit(cache=True)
+def _flood(contrast: np.ndarray, stain: float) -> tuple[np.ndarray, np.ndarray]:
+    """SciPy's `label` and `find_objects` in one pass. Their calls cost a fifth of a character."""
+    height, width = contrast.shape
+    ground, unseen, border = 0, -1, -2
+    labels = np.zeros((height + 2, width + 2), np.int32)  # in a frame, so that all have neighbours
+    for y, x in np.ndindex(height, width):
+        labels[y + 1, x + 1] = unseen if contrast[y, x] > FAINTEST else ground
+    queue = np.empty((contrast.size, 2), np.int32)
+    table = [(0, 0, 0, 0, 0, 0)]
+    for top, first in np.ndindex(height, width):
+        if labels[top + 1, first + 1] != unseen:
+            continue
+        labels[top + 1, first + 1] = len(table)
+        queue[0, 0], queue[0, 1] = first, top
+        area = 1
+        done = strong = perimeter = 0
+        while done < area:
+            x, y = queue[done, 0], queue[done, 1]
+            done += 1
+            strong += contrast[y, x] > stain
+            for j in range(y, y + 3):
+                for i in range(x, x + 3):
+                    if labels[j, i] == unseen:
+                        labels[j, i] = len(table)
+                        queue[area, 0], queue[area, 1] = i - 1, j - 1
+                        area += 1
+                    elif labels[j, i] == ground:
+                        labels[j, i] = border
+                        perimeter += 1
+        xs, ys = queue[:area, 0], queue[:area, 1]
+        area = area if strong else 0
+        table.append((area, perimeter, np.int64(xs.min()), top, xs.max() + 1, ys.max() + 1))
+    return np.maximum(labels[1:-1, 1:-1], np.int32(ground)), np.array(table)[1:]
+
+
+def weighted_median(values: np.ndarray, weights: np.ndarray) -> float:
+    """What is typical of marks, if specks are to have little say."""
+    return float(np.quantile(values, 0.5, weights=weights, method="inverted_cdf"))
 
 
 def is_cut(box: Box, shape: tuple[int, ...]) -> bool:
     """True if a box meets the frame (h, w) and has room opposite, which a tight crop has not."""
     left, top, right, bottom = box
-    across, down = sorted((left, shape[1] - right)), sorted((top, shape[0] - bottom))
+    across = sorted((left, shape[1] - right))
+    down = sorted((top, shape[0] - bottom))
     room = 2 + 0.05 * max(right - left, bottom - top)
     return any(near <= 0 and far > room for near, far in (across, down))
 

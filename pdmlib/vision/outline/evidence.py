@@ -15,25 +15,23 @@ from ...shapes.paths import as_complex, as_points, normals
 from ..evidence import Hint, Proposal, Search, start_at
 from ..fits import Fit, Fits
 from ..images import Batching, Images, check_image, each
-from ..objects import Cutout, ObjectEvidence, find_objects
-from ..overlap import support
+from ..objects import ObjectEvidence
+from ..overlap import nearest, support
+from .edges import strongest_edges
 from .margins import Margins
 from .matching import correspond, unit
-from .scenes import FINEST_STRIDE, Scenes, boundaries
-from .silhouette import lone_object
+from .scenes import Scenes, boundaries
+from .solids import Solids
 from .statistics import Gaussians, class_models, log_size, waves
-from .touching import halves
 
-RING = 256  # least number of points round a boundary: the starts that matching can choose from
-EXEMPLARS = 48  # most training boundaries kept per class, to start given landmarks from
-DETAIL = 4  # for the margins: on leaves, 2 was a point worse, and 1 four points
-RIVAL = 0.15  # of the object's area: another this large is no speck
+RING = 256  # least number of points round a boundary, which is what the saved rings hold
+EXEMPLARS = 48  # most boundaries kept of a class, to start given landmarks from: it bounds the time
 
 
 class Tuning(NamedTuple):
     """What a trained model keeps. Tuned on drawn seeds, rice and leaves."""
 
-    detail: int = 1  # times as many samples and points as a fit needs
+    detail: int = 4  # times the points of a fit, for margins: on leaves, 2 was a point worse
     starts: int = 4  # a nearly symmetric object matches either end first, and either way up
     strides: tuple[float, ...] = (0.08, 0.08, 0.05, 0.05, 0.03, 0.03, 0.015, 0.015)  # RMS radii
     tail: float = 20  # misfit beyond this grows only by its log: a chip is odd, not impossible
@@ -60,6 +58,7 @@ class Outline(ObjectEvidence):
 
     batching = Batching(pixels=2**23)  # a scene keeps little of its picture
 
+    finder_: Solids = Solids()
     automatic_: bool  # whether it placed its own landmarks
     tuning_: Tuning
     rings_: np.ndarray  # (n_images, n), the training boundaries in pixels
@@ -69,8 +68,6 @@ class Outline(ObjectEvidence):
     margins_: Margins | None  # the roughness of fine rings
     waves_: Gaussians | None  # that of the rings, where there are no finer ones
     size_: Gaussians
-    rival_limit_: float  # the largest other object that a picture may hold, against its own
-    whole_: bool  # false if the frame cut many training objects, as it does a hand's wrist
 
     def __init__(
         self,
@@ -105,15 +102,19 @@ class Outline(ObjectEvidence):
     ) -> Self:
         """See `Evidence.fit`. Given landmarks keep their handedness, and are found by edges."""
         self._check()
-        fine = self.roughness and self.measure == "likelihood" and shapes is None
-        self.tuning_ = Tuning(detail=DETAIL if fine else 1)
-        n = self.n_points * self._every
-        scenes = boundaries(images, n, automatic=shapes is None, detail=self.tuning_.detail)
+        self.automatic_ = shapes is None
+        fine = self.roughness and not self._seeks_edges
+        self.tuning_ = Tuning() if fine else Tuning(detail=1)
+        self.finder_ = Solids(close_up=Solids.close_up * self.tuning_.detail)
+        if not self.automatic_:  # given landmarks may lie off the boundary
+            self.finder_ = replace(self.finder_, margin=1.0)
+        scenes = self._traced(images)
         self.rings_ = scenes.in_pixels()
         self.fine_rings_ = scenes.in_pixels(fine=True).astype(np.complex64) if fine else None
         # Training pictures may all show a scale bar. Several objects alike are never normal.
-        self.rival_limit_ = float(np.clip(1.5 * np.quantile(scenes.rivals, 0.75), RIVAL, 0.5))
-        self.whole_ = bool(scenes.cut.mean() < 0.25)
+        limit = np.clip(1.5 * np.quantile(scenes.rivals, 0.75), Solids.rival_limit, 0.5)
+        whole = scenes.cut.mean() < 0.25
+        self.finder_ = replace(self.finder_, rival_limit=float(limit), whole=bool(whole))
         return self._learn(labels, shapes, parts, model)
 
     def refit(
@@ -139,15 +140,15 @@ class Outline(ObjectEvidence):
         parts: Parts | None,
         model: ShapeModel | None,
     ) -> Self:
-        self.automatic_, rings = shapes is None, self.rings_
+        rings = self.rings_
         classes = [np.flatnonzero(labels == label) for label in range(labels.max() + 1)]
         # A template is a unit ring and the landmarks on it: where to start on a ring like it.
         if shapes is None:
-            matched, every = correspond(rings, labels), self._every
-            shapes = as_points(matched[:, ::every])
+            matched = correspond(rings, labels)
+            shapes = as_points(matched[:, :: self._every])
             parts = (Part("outline", tuple(range(self.n_points)), closed=True),)
             means = [unit(matched[rows].mean(axis=0, keepdims=True)) for rows in classes]
-            self.templates_ = [(mean, mean[:, ::every]) for mean in means]
+            self.templates_ = [(mean, mean[:, :: self._every]) for mean in means]
         else:
             if np.isnan(shapes).any():
                 shapes = LinearPDM().fit(shapes).fill(shapes)
@@ -157,9 +158,9 @@ class Outline(ObjectEvidence):
             some = [rows[:: -(-len(rows) // EXEMPLARS)] for rows in classes]
             self.templates_ = [(unit(rings[rows]), on_ring[rows]) for rows in some]
         models, self.noise_ = class_models(shapes, labels, self.pooling, self.n_modes)
-        self.models_ = (
-            [*models] if model is None else [clone(model).fit(shapes[r]) for r in classes]
-        )
+        if model is not None:
+            models = [clone(model).fit(shapes[rows]) for rows in classes]
+        self.models_ = list(models)
         self.parts_ = [as_parts(parts, shapes)] * len(classes)
         self.margins_ = self.waves_ = None
         if self.fine_rings_ is not None:
@@ -169,26 +170,12 @@ class Outline(ObjectEvidence):
         self.size_ = Gaussians.fit(log_size(rings), labels, self.pooling, usual=0.1)
         return self
 
-    def objects(self, image: np.ndarray) -> list[Cutout]:
-        """Each solid object in a picture, in reading order."""
-        cutouts = lone_object(image) or find_objects(image)
-        return [cutout._replace(cut=False) for cutout in cutouts]  # `flawed` knows if that matters
-
-    def halves(self, cutout: Cutout) -> list[tuple[Cutout, Cutout]]:
-        """The two sides of each of the object's narrowest waists."""
-        return halves(cutout)
-
     def prepare(self, images: Images) -> Scenes:
         """Trace each image's boundary, and compare its margin with each class's."""
-        n = self.n_points * self._every
-        scenes = boundaries(images, n, self.automatic_, self._seeks_edges, self.tuning_.detail)
+        scenes = self._traced(images, edges=self._seeks_edges)
         if self.margins_ is None:
             return scenes
         return replace(scenes, margin_costs=self.margins_.costs(scenes.in_pixels(fine=True)))
-
-    def flawed(self, scenes: Scenes) -> np.ndarray:
-        """Which pictures hold several objects, or one that the frame cuts."""
-        return (scenes.rivals > self.rival_limit_) | (scenes.cut & self.whole_)
 
     def shortlist(self, scenes: Scenes) -> np.ndarray | None:
         """The classes whose margins, and sizes if they count, are most like each object's."""
@@ -196,7 +183,8 @@ class Outline(ObjectEvidence):
             return None
         terms = (self._terms_without_fit(scenes, label) for label in range(len(self.models_)))
         costs = np.transpose([sum(named.values()) for named in terms])
-        rank, (fewest, most) = costs.argsort(axis=1).argsort(axis=1), self.tuning_.shortlist
+        rank = costs.argsort(axis=1).argsort(axis=1)
+        fewest, most = self.tuning_.shortlist
         close = costs < costs.min(axis=1, keepdims=True) + self.tuning_.hopeless
         return rank < np.where(close, most, fewest)
 
@@ -215,7 +203,8 @@ class Outline(ObjectEvidence):
         """See `Evidence.locate`. Objects far from a hint are not looked at."""
         if hint is None:
             return super().locate(images, search)
-        (pixels,), shape = each(check_image, images), hint.shape
+        (pixels,) = each(check_image, images)
+        shape = hint.shape
         room = np.ptp(shape, axis=0).max() / 2
         corners = np.array([shape.min(axis=0) - room, shape.max(axis=0) + room + 2])
         (left, top), (right, bottom) = corners.clip(0, pixels.shape[1::-1]).astype(int)
@@ -232,30 +221,40 @@ class Outline(ObjectEvidence):
 
     def propose(self, scenes: Scenes, fits: Fits, stage: float) -> Proposal:
         """Each point's partner on the boundary, or the strongest edge along its normal."""
-        targets = fits.targets
-        if self._seeks_edges or targets is None:
-            stride = np.maximum(stage * as_complex(fits.shape).std(axis=1), FINEST_STRIDE)
-            across = stride[:, None, None] * normals(fits.shape, self.parts_[fits.label])
-            targets = scenes.edges(fits.scene, fits.shape, across)
-        return Proposal(targets, noise=0.0 if self.measure == "support" else self._noise(fits))
+        noise = 0.0 if self.measure == "support" else self._noise(fits)
+        if not self._seeks_edges and fits.targets is not None:
+            return Proposal(fits.targets, noise=noise)
+        stride = np.maximum(stage * as_complex(fits.shape).std(axis=1), self.finder_.finest_stride)
+        across = stride[:, None, None] * normals(fits.shape, self.parts_[fits.label])
+        side = scenes.side(fits.shape)
+        edges = [
+            strongest_edges(scenes.contrasts[scene], shape, strides, self.finder_.reach)
+            for scene, shape, strides in zip(
+                fits.scene, side * fits.shape, side * across, strict=True
+            )
+        ]
+        return Proposal(side * edges, noise=noise)
 
     def terms(self, scenes: Scenes, fits: Fits) -> dict[str, np.ndarray]:
         """1 - Xs; or squared Mahalanobis distances, of the parameters and of what they leave."""
         if self._seeks_edges or fits.targets is None:
-            shapes, rings = scenes.side(fits.shape) * fits.shape, scenes.rings[fits.scene]
+            shapes = scenes.side(fits.shape) * fits.shape
+            rings = scenes.rings[fits.scene]
             if self.measure == "support":
                 radius = rings.std(axis=1)[:, None, None]
-                parts, boundary = self.parts_[fits.label], as_points(rings) / radius
-                return {"unsupported": 1 - support(shapes / radius, parts, boundary, self.dilation)}
-            pairs = zip(as_complex(shapes), rings, strict=True)
-            misses = np.array([np.abs(a[:, None] - b).min(axis=1) for a, b in pairs])
+                parts = self.parts_[fits.label]
+                xs = support(shapes / radius, parts, as_points(rings) / radius, self.dilation)
+                return {"unsupported": 1 - xs}
+            squares = nearest(shapes, as_points(rings)).sum(axis=1)
         else:
             misses = (fits.targets - fits.shape).reshape(len(fits.shape), -1)
+            squares = np.vecdot(misses, misses)
         assert fits.params is not None  # only starts have none
-        variances, tail = self.models_[fits.label].explained_variance_, self.tuning_.tail
+        variances = self.models_[fits.label].explained_variance_
+        tail = self.tuning_.tail
         terms = {
             "deformation": np.square(fits.params) @ (1 / variances),
-            "misfit": tail * np.log1p(np.vecdot(misses, misses) / self._noise(fits) / tail),
+            "misfit": tail * np.log1p(squares / self._noise(fits) / tail),
         }
         unfitted = self._terms_without_fit(scenes, fits.label)
         return terms | {name: costs[fits.scene] for name, costs in unfitted.items()}
@@ -268,6 +267,11 @@ class Outline(ObjectEvidence):
     def _every(self) -> int:
         """Points of a ring from one automatic landmark to the next."""
         return -(-RING // self.n_points)
+
+    def _traced(self, images: Images, edges: bool = False) -> Scenes:
+        """Only landmarks that it placed itself may be mirrored."""
+        n = self.n_points * self._every
+        return boundaries(images, n, self.finder_, self.tuning_.detail, self.automatic_, edges)
 
     def _terms_without_fit(self, scenes: Scenes, label: int) -> dict[str, np.ndarray]:
         """What each boundary (B,) costs under one class, before any model is laid on it."""

@@ -11,7 +11,7 @@ from scipy.fft import fft, ifft
 
 from ...compiling import njit
 
-ROUNDS = 4  # of matching rings to their mean and averaging them again
+ROUNDS = 4  # of matching rings to their mean and averaging them again; not tuned
 
 
 def unit(rings: np.ndarray) -> np.ndarray:
@@ -39,19 +39,19 @@ class Views(NamedTuple):
     @classmethod
     def of(cls, rings: np.ndarray, mirror: bool) -> Self:
         """The views of rings (B, n)."""
-        views = np.stack([rings, -rings[:, ::-1].conj()][: 1 + mirror], axis=1)
+        views = np.stack([rings, -rings[:, ::-1].conj()], axis=1) if mirror else rings[:, None]
         return cls(views, fft(views).astype(np.complex64))
 
     def match(
         self, which: np.ndarray, templates: np.ndarray, count: int, every: int = 1
     ) -> Matches:
         """The `count` best ways, at most, to lay unit `templates` (T, n) on each ring `which`."""
-        spectra, n = self.spectra[which], self.rings.shape[-1]
+        spectra = self.spectra[which]
+        n_views, n = spectra.shape[1:]
         factors = ifft(spectra[:, :, None] * fft(templates).conj().astype(np.complex64))
         row, view, template, start = _peaks(factors, count).T
-        rings = self.rings.reshape(-1, n)
         places = (start[:, None] + np.arange(0, n, every)) % n
-        points = rings.take(places + n * (which[row] * spectra.shape[1] + view)[:, None])
+        points = self.rings.take(places + n * (which[row] * n_views + view)[:, None])
         factor = factors[row, view, template, start].astype(complex)
         return Matches(which[row], points, template, factor, spectra[row, view, 0] / n)
 
@@ -60,7 +60,8 @@ class Views(NamedTuple):
 def _peaks(factors: np.ndarray, count: int) -> np.ndarray:
     """The indices (n_found, 4) of up to `count` highest peaks in each of factors (B, V, T, n)."""
     n_rings, n_views, n_templates, n = factors.shape
-    found, heights = np.zeros((n_rings, count, 4), np.int64), np.full((n_rings, count), -1.0)
+    found = np.zeros((n_rings, count, 4), np.int64)
+    heights = np.full((n_rings, count), -1.0)
     power = np.empty(n + 2, np.float32)
     for b, v, t in np.ndindex(n_rings, n_views, n_templates):
         for i in range(n):

@@ -15,11 +15,8 @@ from ..fits import upright_frames
 from ..images import Images, each
 from .edges import strongest_edges
 from .matching import Views
-from .silhouette import silhouette
+from .solids import Solids
 from .statistics import log_size, waves
-
-FINEST_STRIDE = 0.7  # samples of the close-up: about the blur of an edge
-FINEST_WAVE = 0.16  # waves per point of a ring that survive smoothing: the rest is the pixel grid
 
 
 @dataclass(frozen=True)
@@ -32,7 +29,7 @@ class Scenes:
     steps: np.ndarray  # (B,)
     rivals: np.ndarray  # (B,), the next object's area, as a share of this one's
     cut: np.ndarray  # (B,), by the frame
-    contrasts: list[np.ndarray]  # empty, unless edges are to be sought
+    contrasts: tuple[np.ndarray, ...]  # each is None, unless edges are to be sought
     mirror: bool  # whether fits may lie on the reflections
     margin_costs: np.ndarray | None = None  # (B, n_classes)
 
@@ -66,35 +63,35 @@ class Scenes:
         scales = self.steps[which, None] * self.side(shapes)[:, 0]
         return upright_frames(scales, self.origins[which])
 
-    def edges(self, which: np.ndarray, shapes: np.ndarray, strides: np.ndarray) -> np.ndarray:
-        """Move shapes (B, n, 2) in the scenes `which` to the strongest edges along `strides`."""
-        side = self.side(shapes)
-        rows = zip(which, side * shapes, side * strides, strict=True)
-        return side * [strongest_edges(self.contrasts[scene], *row) for scene, *row in rows]
-
 
 def boundaries(
-    images: Images, n: int, automatic: bool = True, edges: bool = False, detail: int = 1
+    images: Images,
+    n: int,
+    finder: Solids = Solids(),  # noqa: B008 (it is frozen)
+    detail: int = 1,
+    mirror: bool = True,
+    edges: bool = False,
 ) -> Scenes:
-    """Trace the object in each image, and space `n` points equally round it.
+    """Trace the chief object in each image, and space `n` points equally round it.
 
-    `automatic` landmarks lie on the boundary, and may be mirrored. Others need more of the picture.
-    `edges` keeps the close-ups, for a search. The fine rings have `detail` times as many points.
+    The fine rings have `detail` times as many points. `edges` keeps the close-ups, for a search.
     """
-    after, before = np.roll(np.arange(n), -1), np.roll(np.arange(n), 1)
+    after = np.roll(np.arange(n), -1)
+    before = np.roll(np.arange(n), 1)
 
     def trace(image: np.ndarray) -> tuple:
-        contrast, line, *where = silhouette(image, 0.05 if automatic else 1.0, detail)
-        fine_ring = as_complex(resample(line, n * detail, closed=True))
+        found = finder.chief(image)
+        fine_ring = as_complex(resample(found.boundary, n * detail, closed=True))
         ring = fine_ring[::detail]
-        across = 1j * FINEST_STRIDE * np.sign(ring[after] - ring[before])
+        across = 1j * finder.finest_stride * np.sign(ring[after] - ring[before])
         # A level line runs beside the true edge, at a distance that depends on the level.
-        points = strongest_edges(contrast, as_points(ring), as_points(across))
-        return points, fine_ring, contrast if edges else None, *where
+        points = strongest_edges(found.contrast, as_points(ring), as_points(across), finder.reach)
+        contrast = found.contrast if edges else None
+        return contrast, points, fine_ring, found.origin, found.step, found.rival, found.cut
 
-    points, fine_rings, contrasts, *where = zip(*each(trace, images), strict=True)
-    blur = np.exp(-((fftfreq(n) / FINEST_WAVE) ** 2) / 2)
-    smooth = as_points(ifft(fft(as_complex(np.array(points))) * blur))
-    rings, kept = as_complex(resample(smooth, n, closed=True)), list(contrasts) if edges else []
-    origins, steps, rivals, cut = map(np.array, where)
-    return Scenes(rings, np.array(fine_rings), origins, steps, rivals, cut, kept, mirror=automatic)
+    contrasts, *columns = zip(*each(trace, images), strict=True)
+    points, fine_rings, origins, steps, rivals, cut = map(np.array, columns)
+    blur = np.exp(-((fftfreq(n) / finder.finest_wave) ** 2) / 2)
+    smooth = as_points(ifft(fft(as_complex(points)) * blur))
+    rings = as_complex(resample(smooth, n, closed=True))
+    return Scenes(rings, fine_rings, origins, steps, rivals, cut, contrasts, mirror)

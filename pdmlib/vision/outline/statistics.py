@@ -13,12 +13,12 @@ from ..pooling import class_means
 from .matching import unit
 
 # Tuned on drawn seeds, and by cross-validation inside training sets of rice.
-USUAL_SPREAD = 0.03  # of shapes of size 1 about their class's mean; it counts as one more example
-SMOOTH = 1.5  # variance of unseen but smooth changes of shape, for each unit of what was seen
-SMOOTH_WIDTH = 0.35  # how far such a change spreads, in RMS radii
-NOISE = 0.15  # variance of independent jitter, in the same units
+SHAPE_SPREAD = 0.03  # of shapes of size 1 about their class's mean; it counts as one more example
+BEND_SHARE = 1.5  # variance of unseen but smooth changes of shape, for each unit of what was seen
+BEND_WIDTH = 0.35  # how far such a change spreads, in RMS radii
+JITTER_SHARE = 0.15  # variance of independent jitter, in the same units
 BANDS = (2, 3, 4, 6, 10, 20, 40)  # edges of the bands of waves, in waves per turn
-FLAT = 2e-3  # RMS radii: smaller waves are the camera's, not the object's
+LEAST_WAVE = 2e-3  # RMS radii: smaller waves are the camera's, not the object's
 
 
 def class_models(
@@ -31,16 +31,18 @@ def class_models(
     """
     aligned = align(shapes).reshape(len(shapes), -1)
     means, own, pooled, freedom = _moments(aligned, labels)
-    variance = (freedom * np.trace(pooled) + USUAL_SPREAD**2) / (freedom + 1) / len(pooled)
+    variance = (freedom * np.trace(pooled) + SHAPE_SPREAD**2) / (freedom + 1) / len(pooled)
     models = []
     for label, mean in enumerate(means.reshape(len(means), -1, 2)):
         apart = np.linalg.norm(mean[:, None] - mean, axis=-1) * np.sqrt(len(mean))
         # A trace of smoothness stays even without pooling, so that one example makes a model.
-        bends = max(pooling, 1e-3) * variance * SMOOTH * np.exp(-apart / SMOOTH_WIDTH)
+        bends = max(pooling, 1e-3) * variance * BEND_SHARE * np.exp(-apart / BEND_WIDTH)
         covariance = (1 - pooling) * own[label] + pooling * pooled
         models.append(smooth_model(mean, covariance, bends, min(n_modes, mean.size - 4)))
         models[-1].params_ = models[-1].transform(shapes[labels == label])
-    return models, NOISE * variance + float(np.mean([model.noise_variance_ for model in models]))
+    return models, JITTER_SHARE * variance + float(
+        np.mean([model.noise_variance_ for model in models])
+    )
 
 
 def waves(rings: np.ndarray) -> np.ndarray:
@@ -51,7 +53,7 @@ def waves(rings: np.ndarray) -> np.ndarray:
     n = rings.shape[1]
     waves = np.abs(fftfreq(n, 1 / n) - 1)  # the first harmonic is the circle that they ride on
     in_band = np.digitize(waves, BANDS)[:, None] == np.arange(1, len(BANDS))
-    return np.log(np.abs(fft(unit(rings))) ** 2 / n @ in_band + FLAT**2) / 2
+    return np.log(np.abs(fft(unit(rings))) ** 2 / n @ in_band + LEAST_WAVE**2) / 2
 
 
 def log_size(rings: np.ndarray) -> np.ndarray:
@@ -89,7 +91,8 @@ def _moments(
     means, within = class_means(rows, labels)
     groups = [within[labels == label] for label in range(len(means))]
     scatters = np.array([group.T @ group for group in groups])
-    counts, freedom = np.bincount(labels)[:, None, None], len(rows) - len(means)
+    counts = np.bincount(labels)[:, None, None]
+    freedom = len(rows) - len(means)
     pooled = scatters.sum(axis=0) / max(freedom, 1)
     own = np.where(counts > 1, scatters / np.maximum(counts - 1, 1), pooled)
     return means, own, pooled, freedom

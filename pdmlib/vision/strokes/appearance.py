@@ -13,21 +13,22 @@ from ...compiling import njit
 from ...models.pca import pca
 from ..pixels import DIRECTIONS, between, split_gradient
 from ..pooling import class_means
-from .frame import CENTRE, SIDE
+from .frame import CANVAS, CENTRE
 
+# These four define the descriptions that a saved model has learned.
 EDGE_BLUR = 1.4
-MAP_SIDE, MAP_STEP = 20, 1.5  # blurred maps need fewer pixels than the canvas
+MAP_SIDE = 20  # blurred maps need fewer pixels than the canvas
+MAP_STEP = 1.5
+GRID = np.stack(np.meshgrid(*[np.linspace(-10.5, 10.5, 10)] * 2), axis=-1).reshape(-1, 2)
 MOST_AXES = 32  # kept for each class, and for what all classes share
 SHARED = 200.0  # how strongly variation that every class shows is discounted
-RIDGE = 0.05  # a class's own direction is discounted once its examples' scatter passes this
+OWN_SCATTER = 0.05  # a class's own direction is discounted once its examples' scatter passes this
 
-_line = np.linspace(-10.5, 10.5, 10)
-GRID = np.stack(np.meshgrid(_line, _line), axis=-1).reshape(-1, 2)
-_offsets = (np.arange(MAP_SIDE)[:, None] - (MAP_SIDE - 1) / 2) * MAP_STEP + CENTRE - np.arange(SIDE)
+_places = CENTRE + MAP_STEP * (np.arange(MAP_SIDE) - (MAP_SIDE - 1) / 2)
+_offsets = _places[:, None] - np.arange(CANVAS)
 _BLUR = np.maximum(np.exp(-0.5 * (_offsets / EDGE_BLUR) ** 2) - 1e-3, 0).astype(np.float32)
 
 single = np.float32
-_ONES = np.ones(DIRECTIONS, single)
 
 
 def edge_maps(canvases: np.ndarray) -> np.ndarray:
@@ -38,11 +39,11 @@ def edge_maps(canvases: np.ndarray) -> np.ndarray:
 @njit(cache=True, fastmath=True)
 def _edge_maps(canvases: np.ndarray, down: np.ndarray, across: np.ndarray) -> np.ndarray:
     maps = np.empty((len(canvases), MAP_SIDE, MAP_SIDE, DIRECTIONS), single)
-    edges = np.zeros((SIDE, DIRECTIONS, SIDE), single)
+    edges = np.zeros((CANVAS, DIRECTIONS, CANVAS), single)
     for b in range(len(canvases)):
-        for j in range(1, SIDE - 1):
+        for j in range(1, CANVAS - 1):
             up, row, low, out = canvases[b, j - 1], canvases[b, j], canvases[b, j + 1], edges[j]
-            for i in range(SIDE - 2):
+            for i in range(CANVAS - 2):
                 falling, rising = low[i + 2] - up[i], up[i + 2] - low[i]
                 x = falling + rising + single(2) * (row[i + 2] - row[i])  # Sobel
                 y = falling - rising + single(2) * (low[i + 1] - up[i + 1])
@@ -50,7 +51,7 @@ def _edge_maps(canvases: np.ndarray, down: np.ndarray, across: np.ndarray) -> np
                 out[1, i + 1], out[7, i + 1] = split_gradient(-x, -y)
                 out[2, i + 1], out[6, i + 1] = split_gradient(y, -x)
                 out[3, i + 1], out[5, i + 1] = split_gradient(-y, x)
-        blurred = np.sqrt((down @ edges.reshape(SIDE, -1)).reshape(-1, SIDE) @ across)
+        blurred = np.sqrt((down @ edges.reshape(CANVAS, -1)).reshape(-1, CANVAS) @ across)
         blurred = np.sqrt(blurred * np.sqrt(blurred))  # in all, the power 3/8
         for j in range(MAP_SIDE):
             for i in range(MAP_SIDE):
@@ -89,27 +90,29 @@ class Looks(NamedTuple):
     axes: np.ndarray  # (K, m, D), each class's own directions, likewise; padded with zeros
 
     def distances(self, descriptions: np.ndarray) -> np.ndarray:
-        """The logarithm of the squared Mahalanobis distance to every class, (B, K)."""
-        x, (n_classes, _, size) = _discounted(descriptions, self.shared), self.axes.shape
+        """The squared Mahalanobis distance to every class, (B, K)."""
+        x = _discounted(descriptions, self.shared)
+        n_classes, _, size = self.axes.shape
         along = (x @ self.axes.reshape(-1, size).T).reshape(len(x), n_classes, -1)
         along -= (self.axes @ self.means[..., None])[..., 0]
         apart = np.vecdot(x, x)[:, None] - 2 * x @ self.means.T + np.vecdot(self.means, self.means)
-        return _cost(apart - np.vecdot(along, along))
+        return apart - np.vecdot(along, along)
 
     def misfit(self, descriptions: np.ndarray, label: int, unusual: float) -> np.ndarray:
-        """The logarithm of what one class cannot account for, (B,).
+        """The square of what one class cannot account for, (B,).
 
         A large error in one place, like the tail that makes a Q, outweighs small ones everywhere.
         `unusual` is the weight of going far along the class's own directions.
         """
-        x, axes = _discounted(descriptions, self.shared), self.axes[label]
-        x -= self.means[label]
+        x = _discounted(descriptions, self.shared) - self.means[label]
+        axes = self.axes[label]
         along = x @ axes.T
         x -= along @ axes
-        cells = (np.square(x, out=x).reshape(-1, DIRECTIONS) @ _ONES).reshape(len(x), -1)
+        squares = np.square(x, out=x).reshape(-1, DIRECTIONS)
+        cells = (squares @ np.ones(DIRECTIONS, single)).reshape(len(x), -1)  # faster than a sum
         left_over = len(GRID) * (np.vecdot(cells, np.sqrt(cells)) / len(GRID)) ** (2 / 3)
         travelled = np.square(along) @ (1 - np.vecdot(axes, axes))  # the rest of the distance
-        return _cost(left_over + unusual * travelled)
+        return left_over + unusual * travelled
 
 
 def learn_looks(descriptions: np.ndarray, labels: np.ndarray) -> Looks:
@@ -120,13 +123,8 @@ def learn_looks(descriptions: np.ndarray, labels: np.ndarray) -> Looks:
     own = [_scatter(_discounted(within[labels == k], shared)) for k in range(len(means))]
     padded = np.zeros((len(own), max(len(axes) for _, axes in own), means.shape[1]), single)
     for rows, (sums, axes) in zip(padded, own, strict=True):
-        rows[: len(axes)] = axes * np.sqrt(sums / (sums + RIDGE))
+        rows[: len(axes)] = axes * np.sqrt(sums / (sums + OWN_SCATTER))
     return Looks(shared, _discounted(means, shared), padded)
-
-
-def _cost(squares: np.ndarray) -> np.ndarray:
-    """A logarithm that is near 0 for a very good match, and finite for a training image."""
-    return np.log(0.2 + 20 * squares)
 
 
 def _discounted(x: np.ndarray, axes: np.ndarray) -> np.ndarray:

@@ -1,7 +1,7 @@
 """`Strokes`: recognise a character by bending each class's skeleton onto its ink."""
 
 from collections.abc import Iterable
-from functools import partial
+from dataclasses import replace
 from itertools import product
 from numbers import Integral, Real
 from typing import Any, NamedTuple, Self
@@ -16,22 +16,23 @@ from ..bending import warp_weights
 from ..evidence import Proposal
 from ..fits import Fits, to_scene
 from ..images import Batching, Images, each
-from ..objects import Cutout, ObjectEvidence
+from ..objects import ObjectEvidence
 from ..overlap import explained, support
 from ..search import search, steps
-from . import frame, matching
+from . import matching
 from .appearance import GRID, Looks, describe, edge_maps, learn_looks
-from .ink import Ink, find_characters, find_ink, halves
-from .marks import BROKEN
+from .frame import Pen, redraw, skeleton_points
+from .ink import Character, Ink
 from .paper import TIE
 from .templates import stroke_model, trace
 
 # These were tuned on validation characters of MNIST and EMNIST, as was all of `Tuning`.
 SEEDS = 3  # examples tried as a class's template
-FEW = 5  # beyond this many examples a class, appearance says ever more of what the gaps would
+APPEARANCE_FROM = 5  # examples a class: beyond, it says ever more of what the gaps would
 # Weights of the mean and the worst gap from model to ink, the mean gap from ink to model, and the
 # squared shape parameters: from logistic regressions, kept above zero.
-SHAPE_ALONE, SHAPE_WITH_APPEARANCE = (1.8, 0.9, 3.0, 0.24), (1.0, 0.3, 0.1, 0.01)
+SHAPE_ALONE = 1.8, 0.9, 3.0, 0.24
+SHAPE_WITH_APPEARANCE = 1.0, 0.3, 0.1, 0.01
 
 
 class Tuning(NamedTuple):
@@ -39,6 +40,7 @@ class Tuning(NamedTuple):
 
     blur: float = 0.85  # of the soft matches at the last step; at the first it is twice this
     stiffness: float = 1 / 15  # the variance of a whole skeleton's pull, per squared blur
+    crossing: float = 10.0  # the squared distance that a stroke at a right angle counts as
     start_shift: float = 0.8  # of the farthest start
     start_growth: float = 0.1
     dilations: tuple[float, ...] = (0.6, 1.1, 2.2)  # of Xs and Xe: with only one, classes tie
@@ -47,6 +49,11 @@ class Tuning(NamedTuple):
     fitted_look: float = 6.4  # the weights of the terms of appearance
     unfitted_look: float = 2.2
     unusual_look: float = 2.0
+    least_look: float = 0.01  # added to a squared distance, so that its logarithm stays finite
+
+    def look_cost(self, squares: np.ndarray) -> np.ndarray:
+        """The logarithm of squared distances in appearance, near 0 for a very good match."""
+        return np.log(20 * (self.least_look + squares))
 
 
 class Scenes(NamedTuple):
@@ -56,7 +63,8 @@ class Scenes(NamedTuple):
     points: np.ndarray  # (B, 4, most), the skeletons with their directions
     counts: np.ndarray  # (B,), of skeleton points
     maps: np.ndarray  # (B, side, side, 8), the edges
-    flawed: np.ndarray  # (B,), as for `Ink`
+    rivals: np.ndarray  # (B,), as for a `Sighting`
+    cut: np.ndarray  # (B,)
     distances: np.ndarray | None = None  # (B, n_classes), in appearance before any fit
 
 
@@ -79,9 +87,8 @@ class Strokes(ObjectEvidence):
 
     batching = Batching(pixels=2**23)  # only the ink is kept
     tuning_: Tuning
-    lightness_: float  # from -1 if all the examples' ink is dark, to 1 if it is light
-    pen_: float  # their usual width of stroke
-    gap_: float  # how far apart the marks of one character may be, as a share of its size
+    finder_: Ink = Ink()
+    pen_: Pen
     means_: list[np.ndarray]  # for each class: its mean shape,
     probes_: list[matching.Probes]
     biases_: list[Any]  # how far the targets lie from true shapes,
@@ -142,13 +149,13 @@ class Strokes(ObjectEvidence):
     ) -> Self:
         """Learn each class's landmarks, unless given, and then its shape and appearance."""
         self._check_settings()
-        inks = each(find_ink, images)
-        self.lightness_ = float(np.mean([np.sign(ink.lightness) for ink in inks]))
+        inks = each(Ink().chief, images)
+        self.finder_ = Ink(lightness=float(np.mean([np.sign(ink.lightness) for ink in inks])))
         for i in np.flatnonzero([abs(ink.lightness) < TIE for ink in inks]).tolist():
-            inks[i] = find_ink(images[i], self.lightness_)
-        gaps = [ink.gap for ink in inks]
-        self.gap_ = float(np.clip(1.5 * np.quantile(gaps, 0.97), BROKEN, 0.6))
-        scenes, self.pen_ = self._read(inks, None)
+            inks[i] = self.finder_.chief(images[i])
+        widest = 1.5 * np.quantile([ink.gap for ink in inks], 0.97)
+        self.finder_ = replace(self.finder_, gap=float(np.clip(widest, Ink.gap, 0.6)), compact=0.0)
+        scenes, self.pen_ = self._read(inks, Pen())
         members = [np.flatnonzero(labels == label) for label in range(labels.max() + 1)]
         looks = describe(scenes.maps, np.arange(len(inks)))
         needs_looks = self.appearance or self.max_classes
@@ -166,35 +173,21 @@ class Strokes(ObjectEvidence):
             self.biases_[label] = np.mean(targets - true, axis=0)
         self.bending_ = [warp_weights(m, GRID, 4.0, slack=0.3, shift=0.5) for m in self.means_]
         if self.appearance:
-            self.weights_ = min(1, FEW * len(members) / len(inks)) * np.array(SHAPE_WITH_APPEARANCE)
+            share = min(1, APPEARANCE_FROM * len(members) / len(inks))
+            self.weights_ = share * np.array(SHAPE_WITH_APPEARANCE)
             for label, rows in enumerate(members):
                 *_, fits = steps(self, scenes, self.starts(scenes, label, rows))
                 looks[rows] = self._describe(scenes, fits)
             self.fitted_ = learn_looks(looks, labels)
         return self
 
-    def objects(self, image: Any) -> list[Cutout]:
-        """Each character on a page, in reading order."""
-        if not hasattr(self, "gap_"):
-            return find_characters(image)
-        return find_characters(image, self.lightness_, self.gap_)
-
-    def halves(self, cutout: Cutout) -> list[tuple[Cutout, Cutout]]:
-        """Ways to cut two characters apart."""
-        return halves(cutout)
-
-    def flawed(self, scenes: Scenes) -> np.ndarray:
-        """Which images (B,) show blank paper, several characters, or part of one."""
-        return scenes.flawed
-
     def prepare(self, images: Images) -> Scenes:
         """Find, redraw and thin the ink."""
-        inks = each(partial(find_ink, usual=self.lightness_, gap=self.gap_), images)
-        scenes, _ = self._read(inks, self.pen_)
+        scenes, _ = self._read(each(self.finder_.chief, images), self.pen_)
         if self.unfitted_ is None:
             return scenes
         looks = describe(scenes.maps, np.arange(len(scenes.maps)))
-        return scenes._replace(distances=self.unfitted_.distances(looks))
+        return scenes._replace(distances=self.tuning_.look_cost(self.unfitted_.distances(looks)))
 
     def shortlist(self, scenes: Scenes) -> np.ndarray | None:
         """The classes that look most like each image as it stands."""
@@ -220,51 +213,49 @@ class Strokes(ObjectEvidence):
 
     def propose(self, scenes: Scenes, fits: Fits, stage: float) -> Proposal:
         """Targets on the skeleton."""
-        skeletons = scenes.points, scenes.counts
         posed = self.models_[fits.label].align  # the other models live in the frame
         if self.matching == "nearest":
-            targets = matching.nearest_targets(fits.shape, fits.scene, *skeletons)
+            targets = matching.nearest_targets(fits.shape, fits.scene, scenes.points, scenes.counts)
             return Proposal(targets, posed=posed)
-        probes = self.probes_[fits.label]
-        targets, weights = matching.soft_targets(fits.shape, fits.scene, *probes, *skeletons, stage)
+        targets, weights = matching.soft_targets(*self._to_match(scenes, fits), stage)
         noise = self.tuning_.stiffness * stage**2
         return Proposal(targets - self.biases_[fits.label], weights, noise, posed=posed)
 
     def terms(self, scenes: Scenes, fits: Fits) -> dict[str, np.ndarray]:
         """The costs of model off the ink, of ink off the model, of bending, and of appearance."""
-        label, tuning, terms = fits.label, self.tuning_, {}
+        label, tuning = fits.label, self.tuning_
+        terms = {}
         if self.measure == "overlap":
             pair = fits.shape, self.parts_[label], scenes.points[:, :2].mT[fits.scene]
-            xs, xe = support(*pair, tuning.dilations), explained(*pair, tuning.dilations)
+            xs = support(*pair, tuning.dilations)
+            xe = explained(*pair, tuning.dilations)
             terms = {"unsupported": 1 - xs, "unexplained": xs * (1 - xe)}  # in all, 1 - Xs Xe
         elif self.measure == "distance":
-            a, b, c, d = self.weights_
-            probes, skeletons = self.probes_[label], (scenes.points, scenes.counts)
-            mean, worst, ink = matching.gaps(fits.shape, fits.scene, *probes, *skeletons)
-            terms = {"unsupported": a * mean + b * worst, "unexplained": c * ink}
+            gaps = matching.gaps(*self._to_match(scenes, fits))
+            mean, worst, uncovered = self.weights_[:3, None] * gaps
+            terms = {"unsupported": mean + worst, "unexplained": uncovered}
             if fits.params is not None:
-                terms["shape"] = fits.params**2 @ (d / self.models_[label].explained_variance_)
+                variances = self.models_[label].explained_variance_
+                terms["shape"] = fits.params**2 @ (self.weights_[3] / variances)
         if self.fitted_ is not None and scenes.distances is not None:
             fitted = self.fitted_.misfit(self._describe(scenes, fits), label, tuning.unusual_look)
             unfitted = scenes.distances[fits.scene, label]
-            terms["appearance"] = tuning.fitted_look * fitted
+            terms["appearance"] = tuning.fitted_look * tuning.look_cost(fitted)
             terms["appearance before the fit"] = tuning.unfitted_look * unfitted
         return terms
 
-    def _read(self, inks: list[Ink], usual_pen: float | None) -> tuple[Scenes, float]:
-        canvases = np.zeros((len(inks), frame.SIDE, frame.SIDE), np.float32)
-        frames = np.zeros((len(inks), 3, 2))
-        pens = np.zeros(len(inks))
-        for i, ink in enumerate(inks):
-            place = *ink.origin, ink.step
-            pens[i] = frame.draw(ink.amount, *place, self.normalise, canvases[i], frames[i])
-        usual_pen = usual_pen or float(np.median(pens))
-        skeletons = frame.thin(canvases)
-        frame.use_pen(usual_pen, pens, canvases, skeletons)
+    def _read(self, inks: list[Character], pen: Pen) -> tuple[Scenes, Pen]:
+        frames, canvases, skeletons, pen = redraw(inks, pen, self.normalise)
         counts = np.count_nonzero(skeletons, axis=(1, 2))
-        points = frame.skeleton_points(skeletons, counts)
-        flawed = np.array([ink.flawed for ink in inks])
-        return Scenes(frames, points, counts, edge_maps(canvases), flawed), usual_pen
+        points = skeleton_points(skeletons, counts)
+        rivals = np.array([ink.rival for ink in inks])
+        cut = np.array([ink.cut for ink in inks])
+        return Scenes(frames, points, counts, edge_maps(canvases), rivals, cut), pen
+
+    def _to_match(self, scenes: Scenes, fits: Fits) -> tuple[Any, ...]:
+        """The arguments that the functions of `matching` share."""
+        probes = self.probes_[fits.label]
+        return fits.shape, fits.scene, *probes, scenes.points, scenes.counts, self.tuning_.crossing
 
     def _learn_shapes(
         self, classes: list[tuple[np.ndarray, Parts]], model: ShapeModel | None = None
@@ -274,7 +265,9 @@ class Strokes(ObjectEvidence):
             model = LinearPDM(self.n_modes)
         self.models_, self.parts_, self.means_, self.probes_ = [], [], [], []
         self.biases_ = [0.0] * len(classes)
-        self.tuning_, self.weights_, self.fitted_ = Tuning(), np.array(SHAPE_ALONE), None
+        self.tuning_ = Tuning()
+        self.weights_ = np.array(SHAPE_ALONE)
+        self.fitted_ = None
         for shapes, parts in classes:
             mean = np.nanmean(shapes, axis=0)
             if model is None:

@@ -6,106 +6,138 @@ the size of an image. A canvas has one pixel per unit. The constants were tuned 
 characters of MNIST and EMNIST, written with various pens.
 """
 
+from collections.abc import Sequence
+from typing import NamedTuple
+
 import numpy as np
 from skimage.morphology import skeletonize
 
 from ...compiling import njit
+from ..objects import Sighting
 from ..pixels import bilinear
 
-SIDE = 36  # of a canvas: three standard deviations each way
-CENTRE = (SIDE - 1) / 2
-SPREAD = 6.0  # the ink's standard deviation in the frame
-NARROWEST = 0.3  # of the longer axis, added to both: a bare "1" is not stretched into a slab
-THINNEST = 1.6  # a canvas shows a finer line at this width
-PEN_TOLERANCE = 1.35  # a pen this many times wider or finer than usual is ordinary handwriting
-SOLID = 0.55  # of full ink: what is thinned
+# These define the frame in which a saved model has learned.
+CANVAS = 36  # pixels along a side: three standard deviations each way
+CENTRE = (CANVAS - 1) / 2
+INK_SPREAD = 6.0  # the ink's standard deviation
+
+
+class Pen(NamedTuple):
+    """How a trained model redraws ink."""
+
+    usual: float | None = None  # width of stroke; None takes that of the batch
+    tolerance: float = 1.35  # a pen this many times wider or finer is ordinary handwriting
+    thinnest: float = 1.6  # a canvas shows a finer line at this width
+    narrowest: float = 0.3  # of the longer axis, added to both: a "1" is not stretched to a slab
+    solid: float = 0.55  # of full ink: what is thinned
+
+
+class Drawings(NamedTuple):
+    """B characters, each in its own frame."""
+
+    frames: np.ndarray  # (B, 3, 2): pixels = [x, y, 1] @ frame
+    canvases: np.ndarray  # (B, CANVAS, CANVAS)
+    skeletons: np.ndarray  # the same, as booleans; none is empty
+    pen: Pen  # with the `usual` width that was used
+
+
+def redraw(inks: Sequence[Sighting], pen: Pen, upright: bool) -> Drawings:
+    """With `upright`, slant is removed and a narrow character is widened."""
+    canvases = np.zeros((len(inks), CANVAS, CANVAS), np.float32)
+    frames = np.zeros((len(inks), 3, 2))
+    widths = np.zeros(len(inks))
+    for i, ink in enumerate(inks):
+        widths[i] = _draw(
+            ink.contrast, upright, pen.narrowest, pen.thinnest, canvases[i], frames[i]
+        )
+    frames *= np.reshape([ink.step for ink in inks], (-1, 1, 1))
+    frames[:, 2] += [ink.origin for ink in inks]
+    skeletons = skeletonize((canvases > pen.solid).reshape(-1, CANVAS)).reshape(canvases.shape)
+    for i in np.flatnonzero(~skeletons.any(axis=(1, 2))):
+        skeletons[i].flat[canvases[i].argmax()] = True
+    usual = pen.usual or float(np.median(widths))
+    _use_pen(usual, pen.tolerance, widths, canvases, skeletons)
+    return Drawings(frames, canvases, skeletons, pen._replace(usual=usual))
 
 
 @njit(cache=True, fastmath=True, error_model="numpy", forceinline=True)
-def _moments(ink: np.ndarray) -> tuple[float, ...]:
+def _moments(ink: np.ndarray, narrowest: float) -> tuple[float, ...]:
     """The centre (x, y), the variances xx, xy and yy of the pen's path, and the pen's width."""
     mass = x = y = xx = xy = yy = outline = 0.0
     for j in range(len(ink) - 1):
         for i in range(ink.shape[1] - 1):
             v = ink[j, i]
-            mass, x, y = mass + v, x + v * i, y + v * j
+            mass += v
+            x, y = x + v * i, y + v * j
             xx, xy, yy = xx + v * i * i, xy + v * i * j, yy + v * j * j
             outline += np.sqrt((v - ink[j + 1, i + 1]) ** 2 + (ink[j + 1, i] - ink[j, i + 1]) ** 2)
-    x, y, pen = x / mass, y / mass, 2 * np.sqrt(2) * mass / outline
+    pen = 2 * np.sqrt(2) * mass / outline
+    x, y = x / mass, y / mass
     xx, yy = xx / mass - x * x, yy / mass - y * y
-    least = NARROWEST**2 * max(xx, yy, 1.0)
+    least = narrowest**2 * max(xx, yy, 1.0)
     xx, yy = max(xx - pen**2 / 12, 0) + least, max(yy - pen**2 / 12, 0) + least
     return x, y, xx, xy / mass - x * y, yy, pen
 
 
 @njit(cache=True, fastmath=True, error_model="numpy")
-def draw(
+def _draw(
     ink: np.ndarray,
-    left: float,
-    top: float,
-    step: int,
     upright: bool,
+    narrowest: float,
+    thinnest: float,
     canvas: np.ndarray,
     frame: np.ndarray,
 ) -> float:
-    """Fill a blank canvas (SIDE, SIDE), and the frame (3, 2): pixels = [x, y, 1] @ frame.
-
-    With `upright`, slant is removed and a narrow character is widened. Returns the pen's width.
-    """
-    x0, y0, xx, xy, yy, pen = _moments(ink)
+    """Fill in a blank canvas, and its frame (3, 2) in the ink's samples. Gives the pen's width."""
+    x0, y0, xx, xy, yy, pen = _moments(ink, narrowest)
     slant = min(max(xy / yy, -1.0), 1.0) if upright else 0.0
-    xx = max(xx - 2 * slant * xy + slant**2 * yy, NARROWEST**2 * yy)
-    unit = np.sqrt(max(xx, yy)) / SPREAD
-    wide = np.sqrt(unit * np.sqrt(xx) / SPREAD) if upright else unit
-    tall = np.sqrt(unit * np.sqrt(yy) / SPREAD) if upright else unit
-    frame[0, 0], frame[1, 0], frame[1, 1] = wide * step, slant * tall * step, tall * step
-    frame[2, 0], frame[2, 1] = left + x0 * step, top + y0 * step
+    xx = max(xx - 2 * slant * xy + slant**2 * yy, narrowest**2 * yy)
+    unit = np.sqrt(max(xx, yy)) / INK_SPREAD
+    wide = np.sqrt(unit * np.sqrt(xx) / INK_SPREAD) if upright else unit
+    tall = np.sqrt(unit * np.sqrt(yy) / INK_SPREAD) if upright else unit
+    frame[0, 0] = wide
+    frame[1, 0], frame[1, 1] = slant * tall, tall
+    frame[2, 0], frame[2, 1] = x0, y0
 
     fine = max(1, int(unit + 0.7))  # samples along a canvas pixel, so that no thin line is missed
     height, width = ink.shape
     darkest = 0.0
-    for j in range(fine, (SIDE - 1) * fine):  # the outermost pixels stay blank
-        y = y0 + ((j + 0.5) / fine - SIDE / 2) * tall
+    for j in range(fine, (CANVAS - 1) * fine):  # the outermost pixels stay blank
+        y = y0 + ((j + 0.5) / fine - CANVAS / 2) * tall
         if not 0 <= y < height - 1:
             continue
         row = canvas[j // fine]
-        for column in range(1, SIDE - 1):
+        for column in range(1, CANVAS - 1):
             for part in range(fine):
-                x = x0 + (column + (part + 0.5) / fine - SIDE / 2) * wide + slant * (y - y0)
+                x = x0 + (column + (part + 0.5) / fine - CANVAS / 2) * wide + slant * (y - y0)
                 if 0 <= x < width - 1:
                     row[column] += bilinear(ink, x, y)
             darkest = max(darkest, row[column])
-    gain = 1 / (darkest * min(1.0, pen / unit / THINNEST) ** 0.5 + 1e-30)
-    for j in range(SIDE):
-        for i in range(SIDE):
+    gain = 1 / (darkest * min(1.0, pen / unit / thinnest) ** 0.5 + 1e-30)
+    for j in range(CANVAS):
+        for i in range(CANVAS):
             canvas[j, i] = min(canvas[j, i] * gain, 1.0)
-    return max(pen / unit, THINNEST)
+    return max(pen / unit, thinnest)
 
 
 @njit(cache=True, fastmath=True)
-def use_pen(usual: float, pens: np.ndarray, canvases: np.ndarray, skeletons: np.ndarray) -> None:
+def _use_pen(
+    usual: float, tolerance: float, pens: np.ndarray, canvases: np.ndarray, skeletons: np.ndarray
+) -> None:
     """Thicken or thin unusual strokes in place, since it is their edges that are compared."""
     for pen, canvas, skeleton in zip(pens, canvases, skeletons):  # noqa: B905
         # The change grows from nothing at the tolerance, until it makes up the whole difference.
-        excess = abs(usual - min(max(usual, pen / PEN_TOLERANCE), pen * PEN_TOLERANCE))
+        excess = abs(usual - min(max(usual, pen / tolerance), pen * tolerance))
         each_side = min(excess, abs(usual - pen) / 2)
         for done in np.arange(0, each_side):
             old, share = canvas.copy(), min(each_side - done, 1.0)
-            for j in range(1, SIDE - 1):
-                for i in range(1, SIDE - 1):
+            for j in range(1, CANVAS - 1):
+                for i in range(1, CANVAS - 1):
                     near = old[j, i], old[j - 1, i], old[j + 1, i], old[j, i - 1], old[j, i + 1]
                     if pen < usual:
                         canvas[j, i] += share * (max(near) - old[j, i])
                     elif not skeleton[j, i]:  # which stays, so that no stroke breaks
                         canvas[j, i] += share * (min(near) - old[j, i])
-
-
-def thin(canvases: np.ndarray) -> np.ndarray:
-    """The skeletons (B, SIDE, SIDE) of canvases, as booleans. None is empty."""
-    skeletons = skeletonize((canvases > SOLID).reshape(-1, SIDE)).reshape(len(canvases), -1)
-    empty = np.flatnonzero(~skeletons.any(axis=1))
-    skeletons[empty, canvases.reshape(skeletons.shape)[empty].argmax(axis=1)] = True
-    return skeletons.reshape(canvases.shape)
 
 
 @njit(cache=True, fastmath=True, error_model="numpy")
@@ -118,15 +150,16 @@ def skeleton_points(skeletons: np.ndarray, counts: np.ndarray) -> np.ndarray:
     points = np.full((len(skeletons), 4, counts.max()), np.nan, np.float32)
     for b, skeleton in enumerate(skeletons):
         k = 0
-        for row in range(SIDE):
-            for column in range(SIDE):
+        for row in range(CANVAS):
+            for column in range(CANVAS):
                 if not skeleton[row, column]:
                     continue
                 n = x = y = xx = xy = yy = 0
-                for j in range(max(-2, -row), min(3, SIDE - row)):
-                    for i in range(max(-2, -column), min(3, SIDE - column)):
+                for j in range(max(-2, -row), min(3, CANVAS - row)):
+                    for i in range(max(-2, -column), min(3, CANVAS - column)):
                         on = int(skeleton[row + j, column + i])
-                        n, x, y = n + on, x + on * i, y + on * j
+                        n += on
+                        x, y = x + on * i, y + on * j
                         xx, xy, yy = xx + on * i * i, xy + on * i * j, yy + on * j * j
                 xx, xy, yy = n * xx - x * x, n * xy - x * y, n * yy - y * y
                 points[b, 0, k] = column - CENTRE + x / (2 * n)  # halfway to its neighbours' mean

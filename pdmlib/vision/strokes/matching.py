@@ -2,6 +2,7 @@
 
 `points` (n_scenes, 4, most) and `counts` come from `skeleton_points`, and `scene` (B,) says which
 skeleton each of the shapes (B, n, 2) lies on. `ends` and `along` are the shapes' `Probes`.
+Crossing a stroke at a right angle counts as much as a squared distance of `crossing`.
 """
 
 from typing import NamedTuple
@@ -10,9 +11,7 @@ import numpy as np
 
 from ...compiling import njit
 
-# Tuned on validation characters of MNIST and EMNIST.
-TURN = 10.0  # crossing a stroke at a right angle counts as this much squared distance
-PROBE_SPACING = 2.5  # a longer edge is probed in several places
+PROBE_SPACING = 2.5  # a longer edge is probed in several places. Tuned on MNIST and EMNIST
 
 single = np.float32
 
@@ -39,6 +38,7 @@ def _compare(
     along: np.ndarray,
     ink: np.ndarray,
     count: int,
+    crossing: float,
     places: np.ndarray,
     squares: np.ndarray,
 ) -> None:
@@ -51,8 +51,10 @@ def _compare(
         scale = 1 / (dx * dx + dy * dy + 1e-9)
         cos, sin = single((dx * dx - dy * dy) * scale), single(2 * dx * dy * scale)
         for k in range(count):
-            turn = single(TURN / 2) * max(single(1) - ink[2, k] * cos - ink[3, k] * sin, single(0))
-            squares[p, k] = (ink[0, k] - x) ** 2 + (ink[1, k] - y) ** 2 + turn
+            turn = max(single(1) - ink[2, k] * cos - ink[3, k] * sin, single(0))
+            squares[p, k] = (
+                (ink[0, k] - x) ** 2 + (ink[1, k] - y) ** 2 + single(crossing / 2) * turn
+            )
 
 
 @njit(cache=True, fastmath=True, error_model="numpy")
@@ -63,6 +65,7 @@ def soft_targets(
     along: np.ndarray,
     points: np.ndarray,
     counts: np.ndarray,
+    crossing: float,
     blur: float,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Targets (B, n, 2) and weights (B, n) from matches made in both directions.
@@ -70,20 +73,24 @@ def soft_targets(
     Each probe shares one vote among the skeleton points within about `blur` of it, and each
     skeleton point shares one among the probes, so that ink left uncovered pulls on the model.
     """
-    targets, weights = np.zeros(shapes.shape), np.full(shapes.shape[:2], 1e-9)
-    n_probes, most, sharpness = len(ends), points.shape[2], single(1 / (8 * blur**2))
+    targets = np.zeros(shapes.shape)
+    weights = np.full(shapes.shape[:2], 1e-9)
+    sharpness = single(1 / (8 * blur**2))
+    n_probes, most = len(ends), points.shape[2]
     places, affinity = np.empty((n_probes, 2)), np.empty((n_probes, most), single)
     of_probe, of_ink = np.empty(n_probes, single), np.empty(most, single)
     for b in range(len(shapes)):
         ink, count = points[scene[b]], counts[scene[b]]
-        _compare(shapes[b], ends, along, ink, count, places, affinity)
+        _compare(shapes[b], ends, along, ink, count, crossing, places, affinity)
         of_ink[:] = 0
         for p in range(n_probes):
             total = single(0)
             for k in range(count):
                 near = single(1) / (single(1) + sharpness * affinity[p, k])
                 near = (near * near) * (near * near)  # a bell with heavy tails
-                affinity[p, k], of_ink[k], total = near, of_ink[k] + near, total + near
+                affinity[p, k] = near
+                of_ink[k] += near
+                total += near
             of_probe[p] = 1 / (total * n_probes)
         for k in range(count):
             of_ink[k] = single(1) / (of_ink[k] * single(count))
@@ -91,15 +98,14 @@ def soft_targets(
             votes = x = y = single(0)
             for k in range(count):
                 vote = affinity[p, k] * (of_probe[p] + of_ink[k])
-                votes, x, y = votes + vote, x + vote * ink[0, k], y + vote * ink[1, k]
+                votes += vote
+                x += vote * ink[0, k]
+                y += vote * ink[1, k]
             for i, share in ((ends[p, 0], 1 - along[p]), (ends[p, 1], along[p])):
                 weights[b, i] += share * votes
                 targets[b, i, 0] += share * (x - votes * places[p, 0])
                 targets[b, i, 1] += share * (y - votes * places[p, 1])
-        for i in range(shapes.shape[1]):
-            for axis in range(2):
-                targets[b, i, axis] = shapes[b, i, axis] + targets[b, i, axis] / weights[b, i]
-    return targets, weights
+    return shapes + targets / weights[:, :, None], weights
 
 
 @njit(cache=True, fastmath=True, error_model="numpy")
@@ -110,22 +116,25 @@ def gaps(
     along: np.ndarray,
     points: np.ndarray,
     counts: np.ndarray,
+    crossing: float,
 ) -> np.ndarray:
     """Rows (3, B): the mean and the greatest gap from model to ink, and the mean from ink to model.
 
     A gap is the distance to the nearest match, with the difference in direction included.
     """
-    result, most = np.zeros((3, len(shapes))), points.shape[2]
+    result = np.zeros((3, len(shapes)))
+    most = points.shape[2]
     places, squares = np.empty((len(ends), 2)), np.empty((len(ends), most), single)
     of_ink = np.empty(most, single)
     for b in range(len(shapes)):
         count = counts[scene[b]]
-        _compare(shapes[b], ends, along, points[scene[b]], count, places, squares)
+        _compare(shapes[b], ends, along, points[scene[b]], count, crossing, places, squares)
         of_ink[:] = 1e30
         for p in range(len(ends)):
             least = single(1e30)
             for k in range(count):
-                least, of_ink[k] = min(least, squares[p, k]), min(of_ink[k], squares[p, k])
+                least = min(least, squares[p, k])
+                of_ink[k] = min(of_ink[k], squares[p, k])
             result[0, b] += np.sqrt(least) / len(ends)
             result[1, b] = max(result[1, b], np.sqrt(least))
         for k in range(count):
@@ -142,9 +151,11 @@ def nearest_targets(
     for b in range(len(shapes)):
         ink = points[scene[b]]
         for i in range(shapes.shape[1]):
-            x, y, least, best = single(shapes[b, i, 0]), single(shapes[b, i, 1]), single(1e30), 0
+            x, y = single(shapes[b, i, 0]), single(shapes[b, i, 1])
+            best, least = 0, single(1e30)
             for k in range(counts[scene[b]]):
                 square = (ink[0, k] - x) ** 2 + (ink[1, k] - y) ** 2
-                best, least = (k if square < least else best), min(square, least)
+                best = k if square < least else best
+                least = min(square, least)
             targets[b, i, 0], targets[b, i, 1] = ink[0, best], ink[1, best]
     return targets

@@ -6,8 +6,8 @@ from ...models.linear import LinearPDM
 from ...shapes.parts import Part, Parts
 from ..bending import bell, smooth_model
 
-SPACING = 1.7  # the least distance between landmarks, which gives about 20 to a capital
-TOUCHING = 1.9  # skeleton points this close are neighbours along a stroke
+SPACING = 1.7  # the least between landmarks: it gives a capital about the paper's 20
+TOUCHING = 1.9  # skeleton points this close are neighbours: more than a diagonal, less than two
 
 
 def trace(points: np.ndarray) -> tuple[np.ndarray, Parts]:
@@ -49,7 +49,8 @@ def stroke_model(shapes: np.ndarray, smoothness: float, n_modes: float) -> Linea
     """A model of shapes (N, n, 2), and of `smoothness` times some bends that they do not show."""
     mean = shapes.mean(axis=0)
     offsets = (shapes - mean).reshape(len(shapes), -1)
-    shift, linear_map = 0.5, 0.01 * mean @ mean.T
+    shift = 0.5  # these variances and widths were tuned on MNIST and EMNIST
+    linear_map = 0.01 * mean @ mean.T
     bends = shift + linear_map + bell(mean, mean, 6.0) + 0.25 * bell(mean, mean, 2.5)
     covariance = offsets.T @ offsets / len(shapes)
     return smooth_model(mean, covariance, smoothness * bends, n_modes, align=False)

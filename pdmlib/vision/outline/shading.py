@@ -6,7 +6,7 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 from skimage.morphology import convex_hull_image
 
-from .ground import fit_ground, subtract_ground
+from .ground import LIGHTNESS, OUTLIER, as_planes, colour_distance, fit_ground, subtract_ground
 
 # Set on drawn trays and on the photographs of single plant seeds.
 EDGE = 0.06  # of the steepest slopes: what is gentler is shading
@@ -30,9 +30,8 @@ def shaded_ground(pixels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     is_ground = np.zeros(count + 1, bool)
     is_ground[corners] = np.bincount(frame)[corners] > len(frame) / 10
 
-    ruled = (areas > 100).sum() > 20  # then a line may run along the border
-    quadratic = fit_ground(_planes(_filled(smooth, patches > 0) if ruled else smooth))
-    distance = subtract_ground(_planes(smooth), quadratic)
+    quadratic = fit_ground(as_planes(smooth), OUTLIER)
+    distance = subtract_ground(as_planes(smooth), quadratic, LIGHTNESS)
     near = AGREES * np.quantile(distance, 0.999)
     for patch in np.flatnonzero((areas > SHEET * patches.size) & ~is_ground):
         is_ground[patch] = patch > 0 and _is_sheet(patches == patch, smooth, near)
@@ -45,15 +44,6 @@ def shaded_ground(pixels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     is_ground = np.isin(regions, regions[is_ground])
     known = is_ground[patches] if is_ground.any() else distance <= np.median(distance)
     return _filled(smooth, known), known
-
-
-def colour_distance(differences: np.ndarray) -> np.ndarray:
-    """How large differences of colour (h, w, 1 or 3) look, (h, w)."""
-    return subtract_ground(_planes(differences), np.zeros((differences.shape[2], 6)))
-
-
-def _planes(pixels: np.ndarray) -> np.ndarray:
-    return np.array(pixels.transpose(2, 0, 1), np.float32, order="C")
 
 
 def _across_lines(patches: np.ndarray, pixels: np.ndarray, near: float) -> np.ndarray:
