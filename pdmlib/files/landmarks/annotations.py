@@ -136,8 +136,9 @@ def read_coco(source: Source) -> Landmarks:
             raise NoLandmarksError(f"{path} has no annotation with keypoints.")
         names = mode(animal.names for animal in animals)
         pairs = [[int(end) for end in pair if np.isfinite(end)] for pair in skeletons[names]]
-    alike = [animal for animal in animals if set(animal.names) == set(names)]
-    if others := sorted({animal.group for animal in animals if set(animal.names) != set(names)}):
+    wanted = set(names)
+    alike = [animal for animal in animals if set(animal.names) == wanted]
+    if others := sorted({animal.group for animal in animals if set(animal.names) != wanted}):
         source.notes.append(f"{path}: left out, for their other keypoints: {listed(others)}.")
     found = _by_name(source, alike, list(names), "category")
     first = 0 if any(0 in pair for pair in pairs) else 1
@@ -161,10 +162,12 @@ def _by_name(source: Source, animals: list[Animal], names: list[str], heading: s
     for row, (_, _, own, values) in enumerate(animals):
         if len(values) != 3 * len(own):
             raise ValueError(f"{at(row)} has {len(values)} keypoint values, not {3 * len(own)}.")
-        check_unique(own, at(row))
-        points = {name: values[3 * n : 3 * n + 3] for n, name in enumerate(own)}
-        for name in names:
-            cells += points.get(name, UNPLACED)
+        if list(own) == names:
+            cells += values
+        else:
+            check_unique(own, at(row))
+            points = {name: values[3 * n : 3 * n + 3] for n, name in enumerate(own)}
+            cells += [cell for name in names for cell in points.get(name, UNPLACED)]
     numbers = to_numbers(cells, lambda cell: at(cell // (3 * len(names))))
     numbers = numbers.reshape(len(ids), len(names), 3)
     shapes = np.where(numbers[..., 2:] > 0, numbers[..., :2], np.nan)

@@ -1,7 +1,8 @@
 """The text formats of NTSYSpc, Morphologika and StereoMorph."""
 
 import re
-from collections import Counter, defaultdict
+from bisect import bisect_right
+from collections import defaultdict
 from itertools import accumulate
 
 import numpy as np
@@ -60,19 +61,19 @@ def _matrix(source: Source, header: re.Match, lines: Lines) -> tuple[list[str], 
     if side == "L" and sum(map(len, rows[n_rows:])) == total - n_rows:
         rows[:n_rows] = [[line] for line in lines.values()][:n_rows]  # each may hold spaces
     words = [word for row in rows for word in row]
-    numbers = [number for number, row in zip(lines, rows, strict=True) for _ in row]
+    line_ends = list(accumulate(map(len, rows)))
     by_side = {"L": words, "B": words[lead::stride], "E": words[lead + n_columns :: stride]}
     labels = by_side.get(side, [])[:n_rows]
 
     def locate(word: int) -> str:
         row = min(max(word - lead, 0) // stride, n_rows - 1)
         name = labels[row] if row < len(labels) else str(row + 1)
-        return source.at(numbers[word] if words else 1, name if n_columns > 3 else source.path.stem)
+        line = list(lines)[bisect_right(line_ends, word)] if words else 1
+        return source.at(line, name if n_columns > 3 else source.path.stem)
 
     if len(words) != total:  # the fault is in the first row that does not end with a line
-        line_ends = set(accumulate(map(len, rows)))
         row_ends = range(lead + stride, min(len(words), total) + 1, stride)
-        slip = next((end for end in row_ends if end not in line_ends), len(words))
+        slip = min(set(row_ends).difference(line_ends), default=len(words))
         raise ValueError(
             f"{locate(slip - 1)} does not fit the header, which announces {n_rows} rows of "
             f"{n_columns} values: {total} items with the labels, but the file has {len(words)}."
@@ -80,7 +81,7 @@ def _matrix(source: Source, header: re.Match, lines: Lines) -> tuple[list[str], 
     starts = np.arange(lead + (side == "B"), total, stride)
     cells = np.add.outer(starts, np.arange(n_columns)).ravel().tolist()
     values = to_numbers([words[cell] for cell in cells], lambda index: locate(cells[index]))
-    widths = set(Counter(numbers[lead:]).values()) - {1}
+    widths = {len(row) for row, end in zip(rows, line_ends, strict=True) if end > lead} - {1}
     return labels, values.reshape(n_rows, n_columns), widths
 
 

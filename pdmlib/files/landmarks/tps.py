@@ -64,7 +64,7 @@ def _records(source: Source, lines: list[str]) -> list[Record]:
     keyed = [index for index, line in enumerate(lines) if "=" in line]
     records: list[Record] = []
     above: dict[str, str] = {}  # the fields above the first LM= line
-    odd = []  # blocks that are not as announced: they are refused once their ids are known
+    miscounted, strays = [], []  # they are refused once their specimens' ids are known
     for index, stop in pairwise([*keyed, len(lines)]):
         key, _, value = lines[index].partition("=")
         key, value = key.rstrip().upper(), value.lstrip()
@@ -75,21 +75,21 @@ def _records(source: Source, lines: list[str]) -> list[Record]:
             records.append(Record(source, label, {key: value}, (block,)))
         elif not records:
             above[key] = value
-            continue
         elif key == "POINTS":  # the CURVES= count is often wrong, so the blocks decide
             records[-1].blocks += (block,)
         else:
             records[-1].fields[key] = value
-            if not block or key in OTHER_BLOCKS or not any(NUMBER.match(lines[n]) for n in block):
-                continue
-        if key not in COUNTED or value != str(len(block)).zfill(len(value)):
-            odd.append((records[-1], key, value, block))
+            if block and key not in OTHER_BLOCKS:
+                strays += [(records[-1], line) for line in block if NUMBER.match(lines[line])]
+        if key in COUNTED and records and value != str(len(block)).zfill(len(value)):
+            miscounted.append((records[-1], value, block))
     _read_top(source, lines, records, above)
-    for record, key, value, block in odd:
-        if key not in COUNTED:
-            where = record.at(block.start)
-            raise ValueError(f"{where} is followed by coordinates with no LM= or POINTS= line.")
-        check_count(value, len(block), record.at(block.start - 1))
+    for record, count, block in miscounted:
+        check_count(count, len(block), record.at(block.start - 1))
+    if strays:
+        record, line = strays[0]
+        where = record.at(line)
+        raise ValueError(f"{where} is followed by coordinates with no LM= or POINTS= line.")
     return records
 
 
