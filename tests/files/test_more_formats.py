@@ -132,6 +132,12 @@ def test_slicer_is_given_in_lps_and_matched_by_name(read):
     assert (found.ids, found.names) == (list("123456"), list("abc"))
 
 
+def test_each_of_slicers_markups_has_its_own_coordinate_system(read):
+    both = json.loads(markups(SKULL[:1], "a"))
+    both["markups"] += json.loads(markups(RAS[1:], "bc", "RAS"))["markups"]
+    assert_array_equal(read({"a.mrk.json": json.dumps(both)}).shapes, [SKULL])
+
+
 def test_a_specimen_that_slicer_saved_in_both_formats_counts_once(read):
     with pytest.warns(UserWarning, match=r'as copies of other files: "a\.fcsv"'):
         assert read({"a.mrk.json": markups(SKULL), "a.fcsv": fcsv(SKULL)}).ids == ["a"]

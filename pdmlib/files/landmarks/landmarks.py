@@ -6,10 +6,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...shapes.checks import unlikely
 from ...shapes.parts import Part, Parts
 from ..images import SUFFIXES, image_sizes
 from .text import quote
+
+LEAST_LIKELIHOOD = 0.1
 
 
 class Axes(NamedTuple):
@@ -122,15 +123,22 @@ class Landmarks:
         return replace(self, metadata=metadata, notes=[*self.notes], **picked)
 
     def confident(self) -> "Landmarks":
-        """A copy in which the points that a tracker thought unlikely are missing, with a note."""
+        """A copy in which the points that a tracker thought unlikely are missing, with a note.
+
+        It is stricter than `repair`, which also judges each point by where it lies.
+        """
         found = self.take(range(len(self.ids)))
         if found.likelihood is None or not (found.likelihood > 0).any():
             return found
-        low, _ = unlikely(found.likelihood, found.shapes)
-        if low.any():
-            share = f"{low.sum():,} of {np.isfinite(found.shapes[..., 0]).sum():,}"
-            found.notes.append(f"Points of low likelihood are taken as missing: {share}.")
-            found.shapes[low] = np.nan
+        least = max(np.nanquantile(found.likelihood, 0.75) / 2, LEAST_LIKELIHOOD)
+        seen = ~np.isnan(found.shapes[..., 0])
+        unlikely = seen & (found.likelihood < least)
+        if unlikely.any():
+            found.shapes[unlikely] = np.nan
+            found.notes.append(
+                f"Points with a likelihood under {least:.2f} are taken as missing: "
+                f"{unlikely.sum():,} of {seen.sum():,}."
+            )
         return found
 
     def in_pixels(self, images: Sequence[Any] | np.ndarray) -> np.ndarray:
