@@ -20,8 +20,7 @@ def find_mirrored(shapes: np.ndarray, kin: Kinship | None = None) -> np.ndarray:
     """
     distinct = (kinship(shapes) if kin is None else kin).distinct
     sample = shapes[distinct[:: 1 + len(distinct) // MAX_EXAMPLES]]
-    fullest = sample[np.isnan(sample).sum(axis=(1, 2)).argsort(kind="stable")]
-    usual = _most_central(fullest[:20])
+    usual = sample[np.isnan(sample).sum(axis=(1, 2)).argmin()]
     for _ in range(N_ROUNDS):
         usual = median_shape(turned_over(sample, _preference(sample, usual) < 0))
     preference = _preference(shapes, usual)
@@ -51,14 +50,14 @@ def median_shape(shapes: np.ndarray) -> np.ndarray:
 
 
 def laid_on(usual: np.ndarray, shapes: np.ndarray) -> np.ndarray:
-    """One shape (n, d), laid over each of `shapes` by the landmarks that both have."""
+    """One shape (n, d), or one for each, laid over `shapes` by the landmarks that both have."""
     shared = ~np.isnan(shapes + usual)[..., 0] + 1e-12
     return similarity(np.nan_to_num(usual), np.nan_to_num(shapes), shared).apply(usual)
 
 
-def gaps_to(placed: np.ndarray, shapes: np.ndarray) -> np.ndarray:
-    """How far each landmark is from where it was `placed` (n_shapes, n_landmarks), in radii."""
-    return np.linalg.norm(shapes - placed, axis=2) / radius(shapes)[:, None]
+def gaps_to(usual: np.ndarray, shapes: np.ndarray) -> np.ndarray:
+    """How far, in radii, each landmark (n_shapes, n) is from a usual shape laid over its own."""
+    return np.linalg.norm(shapes - laid_on(usual, shapes), axis=2) / radius(shapes)[:, None]
 
 
 def rms(gaps: np.ndarray) -> np.ndarray:
@@ -75,16 +74,4 @@ def median_and_spread(values: np.ndarray) -> tuple[float, float]:
 
 def _preference(shapes: np.ndarray, usual: np.ndarray) -> np.ndarray:
     """The log of how many times further each shape's mirror image is from the usual shape."""
-    own, mirror = (_distance(side, usual) for side in (shapes, turned_over(shapes)))
-    return np.log(mirror / own)
-
-
-def _distance(shapes: np.ndarray, usual: np.ndarray) -> np.ndarray:
-    return rms(gaps_to(laid_on(usual, shapes), shapes))
-
-
-def _most_central(shapes: np.ndarray) -> np.ndarray:
-    """The shape that is nearest to the others, whichever side they show."""
-    both = np.concatenate([shapes, turned_over(shapes)])
-    nearer = [_distance(both, shape).reshape(2, -1).min(axis=0) for shape in shapes]
-    return shapes[np.median(nearer, axis=1).argmin()]
+    return np.log(rms(gaps_to(usual, turned_over(shapes))) / rms(gaps_to(usual, shapes)))

@@ -11,7 +11,6 @@ from ..shapes.checks import check_training_shapes
 from ..shapes.copies import MOST_REPEATS
 from ..shapes.kinship import CLICK, Kinship, kinship
 from .sides import (
-    CLEAR,
     find_mirrored,
     gaps_to,
     laid_on,
@@ -49,96 +48,99 @@ def find_suspects(
     """
     shapes = check_training_shapes(shapes)
     kin = kinship(shapes) if kin is None else kin
-    counted = kin.distinct  # copies have one voice in what is usual
-    other_side = find_mirrored(shapes, kin) if mirrored is None else mirrored
-    one_sided = turned_over(shapes, other_side)
-    median = median_shape(one_sided[counted])
-    if np.isnan(median).any():
-        median = median_shape(one_sided)
-    offsets, mirror_offsets = (_gaps(side, median) for side in (shapes, turned_over(shapes)))
-    distance = rms(offsets)
-    nearer = np.minimum(distance, rms(mirror_offsets))
-    far = distance > _bound(nearer[counted])
-
-    # Each shape meets a model of other shapes: its own would learn its fault as a mode.
-    fold = kin.folds(N_FOLDS)
-    trusted = counted[(other_side | ~far)[counted]]
-    whole = np.where(np.isnan(shapes), laid_on(median, one_sided), one_sided)
-    trusted = np.random.default_rng(0).permutation(trusted)[:MAX_EXAMPLES]
-    examples = [whole[trusted[fold[trusted] != k]] for k in np.unique(fold)]
-    models = [_model_of(others, median) for others in examples]
-    gaps, mirror_gaps = np.empty_like(offsets), np.empty_like(offsets)
-    for k, model in enumerate(models):
-        gaps[fold == k] = _gaps(shapes[fold == k], model)
-        mirror_gaps[fold == k] = _gaps(turned_over(shapes[fold == k]), model)
-    misfit, mirror_misfit = rms(gaps), rms(mirror_gaps)
-    best = np.maximum(np.minimum(misfit, mirror_misfit), 0.1 * np.median(nearer[counted]))
-    bound, typical = _bound(best[counted]), np.median(best[counted])
-    sizes = np.maximum(misfit / typical, distance / np.median(nearer[counted]))
-    mended = np.minimum(MENDS * misfit, bound)  # what a repair must leave at most
-
-    # One slip among many landmarks hardly moves the misfit, so each is also judged alone.
-    worst = np.maximum(np.nanmax(np.where(other_side[:, None], mirror_gaps, gaps), 1), typical)
-    worst_bound = _bound(worst[counted])
-    outlying = (misfit > bound) | (worst > worst_bound)
-    for k in np.unique(fold[outlying]):  # the end of a bend is no slip, and a few more modes fit it
-        rows = np.flatnonzero(outlying & (fold == k))
-        left_over = _gaps(shapes[rows], _model_of(examples[k], median, extra_modes=2))
-        outlying[rows] = (rms(left_over) > bound) | (np.nanmax(left_over, axis=1) > worst_bound)
-    outlying = (outlying | far) & (np.bincount(kin.copies)[kin.copies] <= MOST_REPEATS)
-    odd = misfit > typical / MENDS
+    mirrored = find_mirrored(shapes, kin) if mirrored is None else mirrored
+    usual = _Usual(turned_over(shapes, mirrored), kin)
+    other_side = rms(usual.gaps_of(turned_over(usual.shapes), usual.folds))
+    misfit = np.where(mirrored, other_side, usual.misfit)
+    distance = np.maximum(misfit / usual.typical, usual.off_median / usual.typical_off_median)
+    mended = np.minimum(MENDS * misfit, usual.bound)  # the most that a repair may leave
+    outlying = usual.outliers() & (np.bincount(kin.copies)[kin.copies] <= MOST_REPEATS)
+    odd = misfit > usual.typical / MENDS
 
     # If shapes bend both ways, only the model can tell a mirror, and some fit it by chance.
-    preference = np.log(mirror_misfit / misfit)
-    middle, spread = median_and_spread(np.where(other_side, -preference, preference)[counted])
-    sided = middle > max(2 * spread, CLEAR)
+    preference = np.log(other_side / usual.misfit)
+    middle, spread = median_and_spread(preference[kin.distinct])
     beyond_chance = outlying | (odd & (preference < middle - FAR * spread))
-    flipped = other_side | (sided & (preference < -middle / 2))
-    flipped |= beyond_chance & (mirror_misfit < mended)
+    flipped = mirrored | (beyond_chance & (other_side < mended))
+    mirror_misfit = np.where(mirrored, usual.misfit, other_side)
 
     found = []
     doubtful = np.flatnonzero(outlying | flipped | odd)
-    for rank, i in enumerate(doubtful[np.argsort(-sizes[doubtful])].tolist()):
-        pair: tuple[int, ...] = ()
-        left = np.inf
-        if rank < MAX_REPAIRS:
-            pair, left = _best_swap(shapes[i], gaps[i] + offsets[i], models[fold[i]])
-        if flipped[i] and mirror_misfit[i] < left:
-            found.append(Suspect(i, "mirrored", float(sizes[i]), ()))
-        elif left < mended[i]:
-            found.append(Suspect(i, "swapped", float(sizes[i]), pair))
-        elif outlying[i]:
-            found.append(Suspect(i, "outlier", float(sizes[i]), (int(np.nanargmax(gaps[i])),)))
+    for rank, row in enumerate(doubtful[np.argsort(-distance[doubtful])].tolist()):
+        pair, left = usual.best_swap(shapes[row], row) if rank < MAX_REPAIRS else ((), np.inf)
+        if flipped[row] and mirror_misfit[row] < left:
+            found.append(Suspect(row, "mirrored", distance[row], ()))
+        elif left < mended[row]:
+            found.append(Suspect(row, "swapped", distance[row], pair))
+        elif outlying[row]:
+            found.append(
+                Suspect(row, "outlier", distance[row], (np.nanargmax(usual.gaps[row]).item(),))
+            )
     return found
 
 
-def _model_of(
-    shapes: np.ndarray, median: np.ndarray, extra_modes: int = 0
-) -> LinearPDM | np.ndarray:
+class _Usual:
+    """How far shapes of one side are from their median, and from a model of the other folds.
+
+    A shape's own model would learn its fault as a mode. Copies have one voice in what is usual.
+    """
+
+    def __init__(self, shapes: np.ndarray, kin: Kinship) -> None:
+        self.shapes, self.counted, self.folds = shapes, kin.distinct, kin.folds(N_FOLDS)
+        self.median = median_shape(shapes[self.counted])
+        if np.isnan(self.median).any():
+            self.median = median_shape(shapes)
+        self.off_median = rms(gaps_to(self.median, shapes))
+        self.typical_off_median = np.median(self.off_median[self.counted])
+        self.far = self.off_median > _bound(self.off_median[self.counted])
+
+        trusted = self.counted[~self.far[self.counted]]
+        trusted = np.random.default_rng(0).permutation(trusted)[:MAX_EXAMPLES]
+        whole = np.where(np.isnan(shapes), laid_on(self.median, shapes), shapes)
+        self.examples = [whole[trusted[self.folds[trusted] != k]] for k in np.unique(self.folds)]
+        self.models = [_model_of(others) for others in self.examples]
+        self.gaps = self.gaps_of(shapes, self.folds)
+        self.misfit = rms(self.gaps)
+        misfits = np.maximum(self.misfit[self.counted], 0.1 * self.typical_off_median)
+        self.typical, self.bound = np.median(misfits), _bound(misfits)
+
+    def gaps_of(self, shapes: np.ndarray, folds: np.ndarray, extra_modes: int = 0) -> np.ndarray:
+        """From each landmark to the nearest legal shape of its fold's model, in radii."""
+        gaps = np.empty(shapes.shape[:2])
+        for k in np.unique(folds):
+            model, own = self.models[k], shapes[folds == k]
+            if model and extra_modes:
+                model = LinearPDM(model.n_modes_ + extra_modes).fit(self.examples[k])
+            gaps[folds == k] = gaps_to(model.constrain(own) if model else self.median, own)
+        return gaps
+
+    def outliers(self) -> np.ndarray:
+        """Which shapes are far out, as a whole or at one landmark among many."""
+        worst = np.maximum(np.nanmax(self.gaps, axis=1), self.typical)
+        worst_bound = _bound(worst[self.counted])
+        out = (self.misfit > self.bound) | (worst > worst_bound)
+        # The end of a bend is no slip, and a few more modes fit it.
+        left = self.gaps_of(self.shapes[out], self.folds[out], extra_modes=2)
+        out[out] = (rms(left) > self.bound) | (np.nanmax(left, axis=1) > worst_bound)
+        return out | self.far
+
+    def best_swap(self, shape: np.ndarray, row: int) -> tuple[tuple[int, ...], float]:
+        """Among a row's worst-placed landmarks, the pair to exchange, and the misfit left."""
+        gaps = self.gaps[row] + gaps_to(self.median, shape[None])[0]
+        worst = np.argsort(-gaps)[: min(6, np.count_nonzero(~np.isnan(gaps)))]
+        pairs = list(combinations(sorted(worst.tolist()), 2))
+        trials = np.repeat(shape[None], len(pairs), axis=0)
+        for trial, (a, b) in zip(trials, pairs, strict=True):
+            trial[[a, b]] = trial[[b, a]]
+        left = rms(self.gaps_of(trials, np.full(len(pairs), self.folds[row])))
+        return pairs[left.argmin()], left.min()
+
+
+def _model_of(shapes: np.ndarray) -> LinearPDM | None:
     try:
-        model = LinearPDM(0.9).fit(shapes)
-        return LinearPDM(model.n_modes_ + extra_modes).fit(shapes) if extra_modes else model
+        return LinearPDM(0.9).fit(shapes)
     except ValueError:  # too few shapes, or all alike: the median must do
-        return median
-
-
-def _best_swap(
-    shape: np.ndarray, gaps: np.ndarray, usual: LinearPDM | np.ndarray
-) -> tuple[tuple[int, ...], float]:
-    """Among the worst-placed landmarks, the pair to exchange, and the misfit that is left."""
-    worst = np.argsort(-gaps)[: min(6, np.count_nonzero(~np.isnan(gaps)))]
-    pairs = list(combinations(sorted(worst.tolist()), 2))
-    trials = np.repeat(shape[None], len(pairs), axis=0)
-    for trial, (a, b) in zip(trials, pairs, strict=True):
-        trial[[a, b]] = trial[[b, a]]
-    left = rms(_gaps(trials, usual))
-    return pairs[left.argmin()], float(left.min())
-
-
-def _gaps(shapes: np.ndarray, usual: LinearPDM | np.ndarray) -> np.ndarray:
-    """From each landmark to a model's nearest legal shape, or to one fixed shape, in radii."""
-    placed = usual.constrain(shapes) if isinstance(usual, LinearPDM) else laid_on(usual, shapes)
-    return gaps_to(placed, shapes)
+        return None
 
 
 def _bound(distances: np.ndarray) -> float:

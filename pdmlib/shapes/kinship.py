@@ -19,6 +19,7 @@ CLICK_IN_SPREAD = 0.2  # the same, as a share of how much the shapes of a usual 
 MIN_FRAMES = 20  # fewer rows may fall into a smooth order by chance
 SMOOTH = 0.77  # share of frames that move on with time; specimens sorted by kind reach 0.75 at most
 APART = 0.8  # of the usual distance between rows: frames that far apart are no longer neighbours
+CLOSE = 0.5  # the same, for the steps of a short clip; tuned on the fish, the mouse and the dance
 MIN_BLOCKS = 10
 N_PROBES = 2000  # rows that are enough to measure a median or a share
 
@@ -171,15 +172,18 @@ def _name_specimens(ids: np.ndarray, rows: np.ndarray) -> bool:
 
 def block_length(rows: np.ndarray, measure: Measure = distances) -> int:
     """How many rows it takes to move on to something new; 1 if they are not frames."""
+    usual = _usual_distance(rows, measure)
+    if len(rows) < MIN_FRAMES:  # too few to show a trend, so most steps must be very short
+        step = np.quantile(measure(rows[1:], rows[:-1]), 0.75, method="higher")
+        return 2 if step < CLOSE * usual else 1
     longest = max(len(rows) // MIN_BLOCKS, 2)
     lags = 2 ** np.arange(int(np.log2(longest)) + 2)
-    n_starts = len(rows) - lags[-1]
-    starts = np.unique(np.linspace(0, n_starts - 1, N_PROBES).astype(int))
+    starts = np.unique(np.linspace(0, len(rows) - 1 - lags[-1], N_PROBES).astype(int))
     gaps = np.array([measure(rows[starts], rows[starts + lag]) for lag in lags])
     known = np.isfinite(gaps[1:] + gaps[:-1])
     moving_on = np.sum(known & (gaps[1:] > gaps[:-1]), axis=1) / known.sum(axis=1).clip(1)
-    chance = 0.4 * np.sqrt(lags[:-1] / n_starts)  # a standard error
-    near = np.median(gaps[:-1], axis=1) < APART * _usual_distance(rows, measure)
+    chance = 0.4 * np.sqrt(lags[:-1] / len(rows))  # a standard error
+    near = np.median(gaps[:-1], axis=1) < APART * usual
     if not (near & (moving_on > SMOOTH + chance)).any():
         return 1
     return int(min(lags[np.append(near, False).argmin()], longest))
