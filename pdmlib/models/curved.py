@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from ..shapes.kinship import kinship
 from ..shapes.procrustes import align
 from .base import ShapeModel
-from .descent import Quadratic, descend, within_walls
+from .descent import Quadratic, descend
 from .linear import LinearPDM
 from .region import Region
 from .residual import Unseen, decompose
@@ -16,7 +16,6 @@ from .residual import Unseen, decompose
 FILL_ROUNDS = 3  # linear, then as many curved; tuned on wings, hands, tadpoles, watches and arms
 FEWEST_DISTINCT = 4  # with fewer different shapes than this, their copies count too
 BETWEEN = 256  # first guesses for a fit, beside those at training examples
-SWEEP_COVERS = (0.05, 0.95)  # quantiles that a sweep reaches even if it must leave its axis
 
 
 class CurvedModel(ShapeModel):
@@ -91,61 +90,32 @@ class CurvedModel(ShapeModel):
     def _minimise(self, problem: Quadratic, start: np.ndarray | None, legal: bool) -> np.ndarray:
         if self.region_.cyclic:  # no place on a loop is its middle
             problem = problem._replace(prior=problem.prior * (np.arange(self.n_modes_) > 0))
-        confine = self.region_.nearest if legal else self._within_margin
+        confine = self.region_.nearest if legal else self.region_.within_margin
         if start is None:
             guesses = self._guesses(problem, legal)
         else:
-            guesses = [confine(start, self._plain_metric(start))]
+            guesses = [confine(start, self.region_.plain_metric(start))]
         params = descend(problem, self._surface, guesses, confine, self.explained_variance_)
         return self.region_.wrap(params)
 
     def _guesses(self, problem: Quadratic, legal: bool) -> list[np.ndarray]:
         """The nearest anchor, and a second guess for where going downhill from that falls short."""
+        region = self.region_
         anchor = problem.best_of(self.anchors_, self._scores(self.anchors_))
         if legal:  # a box's wall may bar the way to a shape that is legal in another box
-            free = descend(
-                problem, self._surface, [anchor], self._within_margin, self.explained_variance_
-            )
-            return [anchor, self.region_.nearest(free, self._plain_metric(free))]
+            variances = self.explained_variance_
+            free = descend(problem, self._surface, [anchor], region.within_margin, variances)
+            return [anchor, region.nearest(free, region.plain_metric(free))]
         # A curve that nearly closes may pass closer in the margin than at either of its ends.
-        margin = self.region_.margin
-        outwards = 1 + 2 * margin * np.linspace(1, 0, len(self.anchors_))[:, None]
-        beyond = np.clip(self.anchors_ * outwards, *self.region_.widened(margin).T)
+        outwards = 1 + 2 * region.margin * np.linspace(1, 0, len(self.anchors_))[:, None]
+        beyond = np.clip(self.anchors_ * outwards, *region.widened(region.margin).T)
         return [anchor, problem.best_of(beyond, self._scores(beyond))]
-
-    def _within_margin(self, params: np.ndarray, metric: np.ndarray) -> np.ndarray:
-        low, high = self.region_.widened(self.region_.margin).T
-        return np.clip(within_walls(params, metric, np.eye(len(low)), low, high), low, high)
-
-    def _plain_metric(self, params: np.ndarray, weights: ArrayLike = 1.0) -> np.ndarray:
-        metric = np.diag(weights / self.explained_variance_)
-        return np.broadcast_to(metric, (len(params), *metric.shape))
 
     def _draw(self, n: int, rng: np.random.Generator) -> np.ndarray:
         return self.region_.sample(n, rng)
 
     def _sweep(self, mode: int, n: int) -> np.ndarray:
-        """Keep the other parameters at zero where that is legal, and near zero elsewhere."""
-        axis = np.eye(self.n_modes_)[mode]
-        low, high = self.limits_[mode]
-        line = np.outer(np.linspace(low, high, 201), axis)
-        reached = [
-            *line[self._is_legal(line), mode],
-            *np.quantile(self.region_.examples[:, mode], SWEEP_COVERS),
-        ]
-        points = np.outer(np.linspace(min(reached), max(reached), n), axis)
-        metric = self._plain_metric(points[:1], 1 + 1e4 * axis)  # hold this mode's own value
-        aside = np.zeros(self.n_modes_)
-        for point in points:  # pass a hole on one side, rather than on whichever is nearer
-            if not self._is_legal(point[None])[0]:
-                point += aside / 2
-            point[:] = self.region_.nearest(point[None], metric)[0]
-            aside = point * (1 - axis)
-        return points
-
-    def _is_legal(self, params: np.ndarray) -> np.ndarray:
-        nearest = self.region_.wrap(self.region_.nearest(params, self._plain_metric(params)))
-        return (np.abs(nearest - params) < 1e-6 * self.region_.scale).all(axis=1)
+        return self.region_.sweep(mode, n)
 
 
 def _one_of_each(aligned: np.ndarray) -> np.ndarray:

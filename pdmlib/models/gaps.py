@@ -50,14 +50,13 @@ def fill(
 
     filled = (np.nan_to_num(shapes) if guess is None else guess).copy()
     stiffness = residual.stiffness(np.concatenate([family.variances, residual.variances]))
-    along, total, followed = np.zeros((len(basis), len(basis))), 0.0, 0.0
     batch = 1 + BATCH_VALUES // (len(basis) ** 2 + family.mean.size + len(family.anchors))
+    sums = []
     for rows in np.split(gappy, range(batch, len(gappy), batch)):
         gaps = _Gaps.of(missing[rows], basis, family, stiffness)
         start = _laid_on(family, filled[rows], missing[rows]) if guess is None else filled[rows]
         filled[rows], params, noise = _settle(family, gaps, start)
-        sums = gaps.covariance(family.surface(params)[1])
-        along, total, followed = along + sums[0], total + sums[1], followed + sums[2]
+        sums.append(gaps.covariance(family.surface(params)[1]))
 
         # Regression would magnify the noise of a shape that is rougher than the training shapes.
         level = 1.0
@@ -67,6 +66,7 @@ def fill(
             filled[rows], _, noise = _settle(family, gaps, filled[rows])
 
     # Keep the covariance along the basis. What lies outside it is spread evenly, like the floor.
+    along, total, followed = map(sum, zip(*sums, strict=True))
     variances, mixes = np.linalg.eigh(along)
     root = (mixes * np.sqrt(np.maximum(variances, 0))).T
     inside = root @ np.linalg.pinv(basis @ basis.T, hermitian=True, rtol=1e-9)
@@ -119,9 +119,8 @@ class _Gaps(NamedTuple):
         scores = family.scores(params)
         free = np.vecdot(self.inverse[pattern], free_pull[:, None])
         free -= np.vecdot(absorbed, scores[:, None])
-        step = (
-            family.mean + (np.hstack([scores, free]) @ self.basis).reshape(aligned.shape) - aligned
-        )
+        likeliest = np.hstack([scores, free]) @ self.basis
+        step = family.mean + likeliest.reshape(aligned.shape) - aligned
         return step * missing, params, np.mean(step**2, axis=(1, 2), where=~missing)
 
     def covariance(self, slopes: np.ndarray) -> tuple[np.ndarray, float, float]:

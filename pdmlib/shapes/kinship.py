@@ -19,7 +19,7 @@ CLICK_IN_SPREAD = 0.2  # the same, as a share of how much the shapes of a usual 
 MIN_FRAMES = 20  # fewer rows may fall into a smooth order by chance
 SMOOTH = 0.77  # share of frames that move on with time; specimens sorted by kind reach 0.75 at most
 APART = 0.8  # of the usual distance between rows: frames that far apart are no longer neighbours
-CLOSE = 0.5  # the same, for the steps of a short clip; tuned on the fish, the mouse and the dance
+CLOSE = 0.6  # the same, for the steps of a short clip; tuned on the fish, the mouse and the dance
 MIN_BLOCKS = 10
 N_PROBES = 2000  # rows that are enough to measure a median or a share
 

@@ -1,4 +1,4 @@
-"""Geometry along paths: equal-arc resampling, points between landmarks, tangents and normals.
+"""Geometry along paths: equal-arc resampling, points between landmarks, and normals.
 
 Every function takes one shape (n_landmarks, n_dims) or any batch (..., n_landmarks, n_dims).
 """
@@ -53,26 +53,21 @@ def edge_lengths(shapes: np.ndarray, parts: Parts) -> np.ndarray:
     return np.linalg.norm(shapes[..., second, :] - shapes[..., first, :], axis=-1)
 
 
-def tangents(shapes: np.ndarray, parts: Parts) -> np.ndarray:
-    """Unit vectors from each landmark's predecessor to its successor, shaped like `shapes`.
+def normals(shapes: np.ndarray, parts: Parts) -> np.ndarray:
+    """Unit normals of 2-D shapes (..., n_landmarks, 2); outward where `signed_area` is positive.
 
-    The end of an open path stands in for its missing neighbour. A landmark that lies on no path
-    circles the centroid, so that its normal is radial. One whose neighbours coincide gets zero.
+    Each is across the line between its neighbours, or zero if they coincide. The end of an open
+    path stands in for its missing neighbour. The normal of a landmark on no path is radial.
     """
     first, second = edges(parts).T
     before, after = np.tile(np.arange(shapes.shape[-2]), (2, 1))
     after[first], before[second] = second, first
-    directions = (shapes[..., after, :] - shapes[..., before, :]).astype(float)
-    if (alone := before == after).any():
-        x, y = np.moveaxis(shapes[..., alone, :2] - shapes[..., :2].mean(-2, keepdims=True), -1, 0)
-        directions[..., alone, :2] = np.stack([-y, x], axis=-1)
-    lengths = np.linalg.norm(directions, axis=-1, keepdims=True)
-    return directions / np.where(lengths > 0, lengths, 1)
-
-
-def normals(shapes: np.ndarray, parts: Parts) -> np.ndarray:
-    """Unit normals of 2-D shapes (..., n_landmarks, 2); outward where `signed_area` is positive."""
-    return tangents(shapes, parts)[..., ::-1] * (1, -1)
+    across = (shapes[..., after, ::-1] - shapes[..., before, ::-1]) * (1.0, -1.0)
+    alone = before == after
+    if alone.any():
+        across[..., alone, :] = shapes[..., alone, :] - shapes.mean(axis=-2, keepdims=True)
+    lengths = np.linalg.norm(across, axis=-1, keepdims=True)
+    return across / np.where(lengths > 0, lengths, 1)
 
 
 def signed_area(paths: np.ndarray) -> np.ndarray:

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 from pdmlib import Part
-from pdmlib.shapes.paths import edge_lengths, normals, points_along, resample, signed_area, tangents
+from pdmlib.shapes.paths import edge_lengths, normals, points_along, resample, signed_area
 
 BOX = np.array([[0.0, 0], [3, 0], [3, 1], [0, 1]])
 RING = (Part("box", (0, 1, 2, 3), closed=True),)
@@ -39,7 +39,7 @@ def test_normals_point_out_of_a_circle_with_or_without_parts():
 
 
 def test_the_ends_of_an_open_path_follow_their_one_edge():
-    assert_allclose(tangents(BOX, (Part("open", (0, 1, 2, 3)),))[[0, 3]], [[1, 0], [-1, 0]])
+    assert_allclose(normals(BOX, (Part("open", (0, 1, 2, 3)),))[[0, 3]], [[0, -1], [0, 1]])
 
 
 def test_area_changes_sign_with_direction():

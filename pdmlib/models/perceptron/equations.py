@@ -88,8 +88,9 @@ class Equations:
         response = ((1 - features[:, q:, None] ** 2) * features[:, None, :q]).reshape(n, -1)
         fan = np.repeat(network.output[:, q:], q, axis=1)
         self.hessian = np.zeros((t * f + response.shape[1],) * 2)  # its upper triangle
-        for k, block in enumerate([features.T @ features] * t):
-            self.hessian[k * f : (k + 1) * f, k * f : (k + 1) * f] = block
+        gram = features.T @ features
+        for start in range(0, t * f, f):
+            self.hessian[start : start + f, start : start + f] = gram
         self.hessian[: t * f, t * f :] = (fan[:, None] * (features.T @ response)).reshape(t * f, -1)
         self.hessian[t * f :, t * f :] = (fan.T @ fan) * (response.T @ response)
 
@@ -117,10 +118,8 @@ class Equations:
         decay, code_decay = state.weight_decay(), state.code_decay()
 
         def penalty(trial: Training) -> float:
-            return (
-                decay @ trial.network.weights**2
-                + (state.strayed(trial.codes) ** 2 @ code_decay).sum()
-            )
+            of_codes = state.strayed(trial.codes) ** 2 @ code_decay
+            return decay @ trial.network.weights**2 + of_codes.sum()
 
         cost = np.vdot(self.residual, self.residual) + penalty(state)
         damping = state.damping
@@ -146,11 +145,9 @@ class Equations:
         spare = n - (self.tangents**2).sum(axis=(0, 1))  # degrees of freedom that the codes leave
         spare *= max(1 - determined.sum() / max(spare.sum(), 1), 1 / n)  # and then the weights
         noise = max(errors.sum() / max(spare.sum(), 1), TINY)
-        decay = evidence_rule(
-            network,
-            self.state.overlap * np.maximum(errors / np.maximum(spare, TINY), noise),
-            determined[: network.output.size].reshape(network.output.shape),
-        )
+        noises = self.state.overlap * np.maximum(errors / np.maximum(spare, TINY), noise)
+        of_outputs = determined[: network.output.size].reshape(network.output.shape)
+        decay = evidence_rule(network, noises, of_outputs)
         self.state = self.state._replace(decay=decay, noise=noise, freedom=determined.sum())
         return self.state
 

@@ -45,12 +45,9 @@ class Network(NamedTuple):
 
     def moved(self, step: np.ndarray) -> "Network":
         """The network with `step` added to its `weights`."""
-        output, hidden = step[: self.output.size], step[self.output.size :]
-        return Network(
-            self.hidden + hidden.reshape(self.hidden.shape),
-            self.output + output.reshape(self.output.shape),
-            self.cyclic,
-        )
+        output = self.output + step[: self.output.size].reshape(self.output.shape)
+        hidden = self.hidden + step[self.output.size :].reshape(self.hidden.shape)
+        return Network(hidden, output, self.cyclic)
 
     def features(self, inputs: np.ndarray) -> np.ndarray:
         """What the output layer sees, (B, n_direct + n_neurons), for inputs (B, m)."""
@@ -80,29 +77,23 @@ class Network(NamedTuple):
         """The direction in `weights` that lowers the squared residual (B, n_outputs) fastest."""
         q = self.n_direct
         blame = (residual @ self.output[:, q:]) * (1 - features[:, q:] ** 2)
-        return np.concatenate(
-            [(residual.T @ features).ravel(), (blame.T @ features[:, :q]).ravel()]
-        )
+        by_output, by_hidden = residual.T @ features, blame.T @ features[:, :q]
+        return np.concatenate([by_output.ravel(), by_hidden.ravel()])
 
     def project(self, targets: np.ndarray, known: np.ndarray, steps: int = MAX_STEPS) -> np.ndarray:
         """The inputs whose outputs are nearest targets (N, t), from the best of `known` (A, m)."""
-        outputs, found = self(known), []
+        outputs, variances, found = self(known), np.ones(known.shape[1]), []
         margin = MARGIN * np.ptp(known, axis=0)
         margin[0] = np.inf if self.cyclic else margin[0]
         low, high = known.min(axis=0) - margin, known.max(axis=0) + margin
+
+        def confine(inputs: np.ndarray, metric: np.ndarray) -> np.ndarray:
+            return np.clip(inputs, low, high)
+
         for chunk in np.array_split(targets, 1 + len(targets) // CHUNK):
             guesses = known[squared_distances(chunk, outputs).argmin(axis=1)]
             problem = Quadratic(None, chunk, np.zeros_like(guesses))
-            found.append(
-                descend(
-                    problem,
-                    self.linearised,
-                    [guesses],
-                    lambda codes, _: np.clip(codes, low, high),
-                    np.ones(known.shape[1]),
-                    steps,
-                )
-            )
+            found.append(descend(problem, self.linearised, [guesses], confine, variances, steps))
         return np.concatenate(found)
 
 

@@ -156,57 +156,57 @@ def _left_over(state: Training, sample: Examples) -> tuple[np.ndarray, np.ndarra
 
 
 def _best_start(sample: Examples, m: int, t: int, plan: Plan, rng: np.random.Generator) -> Training:
-    """Train m modes on t inputs briefly from each start, until one gets down to the noise.
-
-    Silent neurons stay silent, so they give the plain rival: a flat model, or an ellipse.
-    """
-    scores, n_directions, *_ = sample
+    """Train m modes on t inputs briefly from each start, until one gets down to the noise."""
+    scores, n_directions, times, _ = sample
     inputs, steps = scores[:TRIAL_SHAPES, :t], min(plan.steps, TRIAL_STEPS)
     n, flat = len(inputs), inputs[:, :m] / inputs[:, :m].std(axis=0)
-    surplus = min(max(6 + 4 * m, 14), 24, 2 + len(scores) // (2 * m))
+    n_neurons = plan.n_neurons or min(max(6 + 4 * m, 14), 24, 2 + len(scores) // (2 * m))
     noise = np.sum(scores[:, t:] ** 2) / max((len(scores) - t) * (n_directions - t), 1)
     overlap = max(n / sample.n_independent, 1)
-    tied = m > (FREE_MODES if sample.times is None else 1)  # even two can wind along a path
-    orderly = m <= CURVED_MODES or plan.cyclic
-    trials, ellipses, seed = [], [], rng.integers(2**32)
-    starts = propose_codes(inputs, m, plan.cyclic) if orderly else [flat]
+    tied = m > (FREE_MODES if times is None else 1)  # even two can wind along a path
+    starts = propose_codes(inputs, m, plan.cyclic) if m <= CURVED_MODES or plan.cyclic else [flat]
     sharpnesses = SHARPNESS if m == 1 else SHARPNESS[:1]
+
+    # Silent neurons stay silent, so they give the plain rivals: ellipses, or a flat model.
+    trials, rivals, seed = [], [], rng.integers(2**32)
     for codes, sharpness in ((codes, each) for codes in starts for each in sharpnesses):
-        same_rng = np.random.default_rng(seed)
-        hidden = sharpness * spread_neurons(codes, plan.n_neurons or surplus, plan.cyclic, same_rng)
-        state = begin(hidden, codes, inputs, plan.cyclic, overlap)
+        hidden = spread_neurons(codes, n_neurons, plan.cyclic, np.random.default_rng(seed))
+        state = begin(sharpness * hidden, codes, inputs, plan.cyclic, overlap)
         trials.append(train(state._replace(home=codes if tied else None), inputs, steps))
         if plan.cyclic and sharpness == 1:
-            ellipses.append(train(begin(0 * hidden, codes, inputs, True), inputs, steps))
+            rivals.append(train(begin(0 * hidden, codes, inputs, True), inputs, steps))
         if trials[-1].noise < 2 * noise:
             break
-    best = min(trials, key=description_length)
-    if tied and best.noise > CLEAR_GAIN * trials[0].noise:
-        best = trials[0]
+    if not plan.cyclic:
+        rivals.append(Equations(begin(0 * hidden, flat, inputs, False, overlap), inputs).review())
+    best = _winner(trials, rivals, inputs)
+    if len(scores) == n:
+        return best
+    codes = best.network.project(scores[:, :t], best.codes)
+    home = None if best.home is None else np.vstack([best.home, codes[n:]])
+    return best._replace(codes=codes, home=home)
 
-    if plan.cyclic:  # a loop has no ends to leave its gaps at, and small bends go astray in them
-        plain = min(ellipses, key=lambda state: state.error(inputs))
-        unresolved = plain.error(inputs) < best.error(inputs) + (2 / n) ** 3
-    else:
-        plain = Equations(begin(0 * hidden, flat, inputs, False, overlap), inputs).review()
-        unresolved = False
+
+def _winner(trials: list[Training], rivals: list[Training], inputs: np.ndarray) -> Training:
+    """The trial with the shortest description, unless a plain rival does as well."""
+    best = min(trials, key=description_length)
+    if best.home is not None and best.noise > CLEAR_GAIN * trials[0].noise:
+        best = trials[0]
+    plain = min(rivals, key=lambda state: state.error(inputs))
+    n, m = best.codes.shape
+    # A loop has no ends to leave its gaps at, and small bends go astray in them.
+    if best.network.cyclic and plain.error(inputs) < best.error(inputs) + (2 / n) ** 3:
+        return plain
     threading = 2 * best.freedom / n if m == 1 else 0  # a curve can be led through any few points
-    if unresolved or description_length(plain) < description_length(best) + threading:
-        best = plain
-    if len(scores) > n:
-        codes = best.network.project(scores[:, :t], best.codes)
-        home = None if best.home is None else np.vstack([best.home, codes[n:]])
-        best = best._replace(codes=codes, home=home)
-    return best
+    return plain if description_length(plain) < description_length(best) + threading else best
 
 
 def _principal(state: Training, inputs: np.ndarray, n_neurons: int) -> Training:
     """The best flat decoder is known exactly: its codes are the first scores."""
     m, t = state.codes.shape[1], inputs.shape[1]
     output = np.hstack([np.eye(t, m), np.zeros((t, 1 + n_neurons))])
-    state = state._replace(
-        network=Network(np.zeros((n_neurons, m + 1)), output), codes=inputs[:, :m]
-    )
+    network = Network(np.zeros((n_neurons, m + 1)), output)
+    state = state._replace(network=network, codes=inputs[:, :m])
     return state._replace(losses=(state.error(inputs),))
 
 

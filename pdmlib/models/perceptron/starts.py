@@ -31,16 +31,19 @@ def propose_codes(scores: np.ndarray, n_modes: int, cyclic: bool) -> Iterator[np
         unrolled = _isomap(scores, n_modes)
         yield unrolled
         # Isomap gives its later coordinates to a large mode's curvature rather than a small mode.
-        yield _completed(unrolled[:, 0], scores, n_modes, cyclic)
-    turns = _smoothest_first(_turns(scores), scores, closed=True)
+        for trusted in sorted({1, n_modes - 1}):
+            yield _completed(unrolled[:, :trusted], scores, n_modes, cyclic)
+    stops = _stops(scores)
+    turns = _smoothest_first(_turns(stops, scores), scores, closed=True)
     if cyclic:
         for turn in turns:
             yield _completed(2 * np.pi * turn, scores, n_modes, cyclic)
     elif n_modes > 1:
         yield _completed(_standard(_cut_open(turns[0], scores)), scores, n_modes, cyclic)
     else:
-        orders = [_cut_open(turn, scores) for turn in turns] + [scores[:, 0]]
-        for order in _smoothest_first(np.array(orders), scores, closed=False):
+        orders = [_cut_open(turn, scores) for turn in turns]
+        orders += [_along(_tour(stops, closed=False), scores), scores[:, 0]]
+        for order in _smoothest_first(np.array(orders), scores, closed=False)[:3]:
             yield _standard(order[:, None])
         yield _isomap(scores, n_modes)
 
@@ -51,9 +54,9 @@ def _standard(columns: np.ndarray) -> np.ndarray:
     return columns * skew_signs(columns)
 
 
-def _turns(scores: np.ndarray) -> np.ndarray:
+def _turns(stops: np.ndarray, scores: np.ndarray) -> np.ndarray:
     """Orders (K, N) round a loop, as shares of one turn: along a tour, and round the mean."""
-    turns = [_along(_tour(_stops(scores)), scores)]
+    turns = [_along(_tour(stops, closed=True), scores) % 1]
     if scores.shape[1] > 1:
         x, y = _standard(scores[:, :2]).T
         turns.append(np.arctan2(y, x) / (2 * np.pi) % 1)
@@ -74,21 +77,23 @@ def _stops(scores: np.ndarray) -> np.ndarray:
     return members @ scores / members.sum(axis=1, keepdims=True)
 
 
-def _tour(points: np.ndarray) -> np.ndarray:
-    """The points along a short loop, the first again last: go to the nearest, then untangle."""
+def _tour(points: np.ndarray, closed: bool) -> np.ndarray:
+    """The points along a short path or loop: go to the nearest, then undo crossings (2-opt)."""
     distance = np.sqrt(squared_distances(points, points))
+    if not closed:  # an open path is a loop through one more point, which is next to all others
+        distance = np.pad(distance, (0, 1))
     order, left = [len(distance) - 1], distance.copy()
     for _ in range(len(distance) - 1):
         left[:, order[-1]] = np.inf
         order.append(int(left[order[-1]].argmin()))
     tour = np.array([*order, order[0]])
-    while True:  # 2-opt
+    while True:
         between = distance[tour][:, tour]
         legs = between.diagonal(1)
         gain = np.triu(legs[:, None] + legs - between[:-1, :-1] - between[1:, 1:], 2)
         i, j = divmod(gain.argmax(), len(gain))
         if gain[i, j] <= 1e-9:
-            return points[tour]
+            return points[tour if closed else tour[1:-1]]
         tour[i + 1 : j + 1] = tour[j:i:-1].copy()
 
 
@@ -100,7 +105,7 @@ def _along(path: np.ndarray, scores: np.ndarray) -> np.ndarray:
     share = np.clip(np.einsum("nkt,kt->nk", offsets, legs) / lengths**2, 0, 1)
     leg = ((offsets - share[..., None] * legs) ** 2).sum(axis=2).argmin(axis=1)
     travelled = np.cumsum(lengths) - (1 - share) * lengths
-    return travelled[np.arange(len(scores)), leg] / lengths.sum() % 1
+    return travelled[np.arange(len(scores)), leg] / lengths.sum()
 
 
 def _smoothest_first(orders: np.ndarray, scores: np.ndarray, closed: bool) -> np.ndarray:
@@ -117,19 +122,20 @@ def _smoothest_first(orders: np.ndarray, scores: np.ndarray, closed: bool) -> np
     gram = basis.mT @ basis + 1e-8 * np.eye(basis.shape[2])
     coefficients = np.linalg.solve(gram, basis.mT @ scores)
     residual, velocity = scores - basis @ coefficients, slope @ coefficients
-    error = np.maximum(np.vecdot(residual, residual).mean(axis=1), 1e-12)
-    length = np.sqrt(np.vecdot(velocity, velocity)).mean(axis=1) + 1e-12
-    costs = (scores.shape[1] - 1) / 2 * np.log(error) + LENGTH_WEIGHT * np.log(length)
+    speed = np.sqrt(np.vecdot(velocity, velocity)) + 1e-12
+    across = np.vecdot(residual, residual) - (np.vecdot(residual, velocity) / speed) ** 2
+    error = np.maximum(across.mean(axis=1), 1e-12)
+    costs = (scores.shape[1] - 1) / 2 * np.log(error) + LENGTH_WEIGHT * np.log(speed.mean(axis=1))
     return orders[costs.argsort()]
 
 
 def _completed(first: np.ndarray, scores: np.ndarray, n_modes: int, cyclic: bool) -> np.ndarray:
-    """Add codes to the first: each is the main way of leaving what the others predict.
+    """Add codes to the first ones: each is the main way of leaving what the others predict.
 
     That way may turn as the others change, as a forearm's swing turns with the shoulder, so it is
     found among neighbours and its sign is passed from one to the next.
     """
-    codes = first[:, None]
+    codes = first.reshape(len(first), -1)
     while codes.shape[1] < n_modes:
         u = direct_features(codes, cyclic)
         kernel = np.exp(-squared_distances(u, u) / codes.shape[1])

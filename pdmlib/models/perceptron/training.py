@@ -30,10 +30,8 @@ def begin(
         determined[:, : state.network.n_direct] = 1
         errors = ((targets - state.network(codes)) ** 2).sum(axis=0)
         noise = errors / np.maximum(len(codes) - determined.sum(axis=1), 1)
-        decay = evidence_rule(
-            state.network, state.overlap * np.maximum(noise, noise.mean()), determined
-        )
-        state = state._replace(decay=decay)
+        noise = overlap * np.maximum(noise, noise.mean())
+        state = state._replace(decay=evidence_rule(state.network, noise, determined))
     state, _ = refit_output(state, targets)
     return state._replace(noise=max(state.error(targets) / targets.shape[1], TINY))
 

@@ -12,7 +12,7 @@ from scipy.ndimage import binary_dilation
 
 from ...compiling import njit
 from .filling import straight_lines
-from .misfit import Judge
+from .misfit import ODD, Judge
 from .timeline import MAX_BLIND, history_from, lengths, lively
 
 LEAP, SLACK = 4.0, 0.15  # a step leaps at LEAP times its usual surprise plus SLACK radii
@@ -54,19 +54,17 @@ def find_wrong(points: np.ndarray, history: np.ndarray) -> np.ndarray:
     switch = np.clip(_score(surprises / bounds), -no_leap, SURE)
     again = switch.clip(0)
     wrong = leapt = best_path(np.full(known.shape, -0.2), switch, again, known, history)
+    head_start = 0 if history.any() else 2 * LOOSE_END  # a specimen is wrong from a ratio of 1
     for _ in range(2):  # the second judge learns from cleaner shapes
         judge = Judge.of(points, wrong, history)
         ratios, offsets = judge.misfit(points)
-        head_start = 0 if history.any() else 2 * LOOSE_END  # a specimen is wrong from a ratio of 1
-        news = _news(offsets, known & ~wrong & (ratios < 1) & judge.draft.lively[:, None], history)
-        gain = news * (_score(ratios) + head_start).clip(-4, 12) - PER_FRAME
+        calm = known & ~wrong & (ratios < 1) & judge.draft.lively[:, None]
+        misfit = _news(offsets, calm, history) * (_score(ratios) + head_start).clip(-4, 12)
         # A rare pose strains several points without a leap. One far out alone has drifted off.
-        strained = ((ratios > 0.7) & ~leapt & (bounds < 0.5)).sum(axis=1, keepdims=True) > 1
-        posed = _nearby(strained) & ~leapt & ~_nearby(switch > 0)
-        drifting = (ratios > DRIFTED) & ~posed
-        gain = np.where(
-            posed, gain.clip(max=-PER_FRAME), gain + _score(ratios / DRIFTED).clip(0, 3)
-        )
+        strained = (ratios > ODD) & ~leapt & (bounds < 0.5)
+        posed = _nearby(strained.sum(axis=1, keepdims=True) > 1) & ~leapt & ~_nearby(switch > 0)
+        drift = _score(ratios / DRIFTED).clip(0, 3)
+        gain = np.where(posed, misfit.clip(max=0), misfit + drift) - PER_FRAME
         previous, wrong = wrong, best_path(gain, switch, again, known, history)
         if np.count_nonzero(wrong != previous) <= 0.05 * wrong.sum():
             break
@@ -74,7 +72,7 @@ def find_wrong(points: np.ndarray, history: np.ndarray) -> np.ndarray:
     # A drift begins before it is far enough out to be seen, so doubt the frames round it too.
     smooth = known & (switch < 0) & (history[:, None] > 0)
     smooth &= np.roll(smooth, -1, axis=0)
-    return wrong | _nearby(wrong & drifting, smooth)
+    return wrong | _nearby(wrong & (drift > 0) & ~posed, smooth)
 
 
 def _nearby(chosen: np.ndarray, through: np.ndarray | None = None) -> np.ndarray:

@@ -11,6 +11,7 @@ from .views import Draft, View
 
 # A point is too far at FAR times its usual distance plus SLACK radii. Tuned as in `views`.
 FAR, SLACK = 3.0, 0.15
+ODD = 0.7  # of too far
 N_FOLDS, N_BLOCKS = 5, 30
 MAX_ASIDE = 8  # points of one frame
 
@@ -52,7 +53,7 @@ class Judge:
         # The worst point makes its neighbours look wrong too, so judge them again without it.
         rows = np.arange(len(seen))
         for _ in range(min(seen.shape[1] // 3, MAX_ASIDE)):
-            odd = (ratios[rows] > 0.7) & ~aside[rows]
+            odd = (ratios[rows] > ODD) & ~aside[rows]
             worst = np.argmax(odd * scores[rows], axis=1)[odd.any(axis=1)]
             rows = rows[odd.any(axis=1)]
             aside[rows, worst] = True
