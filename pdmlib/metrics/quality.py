@@ -142,7 +142,8 @@ def _folds(model: ShapeModel, shapes: np.ndarray, cv: Any, groups: ArrayLike | N
         return list(check_cv(cv).split(everything, groups=groups))
     kin = kinship(shapes, align=model.align)
     kin = kin if groups is None else kin.joined(groups)
-    if min(int(cv), n_groups := len(kin.independent)) < 2:
+    n_groups = len(kin.independent)
+    if min(int(cv), n_groups) < 2:
         raise ValueError(f"Cross-validation needs 2 folds and 2 groups, not {cv} and {n_groups}.")
     rows = kin.distinct  # a crowd of copies must not outweigh the rest
     fold = kin.folds(int(cv))[rows]

@@ -73,9 +73,8 @@ def find_suspects(
         elif left < mended[row]:
             found.append(Suspect(row, "swapped", distance[row], pair))
         elif outlying[row]:
-            found.append(
-                Suspect(row, "outlier", distance[row], (np.nanargmax(usual.gaps[row]).item(),))
-            )
+            worst = int(np.nanargmax(usual.gaps[row]))
+            found.append(Suspect(row, "outlier", distance[row], (worst,)))
     return found
 
 

@@ -43,7 +43,6 @@ def fill(
     if not gappy.size:
         return shapes, NOTHING_UNSEEN
     basis = np.vstack([family.components, residual.axes])
-    n_axes = len(basis)
     if family.procrustes is not None:
         moves = pose_moves(family.procrustes.mean_[None])[0]
         basis = np.vstack([basis, moves / np.sqrt(family.mean.size)])
@@ -65,13 +64,14 @@ def fill(
             gaps = _Gaps.of(missing[rows], basis, family, level * stiffness)
             filled[rows], _, noise = _settle(family, gaps, filled[rows])
 
-    # Keep the covariance along the basis. What lies outside it is spread evenly, like the floor.
     along, total, followed = map(sum, zip(*sums, strict=True))
+
+    # Keep the covariance along the basis. What lies outside it is spread evenly, like the floor.
     variances, mixes = np.linalg.eigh(along)
     root = (mixes * np.sqrt(np.maximum(variances, 0))).T
     inside = root @ np.linalg.pinv(basis @ basis.T, hermitian=True, rtol=1e-9)
     outside = max(total - np.vdot(inside, root), 0) / family.mean.size
-    unit = residual.floor / len(shapes)
+    unit, n_axes = residual.floor / len(shapes), len(family.components) + len(residual.axes)
     rows = np.sqrt(unit) * inside[:, :n_axes] @ basis[:n_axes]
     return filled, Unseen(rows, unit * outside + residual.floor * missing.mean(), unit * followed)
 

@@ -49,13 +49,18 @@ def check_shapes(shapes: ArrayLike, like: np.ndarray | None = None) -> np.ndarra
     array = as_shapes(shapes, like)
     if np.isfinite(array).all():
         return array
-    if np.isinf(array).any():
-        i, landmark, _ = np.argwhere(np.isinf(array))[0]
-        raise ValueError(f"Shape {i}, landmark {landmark} is infinite. Use NaN if it is missing.")
+    check_not_infinite(array)
     missing = np.isnan(array).any(axis=2, keepdims=True)
     if missing.all(axis=1).any():
         raise ValueError(f"Shape {missing.all(axis=1).argmax()} has only missing (NaN) landmarks.")
     return np.where(missing, np.nan, array)
+
+
+def check_not_infinite(shapes: np.ndarray) -> None:
+    """Refuse an infinite coordinate, and say where it is."""
+    if np.isinf(shapes).any():
+        i, landmark, _ = np.argwhere(np.isinf(shapes))[0]
+        raise ValueError(f"Shape {i}, landmark {landmark} is infinite. Use NaN if it is missing.")
 
 
 def check_training_shapes(shapes: ArrayLike, at_least: int = 2) -> np.ndarray:

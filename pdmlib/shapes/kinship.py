@@ -102,8 +102,8 @@ def kinship(
     rows = points.reshape(len(shapes), -1)
     measure = partial(_on_shared_landmarks, n_dims=shapes.shape[2]) if align else distances
     copies = find_copies(rows, CLICK, measure)
-    if ids is not None and _name_specimens(numbers := renumbered(np.asarray(ids)), rows):
-        copies = merged(copies, numbers)
+    if ids is not None and _name_specimens(renumbered(np.asarray(ids)), rows):
+        copies = merged(copies, np.asarray(ids))
     return with_frames(rows, copies, order)
 
 

@@ -159,6 +159,11 @@ def test_large_sets():
     assert model.score(make_worms(300, random_state=1).shapes) > 0.988
 
 
+def test_a_few_hundred_worms_are_not_left_folded():
+    model = fit(make_worms(350, random_state=3).shapes, n_modes=4)
+    assert model.score(make_worms(300, random_state=1).shapes) > 0.988
+
+
 def test_the_first_order_stage_learns_from_the_rest():
     rng = np.random.default_rng(0)
     codes = rng.uniform(-1.7, 1.7, (3000, 1))

@@ -174,6 +174,18 @@ def test_specimens_are_mended_by_shape_alone(repeats):
     assert mean_error(mended.shapes, truth, mended.changed) < 0.04
 
 
+def test_hopeless_specimens_do_not_stop_the_others_being_filled():
+    truth = np.random.default_rng(0).permutation(SWIM)[:120, [2, 5, 7, 9]]
+    gaps = np.random.default_rng(1).random((120, 4)) < 0.3
+    mended = repair(hidden(truth, gaps))
+    assert mended.changed[gaps & (gaps.sum(axis=1, keepdims=True) <= 2)].mean() > 0.7
+    assert mean_error(mended.shapes, truth, mended.changed) < 0.25
+
+
+def test_a_very_short_clip_is_still_a_recording():
+    assert repair(hidden(SWIM[:10], 5)).changed[5].all()
+
+
 def test_units_and_origin_do_not_matter():
     damaged = datasets.with_gaps(datasets.with_jumps(SWIM, 3, 50))
     assert_allclose(repair(1e4 * damaged + 1e6).shapes, 1e4 * repair(damaged).shapes + 1e6, atol=1)

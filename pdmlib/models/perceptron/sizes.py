@@ -24,7 +24,7 @@ SAMPLE = 600  # shapes for the second-order trainer; a first-order stage learns 
 # Tuned on three seeds and held-out blocks of the fish, the mouse and the dance.
 FEW_BLOCKS = 10  # a recording with so few halves its small variances
 FREE_MODES = 2  # with more, the codes are tied to their start
-CLEAR_GAIN = 0.3  # of the first start's noise: with tied codes, a smaller gain is luck
+CLEAR_GAIN = 0.6  # of the first start's noise: with tied codes, less is luck; also tuned on worms
 
 
 class Plan(NamedTuple):

@@ -24,6 +24,8 @@ DRIFTED = 2.0  # times too far: a misfit that needs no leap to be believed
 NOISE = 0.02  # radii: distances under this say nothing
 PER_FRAME = 0.02  # of two readings that are otherwise as good, the one that changes less wins
 
+Crossing = tuple[int, int, int]  # a row, and two of its landmarks
+
 
 def leaps(points: np.ndarray, history: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """How far each point (T, n) is from keeping up its motion, and how far would be a leap."""
@@ -92,10 +94,8 @@ def find_exchanges(points: np.ndarray, history: np.ndarray) -> np.ndarray:
     own = np.arange(points.shape[1])
     sources = np.tile(own, (len(points), 1))
     surprises, bounds = leaps(points, history)
-    times, landmarks = np.nonzero(surprises > bounds / 2)
-    apart = np.nan_to_num(lengths(points[times - 1] - points[times, landmarks, None]), nan=np.inf)
-    landings = set(zip(times, landmarks, apart.argmin(axis=1), strict=True))
-    pairs = Counter(sorted((i, j) for t, i, j in landings if i < j and (t, j, i) in landings))
+    crossings = _changed_places(points, np.roll(points, 1, axis=0), surprises > bounds / 2)
+    pairs = Counter(sorted((i, j) for _, i, j in crossings))
     if not pairs:
         return sources
 
@@ -117,6 +117,22 @@ def find_exchanges(points: np.ndarray, history: np.ndarray) -> np.ndarray:
     runs = np.r_[0, np.diff(sources, axis=0).any(axis=1).cumsum()]
     better = np.bincount(runs, after) < 0.9 * np.bincount(runs, before)
     return np.where(better[runs, None], sources, own)
+
+
+def find_crossed(points: np.ndarray, filled: np.ndarray, wrong: np.ndarray) -> list[Crossing]:
+    """Pairs of wrong points that each lie far nearer to the other's repair than to their own."""
+    return _changed_places(points, filled, wrong & ~np.isnan(filled[..., 0]), within=1 / 3)
+
+
+def _changed_places(
+    points: np.ndarray, places: np.ndarray, chosen: np.ndarray, within: float = 1.0
+) -> list[Crossing]:
+    """Chosen points that are nearest each other's place, `within` this share of their own's."""
+    rows, landmarks = np.nonzero(chosen)
+    apart = np.nan_to_num(lengths(places[rows] - points[rows, landmarks, None]), nan=np.inf)
+    near = apart.min(axis=1) / within <= apart[np.arange(len(rows)), landmarks]
+    moves = set(zip(rows[near], landmarks[near], apart[near].argmin(axis=1), strict=True))
+    return [(row, i, j) for row, i, j in moves if i < j and (row, j, i) in moves]
 
 
 def _crossing(pair: np.ndarray, bounds: np.ndarray) -> np.ndarray:

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ...shapes.checks import as_shapes, unlikely
+from ...shapes.checks import as_shapes, check_not_infinite, unlikely
 from ...shapes.sizes import radius
-from .faults import find_cuts, find_exchanges, find_wrong
+from .faults import find_crossed, find_cuts, find_exchanges, find_wrong
 from .filling import fill
 from .timeline import is_motion, lay_out, lengths
 
@@ -54,19 +54,21 @@ def repair(
     neighbours than like any others are specimens, and are mended by shape alone.
     """
     given = as_shapes(shapes)
+    check_not_infinite(given)
     absent = np.isnan(given).any(axis=2)
     low, hopeless = unlikely(likelihood, given)
-    seen = np.count_nonzero(~absent & ~low, axis=0) >= MIN_ROWS
-    _check(given, seen)
+    seen = _seen_enough(~absent & ~low)
     places, history = lay_out(len(given), frames, tracks)
 
     trusted = np.where((absent | low)[..., None], np.nan, given)[:, seen]
     origin, unit = _origin_and_unit(trusted)
     points = np.full((len(history), *trusted.shape[1:]), np.nan)
     points[places] = (trusted - origin) / unit
-    if not (used_time := is_motion(points, history)):
+    used_time = is_motion(points, history)
+    if not used_time:
         points, places, history = points[places], np.arange(len(given)), np.zeros(len(given), int)
 
+    # Back to the given rows and units. A landmark that is hardly seen stays as it came.
     sources = np.tile(np.arange(given.shape[1]), (len(given), 1))
     wrong, error = np.zeros(absent.shape, bool), np.full(absent.shape, np.inf)
     filled = np.full(given.shape, np.nan)
@@ -92,33 +94,16 @@ def _mend(points: np.ndarray, history: np.ndarray) -> tuple[np.ndarray, ...]:
     history = find_cuts(points, history)
     wrong = find_wrong(points, history)
     filled, error = fill(points, wrong | np.isnan(points[..., 0]), history)
-
-    # Two wrong points that each lie where the other should were exchanged.
-    rows = np.flatnonzero(wrong.sum(axis=1) > 1)
-    for row, (first, second) in _crossed(points[rows], filled[rows], wrong[rows]):
-        pair = rows[row], [first, second]
-        sources[pair], wrong[pair] = sources[pair][::-1], False
-
+    for row, first, second in find_crossed(points, filled, wrong):
+        sources[row, [first, second]] = sources[row, [second, first]]
+        wrong[row, [first, second]] = False
     filled[np.isinf(error)] = np.nan
     return sources, wrong, filled, error
 
 
-def _crossed(
-    points: np.ndarray, filled: np.ndarray, wrong: np.ndarray
-) -> list[tuple[int, tuple[int, int]]]:
-    """The row and landmarks of each pair of wrong points that lie nearest each other's repair."""
-    rows, landmarks = np.nonzero(wrong)
-    apart = np.nan_to_num(lengths(filled[rows] - points[rows, landmarks, None]), nan=np.inf)
-    own = apart[np.arange(len(rows)), landmarks]
-    near = np.isfinite(own) & (apart.min(axis=1) < own / 3)
-    moves = set(zip(rows[near], landmarks[near], apart[near].argmin(axis=1), strict=True))
-    return [(row, (i, j)) for row, i, j in moves if i < j and (row, j, i) in moves]
-
-
-def _check(shapes: np.ndarray, seen: np.ndarray) -> None:
-    if np.isinf(shapes).any():
-        row, landmark, _ = np.argwhere(np.isinf(shapes))[0]
-        raise ValueError(f"Shape {row}, landmark {landmark} is infinite. Use NaN if it is missing.")
+def _seen_enough(known: np.ndarray) -> np.ndarray:
+    """Which landmarks (n,) there is something to learn of, given the known points (T, n)."""
+    seen = known.sum(axis=0) >= MIN_ROWS
     if seen.sum() < 2:
         raise ValueError(
             "There is too little to repair from: at least 2 landmarks must each be seen in "
@@ -128,6 +113,7 @@ def _check(shapes: np.ndarray, seen: np.ndarray) -> None:
         raise ValueError(
             f"Repair takes up to {MAX_LANDMARKS} landmarks, not {len(seen)}. Give it fewer at once."
         )
+    return seen
 
 
 def _origin_and_unit(points: np.ndarray) -> tuple[np.ndarray, float]:
