@@ -42,9 +42,10 @@ def _flood(contrast: np.ndarray, stain: float) -> tuple[np.ndarray, np.ndarray]:
     height, width = contrast.shape
     ground, unseen, border = 0, -1, -2
     labels = np.zeros((height + 2, width + 2), np.int32)  # in a frame, so that all have neighbours
-    for y, x in np.ndindex(height, width):
-        labels[y + 1, x + 1] = unseen if contrast[y, x] > FAINTEST else ground
-    queue = np.empty((contrast.size, 2), np.int32)
+    for y in range(height):
+        for x in range(width):
+            labels[y + 1, x + 1] = unseen if contrast[y, x] > FAINTEST else ground
+    queue = np.empty((contrast.size, 2), np.int64)
     table = [(0, 0, 0, 0, 0, 0)]
     for top, first in np.ndindex(height, width):
         if labels[top + 1, first + 1] != unseen:
@@ -54,7 +55,7 @@ def _flood(contrast: np.ndarray, stain: float) -> tuple[np.ndarray, np.ndarray]:
         area = 1
         done = strong = perimeter = 0
         while done < area:
-            x, y = queue[done, 0], queue[done, 1]
+            x, y = int(queue[done, 0]), int(queue[done, 1])
             done += 1
             strong += contrast[y, x] > stain
             for j in range(y, y + 3):
@@ -68,7 +69,7 @@ def _flood(contrast: np.ndarray, stain: float) -> tuple[np.ndarray, np.ndarray]:
                         perimeter += 1
         xs, ys = queue[:area, 0], queue[:area, 1]
         area = area if strong else 0
-        table.append((area, perimeter, np.int64(xs.min()), top, xs.max() + 1, ys.max() + 1))
+        table.append((area, perimeter, int(xs.min()), top, xs.max() + 1, ys.max() + 1))
     return np.maximum(labels[1:-1, 1:-1], np.int32(ground)), np.array(table)[1:]
 
 

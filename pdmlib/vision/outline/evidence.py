@@ -2,13 +2,12 @@
 
 from copy import copy
 from dataclasses import replace
-from numbers import Integral
 from typing import NamedTuple, Self
 
 import numpy as np
 from sklearn.base import clone
 
-from ...models.base import ShapeModel
+from ...models.base import ShapeModel, check_count
 from ...models.linear import LinearPDM
 from ...shapes.parts import Part, Parts, as_parts
 from ...shapes.paths import as_complex, as_points, normals
@@ -110,7 +109,7 @@ class Outline(ObjectEvidence):
             self.finder_ = replace(self.finder_, margin=1.0)
         scenes = self._traced(images)
         self.rings_ = scenes.in_pixels()
-        self.fine_rings_ = scenes.in_pixels(fine=True).astype(np.complex64) if fine else None
+        self.fine_rings_ = scenes.fine_rings.astype(np.complex64) if fine else None
         # Training pictures may all show a scale bar. Several objects alike are never normal.
         limit = np.clip(1.5 * np.quantile(scenes.rivals, 0.75), Solids.rival_limit, 0.5)
         whole = scenes.cut.mean() < 0.25
@@ -171,18 +170,23 @@ class Outline(ObjectEvidence):
         return self
 
     def prepare(self, images: Images) -> Scenes:
-        """Trace each image's boundary, and compare its margin with each class's."""
+        """Trace each image's boundary, and compare its roughness and size with each class's."""
         scenes = self._traced(images, edges=self._seeks_edges)
-        if self.margins_ is None:
-            return scenes
-        return replace(scenes, margin_costs=self.margins_.costs(scenes.in_pixels(fine=True)))
+        if self.margins_ is not None:
+            scenes.terms["roughness"] = self.margins_.costs(scenes.fine_rings)
+        elif self.waves_ is not None and self.roughness:
+            costs = self.waves_.costs(waves(scenes.rings))
+            scenes.terms["roughness"] = self.tuning_.waves_weight * costs
+        if self.size:
+            costs = self.size_.costs(log_size(scenes.in_pixels()))
+            scenes.terms["size"] = self.tuning_.size_weight * costs
+        return scenes
 
     def shortlist(self, scenes: Scenes) -> np.ndarray | None:
         """The classes whose margins, and sizes if they count, are most like each object's."""
-        if scenes.margin_costs is None:
+        if self.margins_ is None:
             return None
-        terms = (self._terms_without_fit(scenes, label) for label in range(len(self.models_)))
-        costs = np.transpose([sum(named.values()) for named in terms])
+        costs = np.sum(list(scenes.terms.values()), axis=0)
         rank = costs.argsort(axis=1).argsort(axis=1)
         fewest, most = self.tuning_.shortlist
         close = costs < costs.min(axis=1, keepdims=True) + self.tuning_.hopeless
@@ -192,9 +196,8 @@ class Outline(ObjectEvidence):
         """Lay the class's templates on each boundary in the few ways that agree best."""
         templates, landmarks = self.templates_[label]
         found = scenes.views.match(which, templates, self.tuning_.starts, self._every)
-        shapes = as_points(
-            landmarks[found.template] * found.factor[:, None] + found.centre[:, None]
-        )
+        laid = landmarks[found.template] * found.factor[:, None] + found.centre[:, None]
+        shapes = as_points(laid)
         targets = None if self._seeks_edges else as_points(found.points)
         frames = scenes.frames(found.ring, shapes)
         return Fits(label, found.ring, shapes, frames=frames, targets=targets)
@@ -227,12 +230,9 @@ class Outline(ObjectEvidence):
         stride = np.maximum(stage * as_complex(fits.shape).std(axis=1), self.finder_.finest_stride)
         across = stride[:, None, None] * normals(fits.shape, self.parts_[fits.label])
         side = scenes.side(fits.shape)
-        edges = [
-            strongest_edges(scenes.contrasts[scene], shape, strides, self.finder_.reach)
-            for scene, shape, strides in zip(
-                fits.scene, side * fits.shape, side * across, strict=True
-            )
-        ]
+        rows = zip(fits.scene, side * fits.shape, side * across, strict=True)
+        reach = self.finder_.reach
+        edges = [strongest_edges(scenes.contrasts[i], shape, way, reach) for i, shape, way in rows]
         return Proposal(side * edges, noise=noise)
 
     def terms(self, scenes: Scenes, fits: Fits) -> dict[str, np.ndarray]:
@@ -256,8 +256,7 @@ class Outline(ObjectEvidence):
             "deformation": np.square(fits.params) @ (1 / variances),
             "misfit": tail * np.log1p(squares / self._noise(fits) / tail),
         }
-        unfitted = self._terms_without_fit(scenes, fits.label)
-        return terms | {name: costs[fits.scene] for name, costs in unfitted.items()}
+        return terms | {name: costs[fits.scene, fits.label] for name, costs in scenes.terms.items()}
 
     @property
     def _seeks_edges(self) -> bool:
@@ -273,17 +272,6 @@ class Outline(ObjectEvidence):
         n = self.n_points * self._every
         return boundaries(images, n, self.finder_, self.tuning_.detail, self.automatic_, edges)
 
-    def _terms_without_fit(self, scenes: Scenes, label: int) -> dict[str, np.ndarray]:
-        """What each boundary (B,) costs under one class, before any model is laid on it."""
-        terms = {}
-        if scenes.margin_costs is not None:
-            terms["roughness"] = scenes.margin_costs[:, label]
-        elif self.roughness and self.waves_ is not None:
-            terms["roughness"] = self.tuning_.waves_weight * self.waves_.cost(scenes.waves, label)
-        if self.size:
-            terms["size"] = self.tuning_.size_weight * self.size_.cost(scenes.log_size, label)
-        return terms
-
     def _noise(self, fits: Fits) -> np.ndarray:
         """The variance (B,) of a point about each fit, which grows with its size."""
         points = as_complex(fits.shape)
@@ -295,9 +283,9 @@ class Outline(ObjectEvidence):
             raise ValueError(f'measure must be "likelihood" or "support", not {self.measure!r}.')
         if self.size and self.measure == "support":
             raise ValueError('The support measure has no place for size. Use measure="likelihood".')
-        for name, least in ("n_points", 8), ("n_modes", 1):
-            if not isinstance(value := getattr(self, name), Integral) or value < least:
-                raise ValueError(f"{name} must be a whole number from {least} up, not {value!r}.")
+        check_count("n_modes", self.n_modes)
+        if check_count("n_points", self.n_points) < 8:
+            raise ValueError(f"n_points must be at least 8, not {self.n_points}.")
         for name in "pooling", "dilation":
             if not 0 <= (value := getattr(self, name)) <= 1:
                 raise ValueError(f"{name} must be a share from 0 to 1, not {value!r}.")

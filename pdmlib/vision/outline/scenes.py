@@ -4,7 +4,7 @@ A scene is the close-up of its picture, at x > 0, beside its own reflection, at 
 never reflects, so it meets a mirror-image object by lying on the reflection.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -16,7 +16,6 @@ from ..images import Images, each
 from .edges import strongest_edges
 from .matching import Views
 from .solids import Solids
-from .statistics import log_size, waves
 
 
 @dataclass(frozen=True)
@@ -24,34 +23,23 @@ class Scenes:
     """Rings (B, n) in their close-ups, where a pixel is `origins + steps * point`."""
 
     rings: np.ndarray
-    fine_rings: np.ndarray  # (B, n * detail), the level lines as they are
+    fine_rings: np.ndarray  # (B, n * detail), the level lines as they are, in pixels
     origins: np.ndarray  # (B, 2)
     steps: np.ndarray  # (B,)
     rivals: np.ndarray  # (B,), the next object's area, as a share of this one's
     cut: np.ndarray  # (B,), by the frame
     contrasts: tuple[np.ndarray, ...]  # each is None, unless edges are to be sought
     mirror: bool  # whether fits may lie on the reflections
-    margin_costs: np.ndarray | None = None  # (B, n_classes)
+    terms: dict[str, np.ndarray] = field(default_factory=dict)  # (B, n_classes): they need no fit
 
     @cached_property
     def views(self) -> Views:
         """The rings, ready for matching."""
         return Views.of(self.rings, self.mirror)
 
-    @cached_property
-    def waves(self) -> np.ndarray:
-        """See `statistics.waves`."""
-        return waves(self.rings)
-
-    @cached_property
-    def log_size(self) -> np.ndarray:
-        """See `statistics.log_size`."""
-        return log_size(self.in_pixels())
-
-    def in_pixels(self, fine: bool = False) -> np.ndarray:
-        """The rings, or the fine rings, in the pictures' own frames."""
-        rings = self.fine_rings if fine else self.rings
-        return as_complex(self.origins)[:, None] + self.steps[:, None] * rings
+    def in_pixels(self) -> np.ndarray:
+        """The rings in the pictures' own frames."""
+        return as_complex(self.origins)[:, None] + self.steps[:, None] * self.rings
 
     def side(self, shapes: np.ndarray) -> np.ndarray:
         """Factors (B, 1, 2) that bring shapes back from the reflection, if they lie on it."""
@@ -94,4 +82,5 @@ def boundaries(
     blur = np.exp(-((fftfreq(n) / finder.finest_wave) ** 2) / 2)
     smooth = as_points(ifft(fft(as_complex(points)) * blur))
     rings = as_complex(resample(smooth, n, closed=True))
+    fine_rings = as_complex(origins)[:, None] + steps[:, None] * fine_rings
     return Scenes(rings, fine_rings, origins, steps, rivals, cut, contrasts, mirror)

@@ -78,10 +78,10 @@ class Gaussians(NamedTuple):
         offsets = np.linalg.slogdet(covariances)[1]
         return cls(means, np.linalg.inv(covariances), offsets - offsets.min())
 
-    def cost(self, measures: np.ndarray, label: int) -> np.ndarray:
-        """Twice the negative log likelihood (B,) under one class, up to a constant."""
-        away = measures - self.means[label]
-        return (away @ self.precisions[label] * away).sum(axis=1) + self.offsets[label]
+    def costs(self, measures: np.ndarray) -> np.ndarray:
+        """Twice the negative log likelihoods (B, n_classes), up to a constant."""
+        away = measures - self.means[:, None]
+        return np.vecdot(away @ self.precisions, away).T + self.offsets
 
 
 def _moments(

@@ -3,13 +3,13 @@
 from collections.abc import Iterable
 from dataclasses import replace
 from itertools import product
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 from sklearn.base import clone
 
-from ...models.base import ShapeModel
+from ...models.base import ShapeModel, check_count
 from ...models.linear import LinearPDM
 from ...shapes.parts import Parts, edges
 from ..bending import warp_weights
@@ -246,13 +246,12 @@ class Strokes(ObjectEvidence):
 
     def _read(self, inks: list[Character], pen: Pen) -> tuple[Scenes, Pen]:
         frames, canvases, skeletons, pen = redraw(inks, pen, self.normalise)
-        counts = np.count_nonzero(skeletons, axis=(1, 2))
-        points = skeleton_points(skeletons, counts)
+        points, counts = skeleton_points(skeletons)
         rivals = np.array([ink.rival for ink in inks])
         cut = np.array([ink.cut for ink in inks])
         return Scenes(frames, points, counts, edge_maps(canvases), rivals, cut), pen
 
-    def _to_match(self, scenes: Scenes, fits: Fits) -> tuple[Any, ...]:
+    def _to_match(self, scenes: Scenes, fits: Fits) -> Any:
         """The arguments that the functions of `matching` share."""
         probes = self.probes_[fits.label]
         return fits.shape, fits.scene, *probes, scenes.points, scenes.counts, self.tuning_.crossing
@@ -295,11 +294,11 @@ class Strokes(ObjectEvidence):
             )
         if not isinstance(self.smoothness, Real) or not 0 <= self.smoothness < np.inf:
             raise ValueError(f"smoothness must be a number from 0 up, not {self.smoothness!r}.")
-        most = 1 if self.max_classes is None else self.max_classes
-        counts = {"n_steps": self.n_steps, "n_starts": self.n_starts, "max_classes": most}
-        for (name, value), least in zip(counts.items(), (0, 1, 1), strict=True):
-            if not isinstance(value, Integral) or value < least:
-                raise ValueError(f"{name} must be a count from {least} up, not {value!r}.")
+        check_count("n_starts", self.n_starts)
+        if self.n_steps != 0:
+            check_count("n_steps", self.n_steps, "0 or ")
+        if self.max_classes is not None:
+            check_count("max_classes", self.max_classes, "None or ")
 
 
 def _fitted(model: ShapeModel, shapes: np.ndarray, label: int) -> ShapeModel:
