@@ -40,37 +40,39 @@ def label_marks(contrast: np.ndarray, stain: float = 0.0) -> Marks:
 def _flood(contrast: np.ndarray, stain: float) -> tuple[np.ndarray, np.ndarray]:
     """SciPy's `label` and `find_objects` in one pass. Their calls cost a fifth of a character."""
     height, width = contrast.shape
-    ground, unseen, border = 0, -1, -2
-    labels = np.zeros((height + 2, width + 2), np.int32)  # in a frame, so that all have neighbours
+    ground, unseen, seen = 0, 1, 2
+    state = np.zeros((height + 2, width + 2), np.uint8)  # in a frame, so that all have neighbours
     for y in range(height):
         for x in range(width):
-            labels[y + 1, x + 1] = unseen if contrast[y, x] > FAINTEST else ground
-    queue = np.empty((contrast.size, 2), np.int64)
+            state[y + 1, x + 1] = unseen if contrast[y, x] > FAINTEST else ground
+    labels = np.zeros((height, width), np.int32)
+    stack = np.empty((contrast.size, 2), np.uint32)
     table = [(0, 0, 0, 0, 0, 0)]
-    for top, first in np.ndindex(height, width):
-        if labels[top + 1, first + 1] != unseen:
-            continue
-        labels[top + 1, first + 1] = len(table)
-        queue[0, 0], queue[0, 1] = first, top
-        area = 1
-        done = strong = perimeter = 0
-        while done < area:
-            x, y = int(queue[done, 0]), int(queue[done, 1])
-            done += 1
-            strong += contrast[y, x] > stain
-            for j in range(y, y + 3):
-                for i in range(x, x + 3):
-                    if labels[j, i] == unseen:
-                        labels[j, i] = len(table)
-                        queue[area, 0], queue[area, 1] = i - 1, j - 1
-                        area += 1
-                    elif labels[j, i] == ground:
-                        labels[j, i] = border
-                        perimeter += 1
-        xs, ys = queue[:area, 0], queue[:area, 1]
-        area = area if strong else 0
-        table.append((area, perimeter, int(xs.min()), top, xs.max() + 1, ys.max() + 1))
-    return np.maximum(labels[1:-1, 1:-1], np.int32(ground)), np.array(table)[1:]
+    for top in range(height):
+        for first in range(width):
+            if state[top + 1, first + 1] != unseen:
+                continue
+            state[top + 1, first + 1] = seen
+            stack[0, 0], stack[0, 1] = first, top
+            waiting = 1
+            left, right, bottom = first, first, top
+            area = strong = perimeter = 0
+            while waiting:
+                waiting -= 1
+                x, y = stack[waiting, 0], stack[waiting, 1]
+                labels[y, x] = len(table)
+                area += 1
+                strong += contrast[y, x] > stain
+                left, right, bottom = min(left, x), max(right, x), max(bottom, y)
+                for j in range(3):
+                    for i in range(3):
+                        if state[y + j, x + i] == unseen:
+                            stack[waiting, 0], stack[waiting, 1] = x + i - 1, y + j - 1
+                            waiting += 1
+                        perimeter += state[y + j, x + i] == ground
+                        state[y + j, x + i] = seen
+            table.append((area if strong else 0, perimeter, left, top, right + 1, bottom + 1))
+    return labels, np.array(table)[1:]
 
 
 def weighted_median(values: np.ndarray, weights: np.ndarray) -> float:
@@ -81,10 +83,9 @@ def weighted_median(values: np.ndarray, weights: np.ndarray) -> float:
 def is_cut(box: Box, shape: tuple[int, ...]) -> bool:
     """True if a box meets the frame (h, w) and has room opposite, which a tight crop has not."""
     left, top, right, bottom = box
-    across = sorted((left, shape[1] - right))
-    down = sorted((top, shape[0] - bottom))
     room = 2 + 0.05 * max(right - left, bottom - top)
-    return any(near <= 0 and far > room for near, far in (across, down))
+    gaps = (left, shape[1] - right), (top, shape[0] - bottom)
+    return any(min(pair) <= 0 and max(pair) > room for pair in gaps)
 
 
 def reading_order(boxes: Sequence[Box] | np.ndarray) -> list[int]:

@@ -17,7 +17,7 @@ _TERMS = np.array([[1, x, y, x * x, x * y, y * y] for x, y in _PLACES[:, None].v
 
 def as_planes(pixels: np.ndarray) -> np.ndarray:
     """A float32 copy (n_channels, h, w) of pixels (h, w, n_channels)."""
-    return np.array(pixels.transpose(2, 0, 1), np.float32, order="C")
+    return np.ascontiguousarray(pixels.transpose(2, 0, 1)).astype(np.float32)  # faster in two steps
 
 
 @njit(cache=True, fastmath=True)
@@ -32,13 +32,41 @@ def fit_ground(planes: np.ndarray, outlier: float) -> np.ndarray:
             column = round((place.real + 1) / 2 * (width - 1))
             samples[c, i] = planes[c, row, column]
         ground[c, 0] = np.median(samples[c, : len(_BORDER)])
-    ridge = 1e-2 * np.eye(6)  # for when the object hides a whole side
     for _ in range(3):
-        misfits = samples - ground @ _TERMS.T
-        squares = np.square(misfits).sum(axis=0)
-        kept = _TERMS.T * (squares <= outlier**2 * np.median(squares[: len(_BORDER)]))
-        ground += np.linalg.solve(kept @ _TERMS + ridge, kept @ misfits.T).T
+        misfits = samples.copy()
+        squares = np.zeros(len(_PLACES))
+        for c in range(n_channels):
+            for i in range(len(_PLACES)):
+                for k in range(6):
+                    misfits[c, i] -= ground[c, k] * _TERMS[i, k]
+                squares[i] += misfits[c, i] ** 2
+        _improve(ground, misfits, squares, outlier**2 * np.median(squares[: len(_BORDER)]))
     return ground
+
+
+@njit(cache=True, fastmath=True, forceinline=True)
+def _improve(ground: np.ndarray, misfits: np.ndarray, squares: np.ndarray, most: float) -> None:
+    """Add the least-squares fit to the misfits whose squares are at `most` so large.
+
+    It is written out, since Numba takes six seconds more to compile `@` and `np.linalg.solve`.
+    """
+    system = np.zeros((6, 6 + len(ground)))
+    for j in range(6):
+        system[j, j] = 1e-2  # a ridge, for when the object hides a whole side
+        for i in range(len(_PLACES)):
+            if squares[i] <= most:
+                for k in range(6):
+                    system[j, k] += _TERMS[i, j] * _TERMS[i, k]
+                for c in range(len(ground)):
+                    system[j, 6 + c] += _TERMS[i, j] * misfits[c, i]
+    for j in range(6):
+        for other in range(6):
+            factor = (other != j) * system[other, j] / system[j, j]
+            for k in range(system.shape[1]):
+                system[other, k] -= factor * system[j, k]
+    for j in range(6):
+        for c in range(len(ground)):
+            ground[c, j] += system[j, 6 + c] / system[j, j]
 
 
 @njit(cache=True, fastmath=True)

@@ -82,5 +82,6 @@ def boundaries(
     blur = np.exp(-((fftfreq(n) / finder.finest_wave) ** 2) / 2)
     smooth = as_points(ifft(fft(as_complex(points)) * blur))
     rings = as_complex(resample(smooth, n, closed=True))
-    fine_rings = as_complex(origins)[:, None] + steps[:, None] * fine_rings
+    fine_rings *= steps[:, None]
+    fine_rings += as_complex(origins)[:, None]
     return Scenes(rings, fine_rings, origins, steps, rivals, cut, contrasts, mirror)

@@ -15,7 +15,7 @@ from .matching import unit
 # Tuned on drawn seeds, and by cross-validation inside training sets of rice.
 SHAPE_SPREAD = 0.03  # of shapes of size 1 about their class's mean; it counts as one more example
 BEND_SHARE = 1.5  # variance of unseen but smooth changes of shape, for each unit of what was seen
-BEND_WIDTH = 0.35  # how far such a change spreads, in RMS radii
+BEND_REACH = 0.35  # how far such a change spreads, in RMS radii
 JITTER_SHARE = 0.15  # variance of independent jitter, in the same units
 BANDS = (2, 3, 4, 6, 10, 20, 40)  # edges of the bands of waves, in waves per turn
 LEAST_WAVE = 2e-3  # RMS radii: smaller waves are the camera's, not the object's
@@ -36,7 +36,7 @@ def class_models(
     for label, mean in enumerate(means.reshape(len(means), -1, 2)):
         apart = np.linalg.norm(mean[:, None] - mean, axis=-1) * np.sqrt(len(mean))
         # A trace of smoothness stays even without pooling, so that one example makes a model.
-        bends = max(pooling, 1e-3) * variance * BEND_SHARE * np.exp(-apart / BEND_WIDTH)
+        bends = max(pooling, 1e-3) * variance * BEND_SHARE * np.exp(-apart / BEND_REACH)
         covariance = (1 - pooling) * own[label] + pooling * pooled
         models.append(smooth_model(mean, covariance, bends, min(n_modes, mean.size - 4)))
         models[-1].params_ = models[-1].transform(shapes[labels == label])

@@ -47,10 +47,14 @@ def chief_character(
     crop = np.zeros((bottom - top + 2 * PAPER_KEPT, right - left + 2 * PAPER_KEPT), np.float32)
     for y in range(top, bottom):
         for x in range(left, right):
-            if kept[labels[y, x]]:
-                for j in range(max(y - 1, 0), min(y + 2, amount.shape[0])):
-                    for i in range(max(x - 1, 0), min(x + 2, amount.shape[1])):
-                        crop[j - top + PAPER_KEPT, i - left + PAPER_KEPT] = amount[j, i]
+            if kept[labels[y, x]]:  # so are the eight samples round it
+                for j in range(3):
+                    for i in range(3):
+                        crop[np.uint32(y - top + 1 + j), np.uint32(x - left + 1 + i)] = 1
+    for y in range(top - 1, bottom + 1):
+        for x in range(left - 1, right + 1):
+            is_inside = 0 <= y < amount.shape[0] and 0 <= x < amount.shape[1]
+            crop[y - top + PAPER_KEPT, x - left + PAPER_KEPT] *= amount[y, x] if is_inside else 0
     return crop, (left, top, right, bottom), widest / size
 
 

@@ -246,7 +246,8 @@ class Strokes(ObjectEvidence):
 
     def _read(self, inks: list[Character], pen: Pen) -> tuple[Scenes, Pen]:
         frames, canvases, skeletons, pen = redraw(inks, pen, self.normalise)
-        points, counts = skeleton_points(skeletons)
+        counts = np.count_nonzero(skeletons, axis=(1, 2))
+        points = skeleton_points(skeletons, counts)
         rivals = np.array([ink.rival for ink in inks])
         cut = np.array([ink.cut for ink in inks])
         return Scenes(frames, points, counts, edge_maps(canvases), rivals, cut), pen

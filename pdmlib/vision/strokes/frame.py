@@ -10,7 +10,6 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from skimage.morphology import skeletonize
 
 from ...compiling import njit
@@ -136,21 +135,31 @@ def _use_pen(
                         canvas[j, i] += share * (min(near) - old[j, i])
 
 
-def skeleton_points(skeletons: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Rows x, y, cos 2a and sin 2a for each skeleton's pixels (B, 4, most), and their counts (B,).
+@njit(cache=True, fastmath=True, error_model="numpy")
+def skeleton_points(skeletons: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """Rows x, y, cos 2a and sin 2a for each skeleton's pixels: (B, 4, most), padded with NaN.
 
     Doubling the tangent's angle a makes a stroke the same in both directions. At a junction or a
-    dot there is no one direction, and the last two values shrink towards zero. NaN pads the rows.
+    dot there is no one direction, and the last two values shrink towards zero.
     """
-    scene, row, column = np.unravel_index(np.flatnonzero(skeletons), skeletons.shape)
-    windows = sliding_window_view(np.pad(skeletons, [(0, 0), (2, 2), (2, 2)]), (5, 5), (1, 2))
-    near = windows[scene, row, column].reshape(-1, 25).astype(np.float32)
-    j, i = np.mgrid[-2:3, -2:3].reshape(2, 25)
-    n, x, y, xx, xy, yy = np.array([i**0, i, j, i * i, i * j, j * j], np.float32) @ near.T
-    xx, xy, yy = n * xx - x * x, n * xy - x * y, n * yy - y * y
-    place = np.c_[column + x / (2 * n), row + y / (2 * n)]  # halfway to its neighbours' mean
-    direction = np.c_[xx - yy, 2 * xy] / np.maximum(xx + yy, 1)[:, None]
-    counts = np.bincount(scene)
     points = np.full((len(skeletons), 4, counts.max()), np.nan, np.float32)
-    points.mT[np.arange(counts.max()) < counts[:, None]] = np.c_[place - CENTRE, direction]
-    return points, counts
+    for b, skeleton in enumerate(skeletons):
+        k = 0
+        for row in range(CANVAS):
+            for column in range(CANVAS):
+                if not skeleton[row, column]:
+                    continue
+                n = x = y = xx = xy = yy = 0
+                for j in range(max(-2, -row), min(3, CANVAS - row)):
+                    for i in range(max(-2, -column), min(3, CANVAS - column)):
+                        on = int(skeleton[row + j, column + i])
+                        n += on
+                        x, y = x + on * i, y + on * j
+                        xx, xy, yy = xx + on * i * i, xy + on * i * j, yy + on * j * j
+                xx, xy, yy = n * xx - x * x, n * xy - x * y, n * yy - y * y
+                points[b, 0, k] = column - CENTRE + x / (2 * n)  # halfway to its neighbours' mean
+                points[b, 1, k] = row - CENTRE + y / (2 * n)
+                points[b, 2, k] = (xx - yy) / max(xx + yy, 1)
+                points[b, 3, k] = 2 * xy / max(xx + yy, 1)
+                k += 1
+    return points
