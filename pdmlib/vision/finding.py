@@ -12,11 +12,6 @@ from .fits import Fit
 from .images import Images, each
 from .objects import Cutout, Finder, reading_order
 
-MOST_CUTS = 4  # one after another, in one clump: it bounds the time
-# Strangeness, tuned on touching pairs of rice grains and of digits.
-SUSPECT = 0.7  # from here up, an object may be two
-CLEARLY = 0.3  # by this much the pieces must fit better
-
 
 @dataclass(frozen=True)
 class Found:
@@ -67,7 +62,9 @@ class Reader(NamedTuple):
         named = iter(self._named([cutout for some in cutouts for cutout in some]))
         results = []
         for some in cutouts:
-            found = [piece for _ in some for piece in self._parted(next(named))]
+            found = [
+                piece for _ in some for piece in self._parted(next(named), self.finder.most_cuts)
+            ]
             if len(found) > len(some):
                 found = [found[i] for i in reading_order([one.box for one in found])]
             results.append(found)
@@ -92,10 +89,10 @@ class Reader(NamedTuple):
             for label, doubt, share, cost, cutout in zip(*columns, strict=True)
         ]
 
-    def _parted(self, whole: Found, cuts: int = MOST_CUTS) -> list[Found]:
+    def _parted(self, whole: Found, cuts: int) -> list[Found]:
         """The objects that make up `whole`, if each of them nearly fits; or else `whole`."""
         strangeness = self._strangeness([whole])
-        if not cuts or strangeness <= SUSPECT:
+        if not cuts or strangeness <= self.finder.suspect:
             return [whole]
         halves = self._named([half for pair in self.finder.halves(whole.cutout) for half in pair])
         if not halves:
@@ -103,7 +100,7 @@ class Reader(NamedTuple):
         pairs = zip(halves[::2], halves[1::2], strict=True)
         best = min(pairs, key=lambda pair: np.prod([1 + self._strangeness([h]) for h in pair]))
         pieces = [piece for half in best for piece in self._parted(half, cuts - 1)]
-        most = min(strangeness - CLEARLY, max(strangeness / 2, 1))
+        most = min(strangeness - self.finder.clearly, max(strangeness / 2, 1))
         return pieces if self._strangeness(pieces) < most else [whole]
 
     def _strangeness(self, pieces: list[Found]) -> float:

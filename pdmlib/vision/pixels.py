@@ -9,7 +9,7 @@ import numpy as np
 
 from ..compiling import njit
 
-DIRECTIONS = 8  # of gradients: signed, 45 degrees apart
+DIRECTIONS = 8  # of gradients: signed, 45 degrees apart, as `split_gradient` gives them
 
 
 @njit(cache=True, fastmath=True, forceinline=True)

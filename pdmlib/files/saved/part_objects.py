@@ -10,6 +10,7 @@ TAGS.update(
         "pen": "pdmlib.vision.strokes.frame:Pen",
     }
 )
+PARTING = {"suspect": 0.7, "clearly": 0.3, "most_cuts": 4}
 
 
 def _solids(old: dict) -> New:
@@ -32,7 +33,7 @@ def _solids(old: dict) -> New:
         "finest_stride": 0.7,
         "finest_wave": 0.16,
     }
-    return New("solids", settings)
+    return New("solids", settings | PARTING)
 
 
 def _ink(old: dict) -> New:
@@ -48,7 +49,7 @@ def _ink(old: dict) -> New:
         "gap": old["gap_"],
         "compact": 0.0,
     }
-    return New("ink", settings)
+    return New("ink", settings | PARTING)
 
 
 def _pen(old: dict) -> New:

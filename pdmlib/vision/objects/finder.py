@@ -71,7 +71,10 @@ S = TypeVar("S", bound=Sighting)
 
 @dataclass(frozen=True, kw_only=True)
 class Finder(ABC, Generic[S]):
-    """Finds objects. A subclass says how its kind stands out, and which marks make one object."""
+    """Finds objects. A subclass says how its kind stands out, and which marks make one object.
+
+    Its fields are saved with a trained model.
+    """
 
     stain: ClassVar[float]  # see `label_marks`
 
@@ -82,6 +85,10 @@ class Finder(ABC, Generic[S]):
     margin: float  # round the object there, as a share of its extent
     rival_limit: float  # the largest rival that a picture of one object may hold
     whole: bool = True  # false if the frame cuts the objects as a rule, as it does a hand's wrist
+    # When `find` parts an object. Tuned on touching pairs of rice grains and of digits.
+    suspect: float = 0.7  # the strangeness from which it may be two
+    clearly: float = 0.3  # how much less strange its pieces must be
+    most_cuts: int = 4  # one after another, in one clump
 
     @abstractmethod
     def pixels(self, image: Any) -> np.ndarray:

@@ -11,7 +11,7 @@ from scipy.fft import fft, ifft
 
 from ...compiling import njit
 
-ROUNDS = 4  # of matching rings to their mean and averaging them again; not tuned
+ROUNDS = 4  # of matching rings to their mean and averaging them again; 1 does nearly as well
 
 
 def unit(rings: np.ndarray) -> np.ndarray:

@@ -48,9 +48,10 @@ def chief_character(
     for y in range(top, bottom):
         for x in range(left, right):
             if kept[labels[y, x]]:  # so are the eight samples round it
+                row, column = y - top + PAPER_KEPT - 1, x - left + PAPER_KEPT - 1
                 for j in range(3):
                     for i in range(3):
-                        crop[np.uint32(y - top + 1 + j), np.uint32(x - left + 1 + i)] = 1
+                        crop[np.uint32(row + j), np.uint32(column + i)] = 1
     for y in range(top - 1, bottom + 1):
         for x in range(left - 1, right + 1):
             is_inside = 0 <= y < amount.shape[0] and 0 <= x < amount.shape[1]
