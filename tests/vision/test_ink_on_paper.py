@@ -203,6 +203,19 @@ def test_several_characters_or_half_of_one_are_doubtful(reader, digits):
     assert answers.probabilities.max() < 0.5
 
 
+def test_two_small_characters_in_a_large_picture_are_doubtful(reader, digits):
+    one, two = np.zeros((2, 1500, 2000), np.float32)
+    one[700:784, 900:984] = two[700:784, 900:984] = digits[0][0]
+    two[700:784, 975:1059] += digits[0][1]
+    assert reader.doubtful([on_paper(one), on_paper(two)]).tolist() == [False, True]
+
+
+def test_a_faint_crease_in_smooth_paper_is_not_ink():
+    y, x = np.mgrid[:200, :300]
+    crease = np.exp(-(((x - 100 - y / 3) / 3) ** 2)) * (abs(y - 100) < 40)
+    assert Strokes().objects(225 - 10 * crease - x / 30) == []
+
+
 def test_a_photograph_of_a_line_of_digits(reader, shared):
     photograph = np.asarray(Image.open(shared / "data/scenes/photo_1.jpg"))
     found = reader.find(photograph)

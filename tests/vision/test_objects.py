@@ -9,6 +9,7 @@ from scipy import ndimage
 
 from pdmlib import Outline, datasets
 from pdmlib.vision.objects import reading_order
+from pdmlib.vision.outline.solids import Solids
 
 Y, X = np.mgrid[:480, :640]
 CENTRES = np.array([(x, y + x // 20) for y in (120, 230, 340) for x in (140, 260, 380, 500)])
@@ -35,6 +36,7 @@ PICTURES = {
     "dust": 220 * INK * ~ndimage.binary_dilation((NOISE > 3.7) & (NEAREST > 40), iterations=2),
     "ruled lines": 220 * INK * RULES + NOISE,
     "graph paper": 220 * INK * GRID + NOISE,
+    "ruled lines in a shadow": 220 * INK * RULES * (1 - 0.4 * soft(X + Y / 9 < 345, 1)) + NOISE,
     "printed boxes": 220 * INK * np.where(abs(NEAREST - 42) < 1.5, 0.2, 1) + NOISE,
     "a sheet on a desk": np.where(SHEET, 220 * INK, 50) + NOISE,
     "a round dish": np.where(np.hypot(X - 320, 1.2 * (Y - 245)) < 275, 220 * INK, 120) + NOISE,
@@ -76,6 +78,25 @@ def test_a_ring_and_a_plate_with_holes_are_one_object_each():
     holes = np.hypot(abs(X - 320) - 70, abs(Y - 240) - 70) < 20
     for mask in (radius < 200) & ~holes, (abs(radius - 150) < 40) | (radius < 60):
         assert len(Outline().objects(mask)) == 1
+
+
+def test_a_spotted_object_is_no_sheet():
+    spots = ndimage.binary_dilation(NOISE > 3.6, iterations=3)
+    image = np.where(np.hypot(X - 320, Y - 240) < 200, 80 + 18 * spots, 230) + NOISE
+    assert len(Outline().objects(image)) == 1
+
+
+def test_a_large_thing_on_the_frame_does_not_make_dust_of_the_rest():
+    seeds = (np.hypot((X % 80 - 40) / 14, (Y - 240) / 9) < 1) & (X > 240)
+    cutouts = Outline().objects(seeds | (np.hypot(X, Y - 240) < 150))
+    assert [cutout.cut for cutout in cutouts] == [True] + [False] * 5
+
+
+def test_a_rival_lies_outside_the_chief_object():
+    body = (abs(X - 320) < 150) & (abs(Y - 240) < 60)
+    waist = abs(X - 320) < 10
+    assert Solids().chief(body * np.where(waist, 0.3, 1)).rival == 0
+    assert Solids().chief(body & ~waist).rival == pytest.approx(1, abs=0.1)
 
 
 def test_the_frame_cuts_an_object_but_a_tight_crop_does_not():

@@ -6,7 +6,7 @@ tell that, so the time hardly depends on the number of pixels.
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 
 import numpy as np
@@ -16,6 +16,8 @@ from ..evidence import Evidence, Scenes
 from .marks import Box, Marks, is_cut, label_marks, reading_order
 
 Window = tuple[slice, slice]
+
+ROOM = 0.15  # of its extent: the ground kept round an object, to find it on again. Set on trays
 
 
 class Cutout(NamedTuple):
@@ -57,7 +59,7 @@ class Sighting:
     step: int
     box: Box  # in pixels, up to the last sample of the object
     rival: float  # the area of the next object, as a share of the largest's
-    cut: bool  # by the picture's frame
+    cut: bool = field(default=False, init=False)  # by the picture's frame
 
     @property
     def extent(self) -> float:
@@ -123,7 +125,7 @@ class Finder(ABC, Generic[S]):
                 continue
             rows, columns = window
             box = columns.start, rows.start, columns.stop, rows.stop
-            room = int(0.15 * max(labels[window].shape)) + 4  # enough ground to find it on again
+            room = int(ROOM * max(labels[window].shape)) + 4
             window = _widened(rows, room), _widened(columns, room)
             cutout = isolate(window, labels[window] == number)
             cutouts.append(cutout._replace(cut=self.whole and is_cut(box, labels.shape)))
@@ -135,7 +137,9 @@ class Finder(ABC, Generic[S]):
         pixels = self.pixels(image)
         height, width = pixels.shape[:2]
         side = max(height, width)
-        step = max(-(-side // self.overview), self.least_thinning) if side > self.overview else 1
+        step = -(-side // self.overview)
+        if step > 1:
+            step = max(step, self.least_thinning)
         found = overview = self.glance(pixels, (0, 0, width, height), step, rivals=True)
         if overview.step > 1 and overview.extent < self.small * side:
             found = self._closer(pixels, overview)
@@ -165,9 +169,13 @@ class Finder(ABC, Generic[S]):
             step = -(-max(right - left, bottom - top) // self.close_up)
             found = self.glance(pixels, (left, top, right, bottom), step, may_be_several)
             x0, y0, x1, y1 = found.box
-            reached = x0 <= left, y0 <= top, x1 + step >= right, y1 + step >= bottom
-            more_beyond = left > 0, top > 0, right < width, bottom < height
-            if not any(map(min, reached, more_beyond)):
+            runs_out = (
+                x0 <= left and left > 0,
+                y0 <= top and top > 0,
+                x1 + step >= right and right < width,
+                y1 + step >= bottom and bottom < height,
+            )
+            if not any(runs_out):
                 return found
             margin = max(margin, 0.25)
 

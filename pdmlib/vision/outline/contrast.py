@@ -40,7 +40,8 @@ def shaded_contrast(pixels: np.ndarray) -> tuple[np.ndarray, np.ndarray, int]:
     if contrast.max() <= 2 * grain:
         return np.zeros_like(contrast), spread(unit * ground), step
     contrast[contrast <= grain] = 0
-    if thinned.mean() < light.mean() > 0:  # shade dims a dark mark's contrast too
+    marks_are_dark = thinned.mean() < light.mean()
+    if marks_are_dark and light.mean() > 0:  # shade dims their contrast too
         contrast /= spread(np.clip(light / light.mean(), 0.3, None))
     return contrast / _typical(contrast, contrast.max()), spread(unit * ground), step
 

@@ -130,7 +130,7 @@ class Solids(Finder[Silhouette]):
         x, y = left - step, top - step  # the maps have a frame
         x0, y0, x1, y1 = extent(line)
         found = x + step * x0, y + step * y0, x + step * x1, y + step * y1
-        return Silhouette(contrast, (x, y), step, found, rival, cut=False, boundary=line)
+        return Silhouette(contrast, (x, y), step, found, rival, line)
 
     def gather(self, marks: Marks) -> np.ndarray:
         """Each mark is an object, unless it is dust, or lies inside another."""

@@ -154,7 +154,8 @@ class Strokes(ObjectEvidence):
         for i in np.flatnonzero([abs(ink.lightness) < TIE for ink in inks]).tolist():
             inks[i] = self.finder_.chief(images[i])
         widest = 1.5 * np.quantile([ink.gap for ink in inks], 0.97)
-        self.finder_ = replace(self.finder_, gap=float(np.clip(widest, Ink.gap, 0.6)), compact=0.0)
+        gap = float(np.clip(widest, Ink.gap, 0.6))
+        self.finder_ = replace(self.finder_, gap=gap, compact=0.0)
         scenes, self.pen_ = self._read(inks, Pen())
         members = [np.flatnonzero(labels == label) for label in range(labels.max() + 1)]
         looks = describe(scenes.maps, np.arange(len(inks)))
@@ -288,7 +289,8 @@ class Strokes(ObjectEvidence):
     def _check_settings(self) -> None:
         if self.matching not in ("soft", "nearest"):
             raise ValueError(f'matching must be "soft" or "nearest", not {self.matching!r}.')
-        if self.measure not in ("distance", "overlap") and (self.measure or not self.appearance):
+        measures = ["distance", "overlap", None] if self.appearance else ["distance", "overlap"]
+        if self.measure not in measures:
             raise ValueError(
                 f'measure must be "distance", "overlap" or, with appearance, None, '
                 f"not {self.measure!r}."
@@ -323,5 +325,6 @@ def _landmarks(scenes: Scenes, rows: np.ndarray, looks: np.ndarray) -> tuple[np.
     oddness = np.square(looks - looks.mean(axis=0)).sum(axis=1).round(4)  # two examples tie
     seeds = rows[oddness.argsort(kind="stable")[:SEEDS]]
     templates = [trace(scenes.points[i, :2, : scenes.counts[i]].T) for i in seeds]
-    _, shapes, parts = min((register(t[None], p) for t, p in templates), key=lambda r: r[0])
+    trials = [register(shape[None], parts) for shape, parts in templates]
+    _, shapes, parts = min(trials, key=lambda trial: trial[0])
     return register(shapes, parts, n_modes=24, n_steps=6)[1:]  # closer than a search needs to be

@@ -70,7 +70,8 @@ def _moments(ink: np.ndarray, narrowest: float) -> tuple[float, ...]:
     x, y = x / mass, y / mass
     xx, yy = xx / mass - x * x, yy / mass - y * y
     least = narrowest**2 * max(xx, yy, 1.0)
-    xx, yy = max(xx - pen**2 / 12, 0) + least, max(yy - pen**2 / 12, 0) + least
+    xx = max(xx - pen**2 / 12, 0) + least
+    yy = max(yy - pen**2 / 12, 0) + least
     return x, y, xx, xy / mass - x * y, yy, pen
 
 
@@ -122,7 +123,7 @@ def _use_pen(
     """Thicken or thin unusual strokes in place, since it is their edges that are compared."""
     for pen, canvas, skeleton in zip(pens, canvases, skeletons):  # noqa: B905
         # The change grows from nothing at the tolerance, until it makes up the whole difference.
-        excess = abs(usual - min(max(usual, pen / tolerance), pen * tolerance))
+        excess = max(usual - pen * tolerance, pen / tolerance - usual, 0)
         each_side = min(excess, abs(usual - pen) / 2)
         for done in np.arange(0, each_side):
             old, share = canvas.copy(), min(each_side - done, 1.0)

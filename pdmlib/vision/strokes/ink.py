@@ -74,12 +74,13 @@ class Ink(Finder[Character]):
             raise ValueError("is blank: it shows only printed lines")
         crop, (x0, y0, x1, y1), gap = chief_character(amount, *marks)
         rival = 0.0 if clear else 1.0
-        if rivals and clear and len(marks.areas) > 1 and not are_compact(marks.boxes, 1.2):
+        is_scattered = len(marks.areas) > 1 and not are_compact(marks.boxes, 1.2)
+        if rivals and clear and is_scattered:
             rival = self.rival(marks)
         found = left + step * x0, top + step * y0, left + step * x1 - 1, top + step * y1 - 1
         first_sample = (step - 1) / 2 - step * PAPER_KEPT
         origin = found[0] + first_sample, found[1] + first_sample
-        return Character(crop, origin, step, found, rival, False, lightness, gap)
+        return Character(crop, origin, step, found, rival, lightness, gap)
 
     def gather(self, marks: Marks) -> np.ndarray:
         """Marks that fit in the room of one character are one."""

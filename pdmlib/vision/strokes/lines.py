@@ -96,7 +96,8 @@ def _rests(line: Line, others: list[Line]) -> bool:
         return beside and abs(np.interp(y, other.x, other.y) - x) < near
 
     ends = zip(line.x[[0, -1]].tolist(), line.y[[0, -1]].tolist(), strict=True)
-    return all(x < 2 or x > line.room - 3 or any(meets(o, x, y) for o in bold) for x, y in ends)
+    inside = [(x, y) for x, y in ends if 2 <= x <= line.room - 3]
+    return all(any(meets(other, x, y) for other in bold) for x, y in inside)
 
 
 def _erased(amount: np.ndarray, level: list[Line], upright: list[Line]) -> np.ndarray:

@@ -94,7 +94,8 @@ def _stretched(plane: np.ndarray) -> tuple[np.ndarray, float, float]:
     corners = (light[0, 0] + light[0, -1] + light[-1, 0] + light[-1, -1]) / 4
     middle = light[len(t) // 4 : -(len(t) // 4), t.shape[1] // 4 : -(t.shape[1] // 4)]
     is_framed = abs(border) > 0.9 and border * light.mean() < -0.2 and (middle * border > 0).any()
-    return t, (border + corners) / (2 if is_framed else -2), (high - low) / max(high, -low)
+    paper = (border + corners) / 2  # unless the border is a printed box
+    return t, paper if is_framed else -paper, (high - low) / max(high, -low)
 
 
 @njit(cache=True)
@@ -114,7 +115,8 @@ def _without_paper(amount: np.ndarray) -> tuple[np.ndarray, float, float]:
     half = max(amount.shape) // 4 + 1
     ink, peak, grain = _above_grain(amount, half)
     strong = ink > 0.5
-    pen = 4 * strong.sum() / max(sum(np.diff(strong, axis=k).sum() for k in (0, 1)), 1)
+    perimeter = np.diff(strong, axis=0).sum() + np.diff(strong, axis=1).sum()
+    pen = 4 * strong.sum() / max(perimeter, 1)
     closer = max(int(2 * pen), half // 12, 8)  # on a page, a crease is wider than any stroke
     return _above_grain(amount, closer) if 2 * closer < half else (ink, peak, grain)
 
@@ -137,7 +139,8 @@ def _above_grain(amount: np.ndarray, half: int) -> tuple[np.ndarray, float, floa
 def _slope(tones: np.ndarray) -> np.ndarray:
     """The steady rise in tone from the top row to each row."""
     lag = len(tones) // 8 + 1
-    return np.median(tones[lag:, ::3] - tones[:-lag, ::3]) / lag * np.arange(len(tones), dtype="f4")
+    rise = np.median(tones[lag:, ::3] - tones[:-lag, ::3]) / lag
+    return rise * np.arange(len(tones), dtype="f4")
 
 
 def _opened(tones: np.ndarray, half: int) -> np.ndarray:
