@@ -133,9 +133,9 @@ def test_slicer_is_given_in_lps_and_matched_by_name(read):
 
 
 def test_each_of_slicers_markups_has_its_own_coordinate_system(read):
-    both = json.loads(markups(SKULL[:1], "a"))
-    both["markups"] += json.loads(markups(RAS[1:], "bc", "RAS"))["markups"]
-    assert_array_equal(read({"a.mrk.json": json.dumps(both)}).shapes, [SKULL])
+    both = json.loads(markups(SKULL))
+    both["markups"] += json.loads(markups(RAS, "def", "RAS"))["markups"]
+    assert_array_equal(read({"a.mrk.json": json.dumps(both)}).shapes, [[*SKULL, *SKULL]])
 
 
 def test_a_specimen_that_slicer_saved_in_both_formats_counts_once(read):
