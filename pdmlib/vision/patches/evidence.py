@@ -182,8 +182,6 @@ class Patches(Evidence):
             unsure, kept = which[again[which]], ~again[scene]
             more, found, _ = scan(scenes.maps, unsure, templates, scenes.anywhere, settings)
             scene, shapes = np.r_[scene[kept], more], np.r_[shapes[kept], found]
-            order = np.argsort(scene, kind="stable")
-            scene, shapes = scene[order], shapes[order]
         return scenes.fits(scene, shapes)
 
     def locate(self, images: Images, search: Search, hint: Hint | None = None) -> list[Fit]:

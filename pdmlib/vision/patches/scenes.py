@@ -68,7 +68,7 @@ class Places(NamedTuple):
 
         def load(image: np.ndarray) -> tuple[np.ndarray, np.ndarray, float, list, list]:
             image = check_image(image)
-            anywhere, usual = self._bounds(*image.shape[:2], settings)
+            anywhere, usual = self._bounds(image.shape[0], image.shape[1], settings)
             factor = max(anywhere[0][0] * settings.slack / settings.detail, 1)
             return image, grey(image, factor), factor, anywhere, usual
 

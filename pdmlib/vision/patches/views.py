@@ -1,7 +1,6 @@
 """More training images from a few: each object turned, resized, relit and partly covered."""
 
 import numpy as np
-from PIL import Image, ImageDraw
 
 from ..pixels import warp
 from ..sites import radius
@@ -12,6 +11,7 @@ VIEW_TURN = 0.15  # radians, s.d.
 VIEW_GROWTH = 0.12  # s.d. of the log of the size
 SURROUNDED = 2 / 3  # share of the views with paint beyond the frame; in others its border repeats
 COVERED = 0.5  # and with something in front
+TILE_SIDES = 0.1, 10  # radii, of the tiles that those are painted with
 SHADED = 0.3  # and with one side in shadow
 CROPPED = 0.3  # and cropped tightly:
 TIGHT_MARGINS = 0.01, 0.25  # to within this many radii of the landmarks
@@ -19,15 +19,14 @@ TIGHT_MARGINS = 0.01, 0.25  # to within this many radii of the landmarks
 
 def views(given: Examples, count: int, margin: float, rng: np.random.Generator) -> Examples:
     """Random views of grey examples, each reaching up to `margin` radii beyond its shape."""
-    sheet = _clutter(float(np.median(radius(given.shapes))), rng)
     given = given.take(np.resize(rng.permutation(len(given.images)), count))
     pairs = zip(given.images, given.shapes, strict=True)
-    pictures, shapes = zip(*(_view(*pair, margin, sheet, rng) for pair in pairs), strict=True)
+    pictures, shapes = zip(*(_view(*pair, margin, rng) for pair in pairs), strict=True)
     return Examples(list(pictures), np.array(shapes), given.seen)
 
 
 def _view(
-    image: np.ndarray, shape: np.ndarray, margin: float, sheet: np.ndarray, rng: np.random.Generator
+    image: np.ndarray, shape: np.ndarray, margin: float, rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
     zoom = np.exp(rng.normal(0, VIEW_GROWTH) + 1j * rng.normal(0, VIEW_TURN))
     if rng.uniform() < CROPPED:
@@ -45,12 +44,11 @@ def _view(
         return (pixels - complex(rng.choice(shape))) * complex(1 / axis)
 
     def paint(where: np.ndarray) -> None:
-        """With one grey, or with clutter."""
-        if rng.integers(2):
-            view[where] = rng.uniform()
-        else:
-            at = pixels[where] + complex(*rng.uniform(0, len(sheet), 2))
-            view[where] = sheet[at.imag.astype(int) % len(sheet), at.real.astype(int) % len(sheet)]
+        """With tiles of random greys, which may be so large that there is only one."""
+        tiles = about_a_landmark(rng.uniform(0, 2 * np.pi))[where] + complex(*rng.uniform(size=2))
+        across, down = np.exp(rng.uniform(*np.log(TILE_SIDES), 2))
+        rows, columns = (tiles.imag // down).astype(int), (tiles.real // across).astype(int)
+        view[where] = rng.uniform(size=(16, 16))[rows % 16, columns % 16]
 
     if rng.uniform() < SURROUNDED:
         height, width = image.shape
@@ -63,15 +61,3 @@ def _view(
         across = about_a_landmark(rng.uniform(0, 2 * np.pi)).real / rng.uniform(0.05, 0.6)
         view *= 1 - rng.uniform(0.25, 0.47) * (1 + np.tanh(across, dtype=np.float32))
     return view, shape - low
-
-
-def _clutter(size: float, rng: np.random.Generator) -> np.ndarray:
-    """A square of overlapping boxes and ellipses, up to about `size` pixels across."""
-    side, count = int(20 * size), 3000
-    canvas = Image.new("F", (side, side), 0.5)
-    pen = ImageDraw.Draw(canvas)
-    centres = rng.uniform(0, side, (count, 2))
-    halves = size * np.exp(rng.uniform(-3, 0, (count, 2)))
-    for number, box in enumerate(np.c_[centres - halves, centres + halves].tolist()):
-        (pen.ellipse if number % 2 else pen.rectangle)(box, fill=rng.uniform())
-    return np.asarray(canvas)
