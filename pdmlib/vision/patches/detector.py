@@ -55,7 +55,9 @@ class Detector(NamedTuple):
     def nearness(self, crop: Crop, places: np.ndarray, axis: complex) -> np.ndarray:
         """(n, n_places): 0 far from a landmark, and up to about 1 on it."""
         scores = self._patches(crop, places, axis) @ self.axes
-        return np.maximum(_kernel(scores, self.centres) @ self.weights + self.baseline, 0).T
+        blocks = np.array_split(scores, 1 + len(scores) // 200)  # whose kernels fit in the cache
+        sums = np.vstack([_kernel(block, self.centres) @ self.weights for block in blocks])
+        return np.maximum(sums + self.baseline, 0).T
 
     def _patches(self, crop: Crop, places: np.ndarray, axis: complex) -> np.ndarray:
         maps, only = crop.maps(self.descriptor), np.arange(1)
@@ -66,7 +68,7 @@ class Detector(NamedTuple):
 
 
 def _kernel(scores: np.ndarray, centres: np.ndarray) -> np.ndarray:
-    exponents = scores @ (2 * centres.T)
+    exponents = 2 * scores @ centres.T
     exponents -= np.vecdot(scores, scores)[:, None]
     exponents -= np.vecdot(centres, centres)
     return np.exp(exponents, out=exponents)
