@@ -17,10 +17,8 @@ from numba.extending import intrinsic
 from ..compiling import njit
 from .pixels import DIRECTIONS, between, split_gradient
 
-# These lay out the maps, and so say what a template's cells and a regression's inputs are.
-GROWTH = 2**0.5  # of the pixel, from one level to the next
-TOP_LEVEL = 12  # pixels across: a smaller level would hold less than two patches
-MAX_LEVELS = 24  # enough to bring 30,000 pixels down to that
+GROWTH = 2**0.5  # of the pixel, from one level to the next; templates are learned for this step
+MAX_LEVELS = 24  # enough for an image 30,000 pixels across
 QUARTER_TURNS = np.array([[1, 0], [0, 1], [-1, 0], [0, -1]], dtype=np.float32)  # cosine, sine
 
 
@@ -34,10 +32,11 @@ class Descriptor(NamedTuple):
     pitch: float = 3.0  # a patch's cells lie about this many pixels apart, on the level it reads
     faint: float = 0.15  # gradients weaker than this share of an image's typical edge fade out
     spill: float = 0.17  # of a cell's gradients into each neighbour, so patches change smoothly
+    smallest: int = 12  # pixels across; a level smaller than this is the last
 
     def maps(self, greys: Sequence[np.ndarray], pixel: Sequence[float] | None = None) -> "Pyramids":
         """The maps of grey float32 images. `pixel` says by how much each has been shrunk."""
-        levels, n_cells = _lay_out(np.array([image.shape for image in greys]))
+        levels, n_cells = _lay_out(np.array([image.shape for image in greys]), self.smallest)
         cells = np.empty((n_cells, DIRECTIONS), dtype=np.float32)
         for image, own in zip(greys, levels, strict=True):
             _fill(np.ascontiguousarray(image, dtype=np.float32), own, self.faint, self.spill, cells)
@@ -108,15 +107,14 @@ def shrink(image: np.ndarray, factor: float) -> np.ndarray:
 
 
 @njit(cache=True)
-def _lay_out(sizes: np.ndarray) -> tuple[np.ndarray, int]:
-    levels, n_cells = np.zeros((len(sizes), MAX_LEVELS + 1, 3), np.int64), 0
-    for image in range(len(sizes)):
-        height, width = sizes[image, 0], sizes[image, 1]
-        for level in range(MAX_LEVELS):
-            row = levels[image, level]
-            row[0], row[1], row[2] = n_cells, height // 2, width // 2
-            n_cells += row[1] * row[2]
-            if min(height, width) < TOP_LEVEL:
+def _lay_out(sizes: np.ndarray, smallest: int) -> tuple[np.ndarray, int]:
+    levels = np.zeros((len(sizes), MAX_LEVELS + 1, 3), np.int64)
+    n_cells = 0
+    for image, (height, width) in enumerate(sizes):
+        for level in levels[image, :MAX_LEVELS]:
+            level[0], level[1], level[2] = n_cells, height // 2, width // 2
+            n_cells += level[1] * level[2]
+            if min(height, width) < smallest:
                 break
             height, width = int(height / GROWTH), int(width / GROWTH)
     return levels, n_cells

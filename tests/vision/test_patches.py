@@ -8,6 +8,7 @@ from pdmlib import datasets
 from pdmlib.vision.gradients import Descriptor, describe
 from pdmlib.vision.images import grey
 from pdmlib.vision.patches.cascade import Judge
+from pdmlib.vision.patches.examples import cut_out
 from pdmlib.vision.patches.scan import leaders, scan
 from pdmlib.vision.patches.settings import Settings
 from pdmlib.vision.patches.templates import fold
@@ -49,6 +50,14 @@ def test_shrinking_keeps_a_point_in_place(factor):
     small = grey(np.exp(-((x - 61) ** 2 + (y - 48) ** 2) / 100), factor)
     centre = (np.indices(small.shape) * small).sum(axis=(1, 2)) / small.sum()
     np.testing.assert_allclose((centre + 0.5) * factor - 0.5, [48, 61], atol=0.03 * factor)
+
+
+def test_a_cut_out_of_a_photograph_reads_two_samples_across_each_pixel():
+    """Saved models rely on this density, and the saved examples are too small to notice it."""
+    photograph = np.random.default_rng(0).uniform(size=(240, 240))
+    shape = 120 + 120j + 60 * np.array([1, 1j, -1, -1j])
+    crop = cut_out(photograph, shape, margin=1, detail=5)
+    np.testing.assert_array_equal(crop.picture, grey(photograph[::6, ::6], 2))
 
 
 @pytest.mark.parametrize("plain_beyond", [False, True])

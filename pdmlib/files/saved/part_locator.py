@@ -6,7 +6,7 @@ from .tags import TAGS
 
 def _descriptor(plain_beyond: bool) -> New:
     fields = {"plain_beyond": plain_beyond, "pitch": 3.0, "faint": 0.15, "spill": 0.17}
-    return New("descriptor", fields)
+    return New("descriptor", fields | {"smallest": 12})
 
 
 def _places(old: dict) -> New:
@@ -31,6 +31,8 @@ FORMAT_2.update(
             {
                 "descriptor": lambda old: _descriptor(old["plain_beyond"]),
                 "usual_slack": 1.1,
+                "narrowest": 1.2,
+                "reflected": 0.5,
                 "n_peaks": 3,
                 "peak_gap": 2,
                 "max_fits": 16,

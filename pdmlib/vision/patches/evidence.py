@@ -24,7 +24,7 @@ from ..images import Batching, Images, check_image, each
 from ..search import search
 from ..sites import Sites, choose_sites, normalised, radius, random_bends
 from .cascade import Judge, PointStage, Samples, WholeStage, learn_cascade
-from .examples import examples, flip
+from .examples import Examples, examples, flip
 from .loose import Loose
 from .precise import Precise
 from .scan import leaders, scan
@@ -112,22 +112,17 @@ class Patches(Evidence):
     def _learn(
         self, images: Images, shapes: np.ndarray, model: ShapeModel | None, rough: bool
     ) -> Self:
-        settings, rng = Settings(), np.random.default_rng(self.random_state)
+        rng = np.random.default_rng(self.random_state)
         thrift = 2 if rough else 1
-        given = examples(images, shapes)
-        mean = normalised(as_complex(align(as_points(given.shapes)).mean(axis=0)))
+        self.settings_ = settings = Settings()
+        given = examples(images, shapes, settings.reflected)
         some = given.take(rng.permutation(len(images))[:N_VIEWS])
         small = some.cut_out(1.5 * VIEW_MARGIN, settings.detail)
-
-        compared = Descriptor().maps(small.images[:N_COMPARED]), small.shapes[:N_COMPARED], mean
-        sites, twins = choose_sites(*compared), mirror_order(small.shapes[:N_COMPARED], mean)
-        self.symmetric_ = False
+        mean = normalised(as_complex(align(as_points(given.shapes)).mean(axis=0)))
+        twins = self._learn_layout(small, mean)
+        sites = self.sites_
         if twins is not None:
-            settings = settings._replace(mirrored=BY_LOOKS_ALONE)
-            self.symmetric_ = looks_symmetric(*compared, twins)
-            if self.symmetric_:
-                some, small = some.with_mirror_images(twins), small.with_mirror_images(twins)
-        self.settings_, self.sites_ = settings, sites
+            some, small = some.with_mirror_images(twins), small.with_mirror_images(twins)
 
         if model is None:
             self.models_ = [_flexible_model(small.shapes, mean, rng)]
@@ -145,6 +140,16 @@ class Patches(Evidence):
         self.precise_ = None if rough else Precise.learn(some, sites, rng)
         self.good_cost_ = self._good_cost(some.images[: min(5, len(images))])
         return self
+
+    def _learn_layout(self, small: Examples, mean: np.ndarray) -> np.ndarray | None:
+        """Learn where patches lie. If the object is symmetric, give each landmark's twin."""
+        maps, shapes = Descriptor().maps(small.images[:N_COMPARED]), small.shapes[:N_COMPARED]
+        self.sites_ = choose_sites(maps, shapes, mean)
+        twins = mirror_order(shapes, mean)
+        if twins is not None:
+            self.settings_ = self.settings_._replace(mirrored=BY_LOOKS_ALONE)
+        self.symmetric_ = twins is not None and looks_symmetric(maps, shapes, mean, twins)
+        return twins if self.symmetric_ else None
 
     def _good_cost(self, images: list[np.ndarray]) -> float:
         """Between the costs of a first look at training images, and at the same turned over."""
@@ -208,7 +213,8 @@ class Patches(Evidence):
         """The start (n,) itself, and the best places of a scan close by, in the one image."""
         (image,), only = each(check_image, images), np.arange(1)
         scenes = near(image, start, self.settings_)
-        if self._has_sides and on_the_other_side(start[None], self.sites_.mean)[0]:
+        (other_side,) = on_the_other_side(start[None], self.sites_.mean, self.settings_.reflected)
+        if self._has_sides and other_side:
             scenes = self._flipped(scenes, only)
         _, found, _ = scan(scenes.maps, only, self.templates_, scenes.anywhere, self.settings_)
         shapes = np.vstack([np.asarray(scenes.start) - scenes.origin, found])

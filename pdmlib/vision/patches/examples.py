@@ -11,7 +11,7 @@ from ..images import BadImage, Images, check_image, each, grey
 from ..sites import radius
 from .sides import on_the_other_side
 
-SAMPLES_ACROSS = 2  # each pixel of a cut-out, at least: the fewest that do not alias
+SAMPLES_ACROSS = 2  # each pixel of a cut-out from a large photograph: Nyquist's rate
 
 
 class Examples(NamedTuple):
@@ -34,7 +34,8 @@ class Examples(NamedTuple):
 
         def cut(row: int) -> tuple[np.ndarray, np.ndarray]:
             crop = cut_out(self.images[row], self.shapes[row], margin, detail)
-            return crop.picture, crop.from_image(self.shapes[row])
+            from_corner = self.shapes[row] - crop.origin + (0.5 + 0.5j)
+            return crop.picture, from_corner / crop.factor - (0.5 + 0.5j)
 
         pictures, shapes = zip(*each(cut, range(len(self.images))), strict=True)
         return Examples(list(pictures), np.array(shapes), self.seen)
@@ -60,16 +61,12 @@ class Crop(NamedTuple):
     origin: complex  # the image's pixel at the top left of the part
     factor: float
 
-    def from_image(self, points: np.ndarray) -> np.ndarray:
-        """Where points of the image lie in the picture."""
-        return (points - self.origin + (0.5 + 0.5j)) / self.factor - (0.5 + 0.5j)
-
     def maps(self, descriptor: Descriptor) -> Pyramids:
         """The picture's maps, for reading at points of the image less `origin`."""
         return descriptor.maps([self.picture], [self.factor])
 
 
-def examples(images: Images, shapes: np.ndarray) -> Examples:
+def examples(images: Images, shapes: np.ndarray, reflected: float) -> Examples:
     """Check images and their landmarks (n_images, n, 2), and flip those of the rarer side."""
     if shapes.shape[1] < 3:
         raise ValueError(f"Patches needs at least 3 landmarks, not {shapes.shape[1]}.")
@@ -85,7 +82,7 @@ def examples(images: Images, shapes: np.ndarray) -> Examples:
         cause = "does not hold its landmarks: they lie outside it, or within 2 pixels of one point"
         raise BadImage(int(misplaced[0]), f"{cause}. Give them as (x, y), in pixels")
     fullest = given.shapes[given.seen.sum(axis=1).argmax()]
-    other_side = on_the_other_side(given.shapes, fullest)
+    other_side = on_the_other_side(given.shapes, fullest, reflected)
     given = given.flipped(~other_side if other_side.mean() > 0.5 else other_side)
     if given.seen.all():
         return given

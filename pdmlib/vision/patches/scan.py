@@ -8,8 +8,6 @@ from ..pixels import DIRECTIONS
 from .settings import Settings
 from .templates import Templates
 
-SIZE_STEP = 1.2  # just over that between templates, so that any bounds hold at least one
-
 Placements = tuple[np.ndarray, np.ndarray, np.ndarray]  # images (B,), shapes (B, n), scores (B,)
 
 
@@ -20,9 +18,8 @@ def scan(
 
     `bounds` (n_images, 3, 2) holds the least and greatest radius, x and y of the shape's centre.
     """
-    lag, n_peaks, gap = settings.lags[0], settings.n_peaks, settings.peak_gap
-    scene, shapes, scores = _scan(maps, which, templates, bounds, lag, n_peaks, gap)
-    rows = leaders(scene, shapes, scores, lag, settings.capture, settings.max_fits)
+    scene, shapes, scores = _scan(maps, which, templates, bounds, settings)
+    rows = leaders(scene, shapes, scores, settings.lags[0], settings.capture, settings.max_fits)
     return scene[rows], shapes[rows], scores[rows] + templates.baseline
 
 
@@ -71,22 +68,17 @@ def _differ(shape: np.ndarray, other: np.ndarray, apart: float) -> bool:
 
 @njit(cache=True, nogil=True)
 def _scan(
-    maps: Pyramids,
-    which: np.ndarray,
-    templates: Templates,
-    bounds: np.ndarray,
-    lag: float,
-    n_peaks: int,
-    peak_gap: int,
+    maps: Pyramids, which: np.ndarray, templates: Templates, bounds: np.ndarray, settings: Settings
 ) -> Placements:
     radii, found = templates.radii, []
     for image in which:
         best, levels = -np.inf, maps.levels[image]
         (least, greatest), xs, ys = bounds[image]
+        least = min(least, greatest / settings.narrowest)
         for level, (first, rows, columns) in enumerate(levels[:-1]):
             step = 2 * maps.pixel[image] * GROWTH**level  # pixels to a cell
             # The levels at either end stand in for those that the image is too small to have.
-            lowest = min(least, greatest / SIZE_STEP) / step if levels[level + 1, 1] else 0
+            lowest = least / step if levels[level + 1, 1] else 0
             highest = greatest / step if level else max(greatest / step, radii[0])
             if rows == 0 or radii[-1] < lowest or radii[0] > highest:
                 continue
@@ -97,20 +89,25 @@ def _scan(
                 if not lowest <= size <= highest:
                     continue
                 scores = _slide(strips, templates.weights[t], len(down))
-                for _ in range(n_peaks):
-                    score, row, column = _take_peak(scores, peak_gap)
-                    if score < best - lag:
+                for _ in range(settings.n_peaks):
+                    score, row, column = _take_peak(scores, settings.peak_gap)
+                    if score < best - settings.lags[0]:
                         break
-                    cell = complex(across.start + column, down.start + row)
-                    found.append((image, score, t, step, (cell + 0.5 + 0.5j) * step - (0.5 + 0.5j)))
+                    middle = complex(across.start + column + 0.5, down.start + row + 0.5)
+                    found.append((image, score, t, step, middle * step - (0.5 + 0.5j)))
                     best = max(best, score)
-    scene, values = np.empty(len(found), np.int64), np.empty(len(found), np.float32)
-    shapes = np.empty((len(found), templates.shapes.shape[1]), np.complex128)
+    return _as_arrays(found, templates.shapes)
+
+
+@njit(cache=True)
+def _as_arrays(found: list[tuple], typical: np.ndarray) -> Placements:
+    scene, scores = np.empty(len(found), np.int64), np.empty(len(found), np.float32)
+    shapes = np.empty((len(found), typical.shape[1]), np.complex128)
     for row in range(len(found)):
-        scene[row], values[row], t, step, centre = found[row]
-        for i, point in enumerate(templates.shapes[t]):
+        scene[row], scores[row], t, step, centre = found[row]
+        for i, point in enumerate(typical[t]):
             shapes[row, i] = centre + step * point
-    return scene, shapes, values
+    return scene, shapes, scores
 
 
 @njit(cache=True)

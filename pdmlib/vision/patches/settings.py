@@ -8,13 +8,14 @@ from ..gradients import Descriptor
 class Settings(NamedTuple):
     """Lengths are in radii, and a perfect score is 1.
 
-    Tuned on ORL's training people, hands and drawn objects; the last three on wings and mice.
+    Tuned on ORL's training people, hands and drawn objects; the last four on wings and mice.
     """
 
     descriptor: Descriptor = Descriptor(plain_beyond=True)  # or a tight crop would be smeared
     detail: float = 36  # pixels to a radius; larger objects are shrunk to this
     slack: float = 1.3  # sizes are searched this far beyond those seen in training
     usual_slack: float = 1.1  # and this far in the usual place
+    narrowest: float = 1.2  # range of sizes, just over the step from one template to the next
     vast: float = 60  # in a frame this many radii wide, the object is taken to fill
     speck: float = 1 / 16  # at least this share of it
     sure: float = 0.55  # a start that scores this in the usual place ends the scan
@@ -30,5 +31,6 @@ class Settings(NamedTuple):
     nearby: float = 0.7  # how far from that start to look
     near_size: float = 1.6  # and by what factor in size
     pin_lever: float = 0.5  # pins that are closer together than this say little of the pose
+    reflected: float = 0.5  # a shape is a mirror image if reflecting leaves this share of misfit
     turned: float = 0.03  # by how much a fit at an unusual angle or size must be better
     mirrored: float = 0.1  # and a fit to the mirror image

@@ -10,17 +10,16 @@ from ..pixels import DIRECTIONS
 from ..sites import N_KNOTS, PATCH_SIDE, laid_on, radius, spread_out, trial_patches
 
 # Set on wings and both mice.
-REFLECTED = 0.5  # a shape is plainly a mirror image if reflecting leaves this share of its misfit
 DECIDED = 0.9  # share of the shapes that must be plainly on one side or the other
 # Set on ORL's training people, hands and drawn objects.
 LOPSIDED = 0.06  # RMS: a mean shape further from its mirror image is not symmetric
 
 
-def on_the_other_side(shapes: np.ndarray, usual: np.ndarray) -> np.ndarray:
+def on_the_other_side(shapes: np.ndarray, usual: np.ndarray, share: float) -> np.ndarray:
     """Which of shapes (B, n), which may hold NaN, are plainly mirror images of `usual` (n,).
 
-    None is unless nearly all are plainly on one side or the other, since a worm that curls to the
-    left is no mirror image of one that curls to the right.
+    Reflecting one leaves under this `share` of its misfit. None counts unless nearly all are
+    plainly on one side or the other: a worm that curls left is no mirror image of one curled right.
     """
     known = ~np.isnan(shapes + usual)
     pair = np.where(known, [shapes, np.broadcast_to(usual, shapes.shape)], 0)
@@ -28,8 +27,8 @@ def on_the_other_side(shapes: np.ndarray, usual: np.ndarray) -> np.ndarray:
     ours, theirs = pair / (np.linalg.norm(pair, axis=2, keepdims=True) + 1e-12)
     overlaps = np.abs([np.vecdot(ours, theirs), np.vecdot(ours.conj(), theirs)])
     plain, reflected = np.sqrt(np.maximum(1 - overlaps**2, 1e-4))
-    other_side = reflected < REFLECTED * plain
-    same_side = plain < REFLECTED * reflected
+    other_side = reflected < share * plain
+    same_side = plain < share * reflected
     return other_side & (np.mean(other_side | same_side) >= DECIDED)
 
 
