@@ -25,7 +25,7 @@ from ...metrics.sides import find_mirrored, turned_over
 from ...shapes.procrustes import align
 from ...shapes.sizes import radius
 from ...vision.images import BadImage
-from ...vision.objects import Cutout, ObjectEvidence, is_cut
+from ...vision.objects import Cutout, ObjectEvidence
 from ...vision.outline import Outline
 from ...vision.profiles import Profiles
 from ...vision.strokes import Strokes
@@ -105,7 +105,7 @@ def _objects_of(
             objects = evidence.objects(image)
             examples = [(objects[0].image if len(objects) == 1 else image, ())]
             if len(objects) > 1:
-                whole = _whole(objects, image.shape, name, data.left_out)
+                whole = _whole(objects, name, data.left_out)
                 examples = [(one.image, _place(one)) for one in whole]
         for example, place in examples:
             data.names.append(name)
@@ -115,15 +115,12 @@ def _objects_of(
     return data
 
 
-def _whole(
-    objects: list[Cutout], shape: tuple[int, ...], name: str, notes: list[str]
-) -> list[Cutout]:
+def _whole(objects: list[Cutout], name: str, notes: list[str]) -> list[Cutout]:
     """A tray's objects, less those that the frame cuts and those so large that two must touch."""
     areas = np.array([one.mask.sum() for one in objects])
     usual = np.median(areas)
     joined = areas > usual + max(0.5 * usual, 6 * np.median(np.abs(areas - usual)))
-    slack = np.array([-1, -1, 1, 1]) * max(shape) / 1000  # a large picture is read in blocks
-    cut = np.array([is_cut(one.box + slack, shape) for one in objects])
+    cut = np.array([one.cut for one in objects])
     for cause, chosen in ("cut by the frame", cut), ("too large to be one", joined & ~cut):
         if chosen.any():
             places = listed("{}, {}".format(*_place(one)) for one in compress(objects, chosen))
