@@ -12,6 +12,7 @@ from numpy.testing import assert_array_equal
 from PIL import Image
 
 from pdmlib import read_landmarks, write_landmarks
+from pdmlib.files.landmarks import Landmarks
 from pdmlib.files.landmarks.tables.cells import SUMMARY
 
 SIZES = st.tuples(st.integers(1, 4), st.integers(1, 5), st.integers(2, 3))
@@ -139,3 +140,8 @@ def test_landmark_names_come_back_or_are_refused(tmp_path):
     assert read_landmarks(tmp_path / "a.csv").names == names
     with pytest.raises(ValueError, match="would not read back"):
         write_landmarks(tmp_path / "a.csv", np.ones((2, 2)), names=["p3", "p1"])
+
+
+def test_landmarks_of_no_file_can_be_taken():
+    taken = Landmarks(np.arange(12.0).reshape(2, 3, 2), ["a", "b"]).take([1])
+    assert taken.ids == ["b"] and taken.shapes[0, 0, 0] == 6

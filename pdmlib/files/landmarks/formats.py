@@ -100,7 +100,7 @@ def read_file(path: Path, n_dims: int | None = None) -> Landmarks:
     if n_landmarks and np.isnan(found.shapes).all():
         source.notes.append(f"{path}: every landmark is missing. Is one axis empty?")
     found.notes = source.notes
-    found.formats = found.formats or [name] * n_shapes
+    found.formats = [known or name for known in found.formats]
     found.files = [str(path)] * n_shapes
     found.axes = [FORMATS[found.formats[0]].axes] * n_shapes
     return found

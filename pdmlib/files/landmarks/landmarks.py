@@ -73,6 +73,7 @@ class Landmarks:
     cells: np.ndarray | None = None
 
     def __post_init__(self) -> None:
+        self.formats = self.formats or [""] * len(self.ids)
         self.files = self.files or [""] * len(self.ids)
         self.axes = self.axes or [Axes()] * len(self.ids)
 
