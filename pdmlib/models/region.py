@@ -145,7 +145,8 @@ class Region(NamedTuple):
     def sweep(self, mode: int, n: int) -> np.ndarray:
         """Parameters (n, m) along a mode. The others are zero where that is legal, or near it."""
         axis = np.eye(len(self.scale))[mode]
-        line = np.outer(np.linspace(*self.limits[mode], 201), axis)
+        low, high = self.limits[mode]
+        line = np.outer(np.linspace(low, high, 201), axis)
         covered = np.quantile(self.members[:, mode], SWEEP_COVERS) * self.scale[mode]
         reached = np.r_[line[self._holds(line), mode], covered]
         points = np.outer(np.linspace(reached.min(), reached.max(), n), axis)

@@ -77,9 +77,12 @@ def description_length(state: Training) -> float:
     The error alone would favour a surface crumpled up to pass near everything; that has more area.
     """
     (n, m), t = state.codes.shape, len(state.network.output)
-    slopes = state.network.linearised(state.codes)[1]
-    centred = state.codes - state.codes.mean(axis=0)
-    stretch = slopes @ slopes.mT @ (centred.T @ centred / n) + state.noise * np.eye(m)
+    even = state.codes.copy()  # so that a detour between two examples counts too
+    span = 2 * np.pi if state.network.cyclic else np.ptp(even[:, 0])
+    even[even[:, 0].argsort(), 0] = even[:, 0].min() + span * (np.arange(n) + 0.5) / n
+    slopes = state.network.slopes(state.network.features(even))
+    even -= even.mean(axis=0)
+    stretch = slopes @ slopes.mT @ (even.T @ even / n) + state.noise * np.eye(m)
     area = np.sqrt(np.abs(np.linalg.det(stretch))).mean()
     return (t - m) / 2 * np.log(state.noise) + np.log(area + 1e-300) + state.freedom / n
 

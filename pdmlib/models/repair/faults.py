@@ -103,7 +103,7 @@ def find_exchanges(points: np.ndarray, history: np.ndarray) -> np.ndarray:
     line, _ = straight_lines(points, missing, history)
     gain, again = np.full((len(points), 1), -PER_FRAME), np.zeros((len(points), 1))
     for (i, j), _ in pairs.most_common(len(own)):
-        both = [i, j]
+        both = np.array([i, j])
         free = ((sources[:, both] == both) & ~missing[:, both]).all(axis=1, keepdims=True)
         switch = _crossing(line[:, both], bounds[:, both].mean(axis=1))
         switch[history == 0] = -LOOSE_END
