@@ -57,7 +57,8 @@ class Region(NamedTuple):
 
         offsets = self._offsets(members[neighbours], members[neighbours[:, :1]])
         centred = offsets - offsets.mean(axis=1, keepdims=True)
-        axes = np.linalg.eigh(centred.mT @ centred)[1].mT
+        # A copy is laid out as a loaded model's axes are, and so rounds in the same way.
+        axes = np.linalg.eigh(centred.mT @ centred)[1].mT.copy()
         local = offsets @ axes.mT
         low, high = local.min(axis=1), local.max(axis=1)
         for chunk in np.split(points, range(CHUNK, len(points), CHUNK)):
