@@ -267,7 +267,7 @@ def test_gaps_and_targets_between_parallel_strokes():
     points = np.array([[x, 0 * x + 1, 0 * x + 1, 0 * x]], np.float32)
     problem = shape[None], np.arange(1), *probes, points, np.array([11]), 10.0
     assert matching.gaps(*problem)[:, 0] == pytest.approx([1, 1, (10 + np.sqrt(101)) / 11])
-    targets, weights = matching.soft_targets(*problem, 1.0)
+    targets, weights = matching.soft_targets(1.0, *problem)
     assert targets[0, :, 1] == pytest.approx(1, abs=1e-4)
     assert weights.sum() == pytest.approx(2, rel=1e-4)
     assert targets[0, -1, 0] > 21  # only a match from ink to model can pull the end outward

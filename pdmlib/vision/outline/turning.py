@@ -43,9 +43,9 @@ def turning(rings: np.ndarray, n_scales: int) -> np.ndarray:
 
     # Are the teeth all the way round, or only in places? Do they lean, as a saw's do?
     coarser = np.maximum(np.arange(n_scales) - 1, 0)
-    novelty = np.abs(turns - 0.6 * turns[:, coarser]) @ _stretches(n, 4)
+    novelty = np.abs(turns[:, coarser] * 0.6 - turns) @ _stretches(n, 4)
     spread = np.log(np.sort(novelty)[..., [1, PIECES // 2, -2]] + 0.01) / 2
-    lean = (scores * next_on * (scores - next_on)) @ _stretches(n, 8)
+    lean = ((scores - next_on) * scores * next_on) @ _stretches(n, 8)
     saw = np.sqrt(lean.std(axis=2, keepdims=True))
     turns.sort()
     quantiles = turns[..., (QUANTILES * n).astype(int)]

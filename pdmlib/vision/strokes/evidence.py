@@ -218,7 +218,7 @@ class Strokes(ObjectEvidence):
         if self.matching == "nearest":
             targets = matching.nearest_targets(fits.shape, fits.scene, scenes.points, scenes.counts)
             return Proposal(targets, posed=posed)
-        targets, weights = matching.soft_targets(*self._to_match(scenes, fits), stage)
+        targets, weights = matching.soft_targets(stage, *self._to_match(scenes, fits))
         noise = self.tuning_.stiffness * stage**2
         return Proposal(targets - self.biases_[fits.label], weights, noise, posed=posed)
 
@@ -253,7 +253,7 @@ class Strokes(ObjectEvidence):
         cut = np.array([ink.cut for ink in inks])
         return Scenes(frames, points, counts, edge_maps(canvases), rivals, cut), pen
 
-    def _to_match(self, scenes: Scenes, fits: Fits) -> Any:
+    def _to_match(self, scenes: Scenes, fits: Fits) -> tuple[Any, ...]:
         """The arguments that the functions of `matching` share."""
         probes = self.probes_[fits.label]
         return fits.shape, fits.scene, *probes, scenes.points, scenes.counts, self.tuning_.crossing

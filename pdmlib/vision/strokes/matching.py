@@ -59,6 +59,7 @@ def _compare(
 
 @njit(cache=True, fastmath=True, error_model="numpy")
 def soft_targets(
+    blur: float,
     shapes: np.ndarray,
     scene: np.ndarray,
     ends: np.ndarray,
@@ -66,7 +67,6 @@ def soft_targets(
     points: np.ndarray,
     counts: np.ndarray,
     crossing: float,
-    blur: float,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Targets (B, n, 2) and weights (B, n) from matches made in both directions.
 
