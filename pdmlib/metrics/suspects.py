@@ -85,7 +85,9 @@ class _Usual:
     """
 
     def __init__(self, shapes: np.ndarray, kin: Kinship) -> None:
-        self.shapes, self.counted, self.folds = shapes, kin.distinct, kin.folds(N_FOLDS)
+        self.shapes = shapes
+        self.counted = kin.distinct
+        self.folds = kin.folds(N_FOLDS)
         self.median = median_shape(shapes[self.counted])
         if np.isnan(self.median).any():
             self.median = median_shape(shapes)

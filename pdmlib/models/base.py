@@ -90,7 +90,8 @@ class ShapeModel(TransformerMixin, BaseEstimator, ABC):
 
     def _fill_by_turns(self, shapes: np.ndarray) -> tuple[np.ndarray, Unseen]:
         """Fit and fill in turn (the EM algorithm)."""
-        filled, unseen = fill_from_mean(shapes, self.align), NOTHING_UNSEEN
+        filled = fill_from_mean(shapes, self.align)
+        unseen = NOTHING_UNSEEN
         error_kept = np.isnan(shapes).mean(axis=0).max()  # by each round, roughly
         needed = int(np.log(FILL_SETTLED) / np.log(error_kept)) + 1
         for round_, model in enumerate(self._fillers(needed), start=1):
@@ -158,7 +159,8 @@ class ShapeModel(TransformerMixin, BaseEstimator, ABC):
         misfit = np.zeros(len(targets))
         if np.isnan(targets).any():  # what the modes leave unexplained must not be read as shape
             seen = ~np.isnan(targets).any(axis=2)
-            targets, weights = np.nan_to_num(targets), seen * (1.0 if weights is None else weights)
+            targets = np.nan_to_num(targets)
+            weights = seen * (1.0 if weights is None else weights)
             typical_weight = weights.sum(axis=1) / seen.sum(axis=1)
             misfit = self.residual_variance_ * typical_weight * ~seen.all(axis=1)
         noise = np.zeros(len(targets)) + noise
@@ -208,7 +210,8 @@ class ShapeModel(TransformerMixin, BaseEstimator, ABC):
         shapes = self._check(np.where(weights[..., None] > 0, shapes, np.nan))
         even = np.isin(weights, (0, 1)).all(axis=1)  # a point of little weight must not fill others
         if even.any():
-            shapes[even], weights[even] = self.fill(shapes[even]), 1
+            shapes[even] = self.fill(shapes[even])
+            weights[even] = 1
         return self.closest(shapes, weights).shape
 
     def sweep(self, mode: int = 0, n: int = 9) -> np.ndarray:
@@ -279,7 +282,8 @@ def check_count(name: str, value: Any, otherwise: str = "") -> int:
 
 def _check_weights(weights: ArrayLike, shapes: np.ndarray) -> np.ndarray:
     """Weights (n_shapes, n_landmarks), zero at missing landmarks, each shape's largest being 1."""
-    array, size = np.asarray(weights, dtype=float), shapes.shape[:2]
+    array = np.asarray(weights, dtype=float)
+    size = shapes.shape[:2]
     if array.shape not in (size, size[1:], (1, size[1])):
         raise ValueError(
             f"weights must be {size[1:]} or {size}, one per landmark, not {array.shape}."

@@ -39,7 +39,8 @@ class Family(NamedTuple):
 
     def aligned(self, params: np.ndarray) -> np.ndarray:
         """Aligned coordinates (B, n, d) for parameters (B, m)."""
-        scores, mean = self.scores(params), self.mean.reshape(1, -1)
+        scores = self.scores(params)
+        mean = self.mean.reshape(1, -1)
         if len(scores) <= len(self.components):
             flat = scores @ self.components + mean
         else:  # let the product add the mean, which saves a pass over the large result

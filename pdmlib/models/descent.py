@@ -37,7 +37,8 @@ class Quadratic(NamedTuple):
     def best_of(self, params: np.ndarray, scores: np.ndarray) -> np.ndarray:
         """For each target, the cheapest of some parameters (A, m) with their scores (A, t)."""
         if self.gram is None:
-            ours, theirs = np.ones((len(self.pull), 1)), np.vecdot(scores, scores)[:, None]
+            ours = np.ones((len(self.pull), 1))
+            theirs = np.vecdot(scores, scores)[:, None]
         else:
             ours = self.gram.reshape(len(self.gram), -1)
             theirs = (scores[:, :, None] * scores[:, None]).reshape(len(scores), -1)
@@ -57,8 +58,11 @@ def descend(
     params, costs = np.empty_like(problem.prior), np.full(len(problem.pull), np.inf)
     for here in guesses:
         scores, slopes = surface(here)
-        cost, damping = problem.cost(here, scores), np.full(len(here), 1e-6)
-        rows, part, here = np.arange(len(here)), problem, here.copy()
+        cost = problem.cost(here, scores)
+        damping = np.full(len(here), 1e-6)
+        rows = np.arange(len(here))
+        part = problem
+        here = here.copy()
         going = cost < costs
         params[going], costs[going] = here[going], cost[going]
         for _ in range(steps):
@@ -76,8 +80,11 @@ def descend(
             worse = ~(cost < costs[rows])
             for new, old in (trial, here), (trial_scores, scores), (trial_slopes, slopes):
                 new[worse] = old[worse]
-            here, scores, slopes = trial, trial_scores, trial_slopes
-            params[rows], costs[rows] = here, np.fmin(cost, costs[rows])
+            here = trial
+            scores = trial_scores
+            slopes = trial_slopes
+            params[rows] = here
+            costs[rows] = np.fmin(cost, costs[rows])
             damping = np.where(worse, damping * 8 + 0.1, damping / 4)
     return params
 
@@ -123,7 +130,8 @@ def within_walls(
     nearest, crossed = points.copy(), np.zeros(low.shape)
     for _ in range(WALL_ROUNDS):
         heights = np.vecdot(normals, nearest[:, None])
-        before, crossed = crossed, 1.0 * (heights > high) - (heights < low)
+        before = crossed
+        crossed = 1.0 * (heights > high) - (heights < low)
         rows = np.flatnonzero((crossed != before).any(axis=1))
         if not rows.size:
             break

@@ -71,7 +71,8 @@ def fill(
     root = (mixes * np.sqrt(np.maximum(variances, 0))).T
     inside = root @ np.linalg.pinv(basis @ basis.T, hermitian=True, rtol=1e-9)
     outside = max(total - np.vdot(inside, root), 0) / family.mean.size
-    unit, n_axes = residual.floor / len(shapes), len(family.components) + len(residual.axes)
+    unit = residual.floor / len(shapes)
+    n_axes = len(family.components) + len(residual.axes)
     rows = np.sqrt(unit) * inside[:, :n_axes] @ basis[:n_axes]
     return filled, Unseen(rows, unit * outside + residual.floor * missing.mean(), unit * followed)
 

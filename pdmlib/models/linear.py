@@ -59,7 +59,9 @@ class LinearPDM(ShapeModel):
         self._keep(variances, *signed(modes, centred))
 
     def _keep(self, variances: np.ndarray, axes: np.ndarray, params: np.ndarray) -> None:
-        self.components_, self.params_, self.n_modes_ = axes, params, len(axes)
+        self.components_ = axes
+        self.params_ = params
+        self.n_modes_ = len(axes)
         self.explained_variance_ = variances[: self.n_modes_]
         self.explained_variance_ratio_ = self.explained_variance_ / variances.sum()
         self._keep_noise(variances[self.n_modes_ :].sum(), len(variances))

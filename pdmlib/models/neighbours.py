@@ -17,7 +17,8 @@ def far_apart(rows: np.ndarray, count: int) -> np.ndarray:
     """Indices of up to `count` rows, each farthest from those before it, or from the mean."""
     rows = rows - rows.mean(axis=0)
     lengths = np.vecdot(rows, rows)
-    chosen, gap = [int(lengths.argmax())], np.full(len(rows), np.inf)
+    chosen = [int(lengths.argmax())]
+    gap = np.full(len(rows), np.inf)
     for _ in range(min(count, len(rows)) - 1):
         gap = np.minimum(gap, lengths - rows @ (2 * rows[chosen[-1]]) + lengths[chosen[-1]])
         gap[chosen[-1]] = -np.inf

@@ -45,7 +45,8 @@ class Region(NamedTuple):
 
     def _boxed(self, points: np.ndarray) -> Self:
         """Fit a box round each anchor's neighbours, and stretch the nearest to hold each point."""
-        members, unrolled = self.members, self._unrolled(self.members)
+        members = self.members
+        unrolled = self._unrolled(self.members)
         spread = len(members) > MAX_BOXES
         anchors = far_apart(unrolled, MAX_BOXES) if spread else np.arange(len(members))
         k = max(MIN_NEIGHBOURS, 4 * len(self.scale), int(1.6 * np.log2(len(members))))

@@ -47,7 +47,8 @@ class Kinship(NamedTuple):
     @property
     def note(self) -> str:
         """What was grouped, for a report; empty if nothing was."""
-        sizes, sentences = np.bincount(self.copies), []
+        sizes = np.bincount(self.copies)
+        sentences = []
         if repeated := np.count_nonzero(sizes > 1):
             sets = "one set" if repeated == 1 else f"{repeated} sets"
             sentences.append(
@@ -76,8 +77,10 @@ class Kinship(NamedTuple):
         """
         _, firsts, group = np.unique(self.groups, return_index=True, return_inverse=True)
         kinds = np.zeros_like(firsts) if labels is None else renumbered(np.asarray(labels))[firsts]
-        shuffled = np.random.default_rng(seed).permutation(len(firsts))
-        place = np.lexsort((np.arange(len(firsts)) if self.frames else shuffled, kinds)).argsort()
+        turns = np.arange(len(firsts))
+        if not self.frames:
+            turns = np.random.default_rng(seed).permutation(turns)
+        place = np.lexsort((turns, kinds)).argsort()
         if self.frames:
             counts = np.bincount(kinds)
             before = (counts.cumsum() - counts)[kinds]
@@ -98,9 +101,13 @@ def kinship(
     are repeats if such rows are alike, since files also reuse ids by accident. `order` lists the
     rows as they would follow in time, if not as they come.
     """
-    points = _laid_over(shapes) if align else shapes / (np.median(centroid_size(shapes)) or 1)
+    if align:
+        points = _laid_over(shapes)
+        measure: Measure = partial(_on_shared_landmarks, n_dims=shapes.shape[2])
+    else:
+        points = shapes / (np.median(centroid_size(shapes)) or 1)
+        measure = distances
     rows = points.reshape(len(shapes), -1)
-    measure = partial(_on_shared_landmarks, n_dims=shapes.shape[2]) if align else distances
     copies = find_copies(rows, CLICK, measure)
     if ids is not None and _name_specimens(renumbered(np.asarray(ids)), rows):
         copies = merged(copies, np.asarray(ids))

@@ -27,7 +27,8 @@ def resample(paths: np.ndarray, n_points: int, closed: bool = False) -> np.ndarr
     if closed:
         paths = np.concatenate([paths, paths[..., :1, :]], axis=-2)
     flat = paths.reshape(-1, *paths.shape[-2:])
-    steps, arcs = flat[:, 1:] - flat[:, :-1], np.zeros(flat.shape[:2])
+    steps = flat[:, 1:] - flat[:, :-1]
+    arcs = np.zeros(flat.shape[:2])
     np.sqrt(np.einsum("bnd,bnd->bn", steps, steps)).cumsum(axis=1, out=arcs[:, 1:])
     shares = np.arange(n_points) / (n_points if closed else max(n_points - 1, 1))
     resampled = np.empty((len(flat), n_points, flat.shape[2]))

@@ -62,7 +62,9 @@ def similarity(
     centred = source - source_centre
     weighted = centred * share.mT
     rotation, overlap = best_rotation(weighted.mT @ target)
-    factor = overlap / np.einsum("bnd,bnd->b", weighted, centred) if scale else np.ones(len(target))
+    factor = np.ones(len(target))
+    if scale:
+        factor = overlap / np.einsum("bnd,bnd->b", weighted, centred)
     offset = target_centre - factor[:, None, None] * (source_centre @ rotation)
     return Pose(factor, rotation, offset[:, 0])
 
@@ -162,7 +164,8 @@ class Procrustes(TransformerMixin, BaseEstimator):
     def _centred(self, shapes: np.ndarray) -> np.ndarray:
         """Flat rows, centred, and of size 1 with `scale`."""
         n, d = shapes.shape[1:]
-        flat, spread_out = shapes.reshape(-1, n * d), np.tile(np.eye(d), n)
+        flat = shapes.reshape(-1, n * d)
+        spread_out = np.tile(np.eye(d), n)
         centred = (flat @ spread_out.T / -n) @ spread_out
         centred += flat
         if self.scale:

@@ -78,7 +78,9 @@ class Equations:
     """The Gauss-Newton equations at one state. Without `free_codes`, those of plain regression."""
 
     def __init__(self, state: Training, targets: np.ndarray, free_codes: bool = True) -> None:
-        self.state, self.targets, self.free_codes = state, targets, free_codes
+        self.state = state
+        self.targets = targets
+        self.free_codes = free_codes
         network, (n, m) = state.network, state.codes.shape
         q, (t, f) = network.n_direct, network.output.shape
         features = network.features(state.codes)

@@ -83,8 +83,10 @@ class MLPPDM(CurvedModel):
         rng = np.random.default_rng(self.random_state)
         self.encoder_, decoder, codes, self.loss_curve_ = trainer(examples, plan, rng)
 
-        self.n_inputs_, self.n_neurons_ = len(decoder.output), decoder.n_neurons
-        self.n_iter_, self.unit_ = len(self.loss_curve_), float(unit)
+        self.n_inputs_ = len(decoder.output)
+        self.n_neurons_ = decoder.n_neurons
+        self.n_iter_ = len(self.loss_curve_)
+        self.unit_ = float(unit)
         self.components_ = basis[: self.n_inputs_]
         self.decoder_ = decoder._replace(output=decoder.output * unit)
         self._choose_params(codes, scores[:, : self.n_inputs_])  # step (vii)

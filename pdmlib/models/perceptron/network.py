@@ -77,12 +77,15 @@ class Network(NamedTuple):
         """The direction in `weights` that lowers the squared residual (B, n_outputs) fastest."""
         q = self.n_direct
         blame = (residual @ self.output[:, q:]) * (1 - features[:, q:] ** 2)
-        by_output, by_hidden = residual.T @ features, blame.T @ features[:, :q]
+        by_output = residual.T @ features
+        by_hidden = blame.T @ features[:, :q]
         return np.concatenate([by_output.ravel(), by_hidden.ravel()])
 
     def project(self, targets: np.ndarray, known: np.ndarray, steps: int = MAX_STEPS) -> np.ndarray:
         """The inputs whose outputs are nearest targets (N, t), from the best of `known` (A, m)."""
-        outputs, variances, found = self(known), np.ones(known.shape[1]), []
+        outputs = self(known)
+        variances = np.ones(known.shape[1])
+        found = []
         margin = MARGIN * np.ptp(known, axis=0)
         margin[0] = np.inf if self.cyclic else margin[0]
         low, high = known.min(axis=0) - margin, known.max(axis=0) + margin

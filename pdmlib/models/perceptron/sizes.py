@@ -158,13 +158,17 @@ def _left_over(state: Training, sample: Examples) -> tuple[np.ndarray, np.ndarra
 def _best_start(sample: Examples, m: int, t: int, plan: Plan, rng: np.random.Generator) -> Training:
     """Train m modes on t inputs briefly from each start, until one gets down to the noise."""
     scores, n_directions, times, _ = sample
-    inputs, steps = scores[:TRIAL_SHAPES, :t], min(plan.steps, TRIAL_STEPS)
-    n, flat = len(inputs), inputs[:, :m] / inputs[:, :m].std(axis=0)
-    n_neurons = plan.n_neurons or min(max(6 + 4 * m, 14), 24, 2 + len(scores) // (2 * m))
+    inputs = scores[:TRIAL_SHAPES, :t]
+    steps = min(plan.steps, TRIAL_STEPS)
+    n = len(inputs)
+    flat = inputs[:, :m] / inputs[:, :m].std(axis=0)
+    surplus = np.clip(6 + 4 * m, 14, 24)
+    n_neurons = plan.n_neurons or min(surplus, 2 + len(scores) // (2 * m))
     noise = np.sum(scores[:, t:] ** 2) / max((len(scores) - t) * (n_directions - t), 1)
     overlap = max(n / sample.n_independent, 1)
     tied = m > (FREE_MODES if times is None else 1)  # even two can wind along a path
-    starts = propose_codes(inputs, m, plan.cyclic) if m <= CURVED_MODES or plan.cyclic else [flat]
+    orderly = m <= CURVED_MODES or plan.cyclic
+    starts = propose_codes(inputs, m, plan.cyclic) if orderly else [flat]
     sharpnesses = SHARPNESS if m == 1 else SHARPNESS[:1]
 
     # Silent neurons stay silent, so they give the plain rivals: ellipses, or a flat model.

@@ -114,14 +114,17 @@ def _smoothest_first(orders: np.ndarray, scores: np.ndarray, closed: bool) -> np
     if closed:  # an order is then a share of one turn
         rates = 2j * np.pi * np.arange(max(degree // 3, 1) + 1)
         waves = np.exp(orders[..., None] * rates)
-        basis, slope = waves.view(float), (waves * rates).view(float)
+        basis = waves.view(float)
+        slope = (waves * rates).view(float)
     else:
-        low, span = orders.min(axis=1, keepdims=True), np.ptp(orders, axis=1, keepdims=True)
+        low = orders.min(axis=1, keepdims=True)
+        span = np.ptp(orders, axis=1, keepdims=True)
         basis = legvander(2 * (orders - low) / (span + 1e-300) - 1, degree)
         slope = basis[..., :-1] @ legder(np.eye(degree + 1), scl=2)
     gram = basis.mT @ basis + 1e-8 * np.eye(basis.shape[2])
     coefficients = np.linalg.solve(gram, basis.mT @ scores)
-    residual, velocity = scores - basis @ coefficients, slope @ coefficients
+    residual = scores - basis @ coefficients
+    velocity = slope @ coefficients
     speed = np.sqrt(np.vecdot(velocity, velocity)) + 1e-12
     across = np.vecdot(residual, residual) - (np.vecdot(residual, velocity) / speed) ** 2
     error = np.maximum(across.mean(axis=1), 1e-12)

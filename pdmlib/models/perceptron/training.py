@@ -49,7 +49,9 @@ def refit_output(state: Training, targets: np.ndarray) -> tuple[Training, np.nda
 
 def train(state: Training, targets: np.ndarray, steps: int, enough: float = 0.0) -> Training:
     """Move weights and codes until the description stops shortening or the error is `enough`."""
-    system, best, shortest = Equations(state, targets), state, np.inf
+    system = Equations(state, targets)
+    best = state
+    shortest = np.inf
     for step in range(1, steps + 1):
         trial = system.improved()
         if trial is not None:
@@ -112,7 +114,9 @@ def refine(state: Training, targets: np.ndarray) -> Training:
     `state` was trained on the first of them. Their curvature is factorised once and scales every
     gradient, which makes one pass enough.
     """
-    network, codes, seen = state.network, state.codes, len(state.codes)
+    network = state.network
+    codes = state.codes
+    seen = len(state.codes)
     system = Equations(state, targets[:seen])
     factor, _, found = system.solve(system.gradient, BATCH_DAMPING)
     losses = list(state.losses)

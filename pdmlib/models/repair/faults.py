@@ -39,7 +39,8 @@ def leaps(points: np.ndarray, history: np.ndarray) -> tuple[np.ndarray, np.ndarr
         rows, waits = times[1:][linked], np.diff(times)[linked]
         velocity = (path[rows] - path[rows - waits]) / waits[:, None]
         around = np.pad(velocity, ((2, 2), (0, 0)), "reflect")
-        steady = np.sort(np.lib.stride_tricks.sliding_window_view(around, 5, axis=0))[..., 2]
+        windows = np.lib.stride_tricks.sliding_window_view(around, 5, axis=0)
+        steady = np.sort(windows)[..., 2]  # their median
         surprise = lengths(velocity - steady)
         in_motion = surprise[moving[rows]] if moving[rows].any() else surprise
         usual = LEAP * np.quantile(in_motion, 0.6) + SLACK
@@ -67,7 +68,8 @@ def find_wrong(points: np.ndarray, history: np.ndarray) -> np.ndarray:
         posed = _nearby(strained.sum(axis=1, keepdims=True) > 1) & ~leapt & ~_nearby(switch > 0)
         drift = _score(ratios / DRIFTED).clip(0, 3)
         gain = np.where(posed, misfit.clip(max=0), misfit + drift) - PER_FRAME
-        previous, wrong = wrong, best_path(gain, switch, again, known, history)
+        previous = wrong
+        wrong = best_path(gain, switch, again, known, history)
         if np.count_nonzero(wrong != previous) <= 0.05 * wrong.sum():
             break
 
@@ -145,7 +147,8 @@ def _crossing(pair: np.ndarray, bounds: np.ndarray) -> np.ndarray:
 def find_cuts(points: np.ndarray, history: np.ndarray) -> np.ndarray:
     """The history with a break wherever the whole shape leaps and does not soon come back."""
     surprises, bounds = leaps(points, history)
-    leaping, judged = (surprises > bounds).sum(axis=1), np.isfinite(bounds).sum(axis=1)
+    leaping = (surprises > bounds).sum(axis=1)
+    judged = np.isfinite(bounds).sum(axis=1)
     cuts = (leaping > 1) & (leaping > 0.7 * judged)
     for out, back in pairwise(np.flatnonzero(cuts)):
         away, left = (np.nansum(lengths(points[t] - points[back])) for t in (back - 1, out - 1))

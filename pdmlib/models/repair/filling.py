@@ -26,7 +26,8 @@ def fill(
 
     The error is infinite where a point is not filled, or is not to be trusted.
     """
-    filled, error = np.where(unknown[..., None], np.nan, points), np.where(unknown, np.inf, 0)
+    filled = np.where(unknown[..., None], np.nan, points)
+    error = np.where(unknown, np.inf, 0)
     wanted = unknown & _within_reach(~unknown, history, points.shape[2])
     if not wanted.any():
         return filled, error
@@ -60,7 +61,8 @@ def straight_lines(
     line, depths = np.where(unknown[..., None], 0, points), np.zeros(unknown.shape)
     times, landmarks = np.nonzero(unknown)
     steps = np.array([side[unknown] for side in spans(~unknown, history)])  # back, and on
-    ends = line[times + np.nan_to_num(steps, posinf=0).astype(int) * [[-1], [1]], landmarks]
+    back, on = np.nan_to_num(steps, posinf=0).astype(int)
+    ends = line[np.array([times - back, times + on]), landmarks]
     depths[unknown] = 1 / (1 / steps).sum(axis=0).clip(1e-9)
     between = (ends / steps[..., None]).sum(axis=0) * depths[unknown][:, None]
     n_known = np.count_nonzero(~unknown[times], axis=1, keepdims=True)
@@ -74,11 +76,13 @@ def first_draft(
 ) -> Draft:
     """Keep the straight lines, but deep in a gap take the mean shape, and then the likeliest."""
     placed = np.count_nonzero(~unknown, axis=1) > 1
-    guess, deep = line.copy(), (depths > DEPTHS[1]) & placed[:, None]
+    guess = line.copy()
+    deep = (depths > DEPTHS[1]) & placed[:, None]
     if deep.any():
         rows = deep.any(axis=1)
         rows[np.flatnonzero(placed)[:: len(rows) // MAX_SAMPLE + 1]] = True  # to learn from
-        gaps, past = deep[rows], history[rows].clip(max=np.arange(rows.sum()))
+        gaps = deep[rows]
+        past = history[rows].clip(max=np.arange(rows.sum()))
         rough = Draft.of(line[rows], gaps, past, trust=1e-3)
         guess[deep] = rough.pose.apply(rough.mean)[gaps]
         for _ in range(2):
@@ -164,4 +168,6 @@ def _weights(misses: np.ndarray) -> np.ndarray:
 def _means(errors: np.ndarray, landmarks: np.ndarray, n: int) -> np.ndarray:
     """Each landmark's mean error, drawn towards that of all where it has few; infinite if none."""
     overall = errors.mean() if len(errors) else np.inf
-    return (np.bincount(landmarks, errors, n) + 5 * overall) / (np.bincount(landmarks, None, n) + 5)
+    totals = np.bincount(landmarks, errors, n)
+    counts = np.bincount(landmarks, minlength=n)
+    return (totals + 5 * overall) / (counts + 5)

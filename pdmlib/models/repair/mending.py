@@ -66,15 +66,19 @@ def repair(
     points[places] = (trusted - origin) / unit
     used_time = is_motion(points, history)
     if not used_time:
-        points, places, history = points[places], np.arange(len(given)), np.zeros(len(given), int)
+        points = points[places]
+        places = np.arange(len(given))
+        history = np.zeros(len(given), int)
 
     # Back to the given rows and units. A landmark that is hardly seen stays as it came.
     sources = np.tile(np.arange(given.shape[1]), (len(given), 1))
     wrong, error = np.zeros(absent.shape, bool), np.full(absent.shape, np.inf)
     filled = np.full(given.shape, np.nan)
     holders, jumps, guesses, errors = (part[places] for part in _mend(points, history))
-    sources[:, seen], wrong[:, seen] = np.flatnonzero(seen)[holders], jumps
-    filled[:, seen], error[:, seen] = guesses * unit + origin, errors * unit
+    sources[:, seen] = np.flatnonzero(seen)[holders]
+    wrong[:, seen] = jumps
+    filled[:, seen] = guesses * unit + origin
+    error[:, seen] = errors * unit
 
     mended = np.take_along_axis(given, sources[..., None], axis=1)
     agrees = lengths(filled - mended) <= AGREES * error

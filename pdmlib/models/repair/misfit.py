@@ -26,7 +26,8 @@ class Judge:
         self.view, self.draft = view, draft
         block = draft.lively.sum() // N_BLOCKS + 1 if draft.history.any() else 1
         self.folds = draft.lively.cumsum() // block % N_FOLDS
-        clean, some = view.centred(draft, draft.points), draft.sample
+        clean = view.centred(draft, draft.points)
+        some = draft.sample
         others = (some[self.folds[some] != fold] for fold in range(N_FOLDS))
         self.precisions = [view.learn(draft, clean, rows) for rows in others]
         scores, offsets = self._left_out(clean[some], draft.unknown[some], self.folds[some])

@@ -30,7 +30,8 @@ def lay_out(
         raise ValueError("frames must be finite numbers. Leave out the rows that have none.")
 
     order = np.lexsort((times, track))
-    same_track, steps = np.diff(track[order]) == 0, np.diff(times[order])
+    same_track = np.diff(track[order]) == 0
+    steps = np.diff(times[order])
     forward = steps[same_track & (steps > 0)]
     stride = np.quantile(forward, 0.25, method="lower") if forward.size else 1
     steps = np.ceil(steps / stride - 0.25)

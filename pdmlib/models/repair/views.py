@@ -41,9 +41,11 @@ class Draft(NamedTuple):
         cls, points: np.ndarray, unknown: np.ndarray, history: np.ndarray, trust: float = 1.0
     ) -> Self:
         """Align the rows, refusing none. A guess counts `trust` times as much as a known point."""
-        moving, scale = lively(points, history), not history.any()
+        moving = lively(points, history)
+        scale = not history.any()
         sample = sample_of(moving)
-        weights, some = np.where(unknown, trust, 1), sample[:FOR_THE_MEAN]
+        weights = np.where(unknown, trust, 1)
+        some = sample[:FOR_THE_MEAN]
         known = np.count_nonzero(~unknown[some], axis=1)
         mean = points[some[np.argmax(known * (radius(points[some]) > 1e-6))]]
         for rows in some, some, some, slice(None):
