@@ -25,7 +25,7 @@ QUARTER_TURNS = np.array([[1, 0], [0, 1], [-1, 0], [0, -1]], dtype=np.float32)  
 class Descriptor(NamedTuple):
     """How maps are made and read. A trained model keeps its own.
 
-    The numbers were tuned on ORL's training people, hands, and drawn watches and tadpoles.
+    The numbers were set by trials on ORL's training people, hands, and drawn watches and tadpoles.
     """
 
     plain_beyond: bool = False  # no gradients beyond an image; otherwise its border cells repeat
@@ -98,7 +98,8 @@ def shrink(image: np.ndarray, factor: float) -> np.ndarray:
     row = np.empty(width, np.float32)
     for i in range(out.shape[0]):
         y = min((i + 0.5) * factor - 0.5, height - 1.001)
-        above, below, down = image[int(y)], image[int(y) + 1], np.float32(y - int(y))
+        above, below = image[int(y)], image[int(y) + 1]
+        down = np.float32(y - int(y))
         for j in range(width):
             row[j] = above[j] + down * (below[j] - above[j])
         for j in range(out.shape[1]):
@@ -134,7 +135,8 @@ def _fill(
 def _gradients(image: np.ndarray) -> np.ndarray:
     """The x gradients of the four pixels of each cell, then their y gradients: (8, n_cells)."""
     height, width = image.shape
-    out, at = np.empty((8, (height // 2) * (width // 2)), np.float32), 0
+    out = np.empty((8, (height // 2) * (width // 2)), np.float32)
+    at = 0
     for y in range(0, height - 1, 2):
         above, top, low = image[max(y - 1, 0)], image[y], image[y + 1]
         below = image[min(y + 2, height - 1)]
@@ -159,7 +161,8 @@ def _by_direction(gradients: np.ndarray) -> np.ndarray:
         for pixel in range(4):
             gx, gy = gradients[pixel], gradients[4 + pixel]
             for i in range(len(gx)):
-                along, across = cos * gx[i] + sin * gy[i], cos * gy[i] - sin * gx[i]
+                along = cos * gx[i] + sin * gy[i]
+                across = cos * gy[i] - sin * gx[i]
                 straight, slanted = split_gradient(along, across)
                 axis[i] += straight
                 diagonal[i] += slanted

@@ -12,7 +12,7 @@ from .gradients import Pyramids, describe
 
 PATCH_SIDE = 3  # cells across a patch, which says what a regression's inputs are
 N_KNOTS = 64  # landmarks that stand for all in bends and joints, which keeps training linear
-# Tuned on ORL's training people, hands, and drawn watches and tadpoles. Lengths are in radii.
+# Set by trials on ORL's training people, hands and drawn objects. Lengths are in radii.
 N_SITES = 24  # more patches than this overlap so much that they add only time
 TRIAL_CELL = 0.15  # cell size at which patches are compared between images
 SHORTEST_LEVER = 0.25  # the direction between nearer landmarks is too unsteady

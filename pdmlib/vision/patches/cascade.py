@@ -5,6 +5,7 @@ what the stage before leaves: on its few training images that one leaves far too
 Shapes are complex, and lengths are in radii of the shape.
 """
 
+from functools import partial
 from math import isqrt
 from typing import NamedTuple
 
@@ -17,7 +18,7 @@ from ..pixels import DIRECTIONS
 from ..sites import PATCH_SIDE, Sites, complex_noise, laid_on, radius, random_bends
 from .examples import Examples
 
-# Tuned on ORL's training people, hands, and drawn watches and tadpoles.
+# Set by trials on ORL's training people, hands and drawn objects.
 WHOLE_STAGES = ((0.4, 0.8, 0.85), (0.23, 0.45, 0.55), (0.14, 0.25, 0.35))  # see their `learn`
 POINT_STAGES = ((0.12, 0.043), (0.09, 0.026))
 START_SHIFT = 0.12  # s.d. of a start's error in position,
@@ -26,8 +27,8 @@ START_BEND = 0.45  # the most that any of its points is off in form
 WIGGLE = 0.04  # s.d. of smooth mistakes that no training shape shows
 N_MOVES = 40  # ways in which a whole-shape stage can move
 OVERSTEP = 1.4  # a lone patch's regression is timid, and the model's prior holds it back again
-WHOLE_RIDGE = 1.0  # times the features' mean variance,
-POINT_RIDGE = 0.05  # as are these
+WHOLE_RIDGE = 1.0  # each ridge is in units of its features' mean variance
+POINT_RIDGE = 0.05
 MIXING_RIDGE = 0.2
 MOST_MIXED = 160  # landmarks: mixing the votes of more would make training quadratic
 
@@ -135,7 +136,7 @@ class PointStage(NamedTuple):
         """
         axes, fitted = samples.sites.axes(samples.truth), []
         for i, seen in enumerate(samples.seen.T):
-            rows = seen if seen.any() else ~seen
+            rows = seen if seen.any() else ~seen  # guesses, if these views never show it
             axis, wanted = axes[rows, i, None], error * samples.noise()[rows]
             places = samples.truth[rows, i, None] - wanted * axis
             patches = describe(samples.maps, samples.scene[rows], places, cell * axis, side)
@@ -203,9 +204,8 @@ def learn_cascade(
 ) -> tuple[list[WholeStage], list[PointStage], list[Judge]]:
     """The stages of a search, coarse to fine, and a judge for each whole stage."""
     whole = [WholeStage.learn(samples, *sizes) for sizes in WHOLE_STAGES]
-    points = [
-        PointStage.learn(samples, *s, PATCH_SIDE, POINT_RIDGE, OVERSTEP) for s in POINT_STAGES
-    ]
+    learn_points = partial(PointStage.learn, side=PATCH_SIDE, strength=POINT_RIDGE, gain=OVERSTEP)
+    points = [learn_points(samples, cell, error) for cell, error in POINT_STAGES]
     if not supple and len(samples.sites.mean) <= MOST_MIXED:
         points[0] = points[0].mixed(samples)
     return whole, points, Judge.learn_each(samples, whole)

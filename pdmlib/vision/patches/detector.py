@@ -61,10 +61,9 @@ class Detector(NamedTuple):
 
     def _patches(self, crop: Crop, places: np.ndarray, axis: complex) -> np.ndarray:
         maps, only = crop.maps(self.descriptor), np.arange(1)
-        centres, axes = places[None] - crop.origin, np.full((1, len(places)), axis)
-        return np.hstack(
-            [describe(maps, only, centres, c * axes, self.side)[0] for c in self.cells]
-        )
+        centres = places[None] - crop.origin
+        steps = [np.full(centres.shape, cell * axis) for cell in self.cells]
+        return np.hstack([describe(maps, only, centres, step, self.side)[0] for step in steps])
 
 
 def _kernel(scores: np.ndarray, centres: np.ndarray) -> np.ndarray:

@@ -133,7 +133,8 @@ class Loose(NamedTuple):
         """The likeliest landmarks of the object that lies roughly at a shape (n,)."""
         origin, axis = self._frame(image, shape, sites)
         spots = (origin + axis * self.grid).ravel()
-        inside = (np.abs(as_points(spots) / image.shape[1::-1] - 0.5) < 0.51).all(axis=1)
+        off_centre = np.abs(as_points(spots) / image.shape[1::-1] - 0.5)
+        inside = (off_centre < 0.51).all(axis=1)  # or so nearly that its patch is
         nearness = np.zeros((len(shape), len(spots)))
         nearness[:, inside] = self._nearness(image, spots[inside], origin, axis)
         logs = self.power * np.log(nearness + self.floor).reshape(-1, *self.grid.shape)

@@ -9,9 +9,8 @@ from ..gradients import Pyramids
 from ..pixels import DIRECTIONS
 from ..sites import N_KNOTS, PATCH_SIDE, laid_on, radius, spread_out, trial_patches
 
-# Set on wings and both mice.
+# Judged, not tuned. Wings are decided and drawn worms are not; faces are symmetric, wings lopsided.
 DECIDED = 0.9  # share of the shapes that must be plainly on one side or the other
-# Set on ORL's training people, hands and drawn objects.
 LOPSIDED = 0.06  # RMS: a mean shape further from its mirror image is not symmetric
 
 
@@ -23,7 +22,8 @@ def on_the_other_side(shapes: np.ndarray, usual: np.ndarray, share: float) -> np
     """
     known = ~np.isnan(shapes + usual)
     pair = np.where(known, [shapes, np.broadcast_to(usual, shapes.shape)], 0)
-    pair -= known * pair.sum(axis=2, keepdims=True) / np.maximum(known.sum(axis=1), 1)[:, None]
+    counts = np.maximum(known.sum(axis=1, keepdims=True), 1)
+    pair -= known * pair.sum(axis=2, keepdims=True) / counts
     ours, theirs = pair / (np.linalg.norm(pair, axis=2, keepdims=True) + 1e-12)
     overlaps = np.abs([np.vecdot(ours, theirs), np.vecdot(ours.conj(), theirs)])
     plain, reflected = np.sqrt(np.maximum(1 - overlaps**2, 1e-4))

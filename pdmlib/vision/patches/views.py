@@ -6,15 +6,15 @@ from ..pixels import warp
 from ..sites import radius
 from .examples import Examples, surroundings
 
-# Tuned on ORL's training people, hands and drawn objects; the last two on wings.
+# Set by trials on ORL's training people, hands and drawn objects; the last two on wings.
 VIEW_TURN = 0.15  # radians, s.d.
 VIEW_GROWTH = 0.12  # s.d. of the log of the size
-SURROUNDED = 2 / 3  # share of the views with paint beyond the frame; in others its border repeats
-COVERED = 0.5  # and with something in front
-TILE_SIDES = 0.1, 10  # radii, of the tiles that those are painted with
-SHADED = 0.3  # and with one side in shadow
-CROPPED = 0.3  # and cropped tightly:
-TIGHT_MARGINS = 0.01, 0.25  # to within this many radii of the landmarks
+SURROUNDED = 2 / 3  # share of views with paint beyond the frame; in others its border repeats
+COVERED = 0.5  # share with a painted box in front
+TILE_SIDES = 0.1, 10  # radii, of the tiles of that paint
+SHADED = 0.3  # share with one side in shadow
+CROPPED = 0.3  # share that are cropped tightly
+TIGHT_MARGINS = 0.01, 0.25  # radii from the landmarks to the edge of such a crop
 
 
 def views(given: Examples, count: int, margin: float, rng: np.random.Generator) -> Examples:
@@ -47,8 +47,10 @@ def _view(
         """With tiles of random greys, which may be so large that there is only one."""
         tiles = about_a_landmark(rng.uniform(0, 2 * np.pi))[where] + complex(*rng.uniform(size=2))
         across, down = np.exp(rng.uniform(*np.log(TILE_SIDES), 2))
-        rows, columns = (tiles.imag // down).astype(int), (tiles.real // across).astype(int)
-        view[where] = rng.uniform(size=(16, 16))[rows % 16, columns % 16]
+        rows = (tiles.imag // down).astype(int)
+        columns = (tiles.real // across).astype(int)
+        greys = rng.uniform(size=(16, 16))
+        view[where] = greys[rows % len(greys), columns % len(greys)]
 
     if rng.uniform() < SURROUNDED:
         height, width = image.shape
@@ -56,7 +58,8 @@ def _view(
         paint((abs(offsets.real) > width / 2) | (abs(offsets.imag) > height / 2))
     if rng.uniform() < COVERED:
         at = about_a_landmark(np.pi / 2 * rng.integers(2) + rng.normal(0, 2 * VIEW_TURN))
-        paint((abs(at.real) < rng.uniform(0.15, 0.8)) & (abs(at.imag) < rng.uniform(0.15, 1.8)))
+        half_width, half_length = rng.uniform(0.15, [0.8, 1.8])
+        paint((abs(at.real) < half_width) & (abs(at.imag) < half_length))
     if rng.uniform() < SHADED:
         across = about_a_landmark(rng.uniform(0, 2 * np.pi)).real / rng.uniform(0.05, 0.6)
         view *= 1 - rng.uniform(0.25, 0.47) * (1 + np.tanh(across, dtype=np.float32))
