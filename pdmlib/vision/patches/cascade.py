@@ -75,11 +75,11 @@ class Samples(NamedTuple):
         return self._misplaced(self.truth + form * size * bend, pose * START_SHIFT, twist, twist)
 
     def attempts(self) -> np.ndarray:
-        """A mixture of good starts, wrong shapes in the right place, and shapes that are lost."""
-        wrong = self.impostors()
+        """A mixture of good starts, near misses, wrong shapes, and shapes that are lost."""
+        good, near, wrong = self.mistakes(0.6, 0.5), self.mistakes(3, 0.85), self.impostors()
         lost = self._misplaced(wrong, shift=0.8, growth=0.3, turn=1.0)
-        kinds = self.rng.choice(3, (len(wrong), 1), p=[0.35, 0.18, 0.47])
-        return np.choose(kinds, [self.mistakes(0.6, 0.5), wrong, lost])
+        kinds = self.rng.choice(4, (len(wrong), 1), p=[0.3, 0.15, 0.15, 0.4])
+        return np.choose(kinds, [good, near, wrong, lost])
 
     def _misplaced(
         self, shapes: np.ndarray, shift: float, growth: float, turn: float
