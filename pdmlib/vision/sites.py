@@ -20,6 +20,7 @@ JOINT_GAIN = 0.85  # a patch follows a joint only if that leaves this share of i
 JOINT_SWAY = 0.12  # radians, s.d.: a direction that swings less than this has no joint
 LIMB_SWEEP = 0.25  # s.d. that the tip of a limb must sweep
 N_LIMBS = 4  # at most
+AROUND = 0.7  # from a landmark to the patches round it, where landmarks are few
 BEND_WIDTH = 0.4  # over which a shape bends
 
 
@@ -116,6 +117,10 @@ def choose_sites(maps: Pyramids, shapes: np.ndarray, mean: np.ndarray) -> Sites:
     lengths = lever[limbs] / bearing[limbs]
     landmarks = np.r_[landmarks, limbs, limbs]
     aside = np.r_[aside, lengths / 3, lengths * 2 / 3]
+    if 2 * n < N_SITES:  # a handful of landmarks is known better with what lies round them
+        laps, extra = np.divmod(np.arange(min(N_SITES - n, 4 * n)), n)
+        landmarks = np.r_[landmarks, extra]
+        aside = np.r_[aside, AROUND * 1j ** (laps + extra)]
     return Sites(mean, landmarks, aside, anchor, bearing)
 
 
