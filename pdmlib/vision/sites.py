@@ -22,6 +22,7 @@ LIMB_SWEEP = 0.25  # s.d. that the tip of a limb must sweep
 N_LIMBS = 4  # at most
 AROUND = 0.7  # from a landmark to the patches round it, where landmarks are few
 BEND_WIDTH = 0.4  # over which a shape bends
+ROAMING = 0.5  # s.d. of the heading: over that of drawn tadpoles, under that of open-field mice
 
 
 class Sites(NamedTuple):
@@ -84,6 +85,11 @@ def laid_on(shapes: np.ndarray, targets: np.ndarray) -> np.ndarray:
     return shapes * turn[..., None] + targets.mean(axis=-1, keepdims=True)
 
 
+def heading_spread(shapes: np.ndarray, mean: np.ndarray) -> float:
+    """The s.d. of the ways that shapes (B, n) face: in radians if it is small, and at most 1."""
+    return np.exp(1j * np.angle(shapes @ mean.conj())).std()
+
+
 def spread_out(shapes: np.ndarray, count: int) -> np.ndarray:
     """Up to `count` landmarks, in order, that are spread evenly over shapes (B, n)."""
     return np.sort(far_apart(as_points(shapes.T).reshape(shapes.shape[1], -1), count))
@@ -117,7 +123,8 @@ def choose_sites(maps: Pyramids, shapes: np.ndarray, mean: np.ndarray) -> Sites:
     lengths = lever[limbs] / bearing[limbs]
     landmarks = np.r_[landmarks, limbs, limbs]
     aside = np.r_[aside, lengths / 3, lengths * 2 / 3]
-    if 2 * n < N_SITES:  # a handful of landmarks is known better with what lies round them
+    # A handful of landmarks is known better with what lies round them, unless that is just ground.
+    if 2 * n < N_SITES and heading_spread(shapes, mean) < ROAMING:
         laps, extra = np.divmod(np.arange(min(N_SITES - n, 4 * n)), n)
         landmarks = np.r_[landmarks, extra]
         aside = np.r_[aside, AROUND * 1j ** (laps + extra)]

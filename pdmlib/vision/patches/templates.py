@@ -12,7 +12,7 @@ from ...models.base import ShapeModel
 from ...shapes.paths import as_complex
 from ..gradients import GROWTH
 from ..pixels import DIRECTIONS
-from ..sites import PATCH_SIDE, Sites, laid_on, normalised
+from ..sites import PATCH_SIDE, Sites, heading_spread, laid_on, normalised
 from .cascade import Judge
 from .settings import Settings
 
@@ -69,7 +69,7 @@ def start_shapes(
     upright = laid_on(pool, sites.mean)
     supple = bool(np.median(np.abs(upright - sites.mean).max(axis=1)) > SUPPLE)
 
-    sway = np.exp(1j * np.angle(pool @ sites.mean.conj())).std()
+    sway = heading_spread(pool, sites.mean)
     turns = np.clip(3 * sway, *FURTHER_TURN) * rng.uniform(-1, 1, (N_POOLED, 1))
     apart = settings.distinct if supple else settings.capture
     usual = _typical(pool * np.exp(1j * turns), sites.spread_out, apart)
