@@ -3,9 +3,6 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-LOW = 1 / 3  # of a high likelihood of that landmark; a half doubts good points of the fish
-HOPELESS = 0.1  # of a high likelihood of the best landmark
-
 
 def as_floats(values: ArrayLike) -> np.ndarray:
     """Real numbers as floats, with NaN for any that a masked array hides."""
@@ -72,20 +69,3 @@ def check_training_shapes(shapes: ArrayLike, at_least: int = 2) -> np.ndarray:
     if never.any():
         raise ValueError(f"Landmark {never.argmax()} is missing from every shape. Leave it out.")
     return array
-
-
-def unlikely(likelihood: ArrayLike | None, shapes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Which known points (n_shapes, n_landmarks) a tracker doubts, and which it has no hope for.
-
-    Trackers' scales differ, and so do landmarks', so each is judged by its own 95th percentile.
-    """
-    absent = np.isnan(shapes).any(axis=2)
-    scores = np.ones(absent.shape) if likelihood is None else np.array(likelihood, float)
-    if scores.shape != absent.shape:
-        raise ValueError(
-            f"likelihood must be {absent.shape}, one number for each point, not {scores.shape}."
-        )
-    scores[absent | np.isinf(scores)] = np.nan
-    high = np.quantile(np.nan_to_num(scores).clip(0), 0.95, axis=0)
-    hopeless = scores < HOPELESS * high.max()
-    return hopeless | (scores < LOW * high), hopeless

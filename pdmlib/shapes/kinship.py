@@ -19,7 +19,6 @@ CLICK_IN_SPREAD = 0.2  # the same, as a share of how much the shapes of a usual 
 MIN_FRAMES = 20  # fewer rows may fall into a smooth order by chance
 SMOOTH = 0.77  # share of frames that move on with time; specimens sorted by kind reach 0.75 at most
 APART = 0.8  # of the usual distance between rows: frames that far apart are no longer neighbours
-CLOSE = 0.6  # the same, for the steps of a short clip; tuned on the fish, the mouse and the dance
 MIN_BLOCKS = 10
 N_PROBES = 2000  # rows that are enough to measure a median or a share
 
@@ -125,7 +124,7 @@ def with_frames(rows: np.ndarray, copies: np.ndarray, order: np.ndarray | None =
     order = np.arange(len(rows)) if order is None else order
     firsts = np.sort(np.unique(copies[order], return_index=True)[1])
     sequence = order[firsts]
-    length = block_length(rows[sequence]) if len(sequence) >= MIN_FRAMES else 1
+    length = _block_length(rows[sequence])
     if length == 1:
         return Kinship(copies, copies)
     block = np.empty(len(sequence), dtype=int)
@@ -177,25 +176,22 @@ def _name_specimens(ids: np.ndarray, rows: np.ndarray) -> bool:
     return bool(np.median(gaps) < 0.6 * _usual_distance(rows))
 
 
-def block_length(rows: np.ndarray, measure: Measure = distances) -> int:
+def _block_length(rows: np.ndarray) -> int:
     """How many rows it takes to move on to something new; 1 if they are not frames."""
-    usual = _usual_distance(rows, measure)
-    if len(rows) < MIN_FRAMES:  # too few to show a trend, so most steps must be very short
-        step = np.quantile(measure(rows[1:], rows[:-1]), 0.75, method="higher")
-        return 2 if step < CLOSE * usual else 1
+    if len(rows) < MIN_FRAMES:
+        return 1
     longest = max(len(rows) // MIN_BLOCKS, 2)
     lags = 2 ** np.arange(int(np.log2(longest)) + 2)
     starts = np.unique(np.linspace(0, len(rows) - 1 - lags[-1], N_PROBES).astype(int))
-    gaps = np.array([measure(rows[starts], rows[starts + lag]) for lag in lags])
-    known = np.isfinite(gaps[1:] + gaps[:-1])
-    moving_on = np.sum(known & (gaps[1:] > gaps[:-1]), axis=1) / known.sum(axis=1).clip(1)
+    gaps = np.array([distances(rows[starts], rows[starts + lag]) for lag in lags])
+    moving_on = (gaps[1:] > gaps[:-1]).mean(axis=1)
     chance = 0.4 * np.sqrt(lags[:-1] / len(rows))  # a standard error
-    near = np.median(gaps[:-1], axis=1) < APART * usual
-    if not (near & (moving_on > SMOOTH + chance)).any():
+    near = np.median(gaps, axis=1) < APART * _usual_distance(rows)
+    if not (near[:-1] & (moving_on > SMOOTH + chance)).any():
         return 1
-    return int(min(lags[np.append(near, False).argmin()], longest))
+    return int(min(lags[np.append(near[:-1], False).argmin()], longest))
 
 
-def _usual_distance(rows: np.ndarray, measure: Measure = distances) -> float:
+def _usual_distance(rows: np.ndarray) -> float:
     first, second = np.random.default_rng(0).integers(len(rows), size=(2, N_PROBES))
-    return float(np.median(measure(rows[first], rows[second])[first != second]))
+    return float(np.median(distances(rows[first], rows[second])[first != second]))

@@ -233,3 +233,14 @@ def test_real_gaps_are_filled_better_than_by_any_usual_way(load):
     assert mean_error(mended.shapes, data.shapes, gaps) < 0.9 * usual
     assert mended.changed[~gaps].mean() < 0.01
     assert "exchanged" not in mended.reasons  # the mouse's paws pass each other
+
+
+def test_time_helps_a_short_and_noisy_recording(field_data):
+    truth = datasets.swimming_fish().shapes[50:170:3]
+    rng, size = np.random.default_rng(43), np.median(radius(truth))
+    noisy = truth + rng.normal(0, 0.05 * size, truth.shape)
+    jumps = rng.random(truth.shape[:2]) < 0.05
+    noisy[jumps] += rng.normal(0, size, noisy[jumps].shape)
+    gaps = rng.random(truth.shape[:2]) < 0.1
+    mended = repair(hidden(noisy, gaps))
+    assert mended.used_time and mean_error(mended.shapes, truth, gaps) < 0.08

@@ -9,7 +9,15 @@ from ..neighbours import squared_distances
 from .equations import Equations, Training
 from .network import Network, spread_neurons
 from .starts import propose_codes
-from .training import begin, description_length, even_pace, refit_output, train
+from .training import (
+    begin,
+    description_length,
+    even_pace,
+    even_weight,
+    refit_output,
+    regress,
+    train,
+)
 
 # Tuned on synthetic mechanisms other than the benchmarks', and on cross-validated hands and wings.
 CURVED_MODES = 5  # modes up to this are tried one by one; any more are added all at once
@@ -76,11 +84,17 @@ def train_decoder(sample: Examples, plan: Plan, rng: np.random.Generator) -> Tra
     """Find the modes, then even out a lone one and drop the idle neurons."""
     state = _with_enough_modes(sample, plan, rng)
     inputs = sample.scores[:, : len(state.network.output)]
+    lone = state.codes.shape[1] == 1
     if state.network.is_flat:
         return _principal(state, inputs, plan.n_neurons or 1)
-    if state.codes.shape[1] == 1 and state.network.bends:
+    if lone and state.network.bends:
         state = even_pace(state, inputs)
-    return state if plan.n_neurons else _prune(state, inputs)
+    pruned = state if plan.n_neurons else _prune(state, inputs)
+    if pruned.network.n_neurons < state.network.n_neurons:
+        state = regress(pruned, inputs, min(plan.steps, 3))
+    if lone and not state.network.bends:
+        state = even_weight(state, inputs)
+    return state
 
 
 def _with_enough_modes(sample: Examples, plan: Plan, rng: np.random.Generator) -> Training:

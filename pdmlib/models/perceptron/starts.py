@@ -5,6 +5,7 @@ a sheet over. So each way of ordering the examples is proposed here, and trainin
 """
 
 from collections.abc import Iterator
+from itertools import combinations
 
 import numpy as np
 from numpy.polynomial.legendre import legder, legvander
@@ -34,14 +35,15 @@ def propose_codes(scores: np.ndarray, n_modes: int, cyclic: bool) -> Iterator[np
         for trusted in sorted({1, n_modes - 1}):
             yield _completed(unrolled[:, :trusted], scores, n_modes, cyclic)
     stops = _stops(scores)
-    turns = _smoothest_first(_turns(stops, scores), scores, closed=True)
+    toured = _along(_tour(stops, closed=True), scores) % 1
+    turns = _smoothest_first(np.array([*_angles(scores), toured]), scores, closed=True)
     if cyclic:
         for turn in turns:
             yield _completed(2 * np.pi * turn, scores, n_modes, cyclic)
     elif n_modes > 1:
         yield _completed(_standard(_cut_open(turns[0], scores)), scores, n_modes, cyclic)
     else:
-        orders = [_cut_open(turn, scores) for turn in turns]
+        orders = [_cut_open(turn, scores) for turn in np.unique([turns[0], toured], axis=0)]
         orders += [_along(_tour(stops, closed=False), scores), scores[:, 0]]
         for order in _smoothest_first(np.array(orders), scores, closed=False)[:3]:
             yield _standard(order[:, None])
@@ -54,13 +56,15 @@ def _standard(columns: np.ndarray) -> np.ndarray:
     return columns * skew_signs(columns)
 
 
-def _turns(stops: np.ndarray, scores: np.ndarray) -> np.ndarray:
-    """Orders (K, N) round a loop, as shares of one turn: along a tour, and round the mean."""
-    turns = [_along(_tour(stops, closed=True), scores) % 1]
-    if scores.shape[1] > 1:
-        x, y = _standard(scores[:, :2]).T
-        turns.append(np.arctan2(y, x) / (2 * np.pi) % 1)
-    return np.array(turns)
+def _angles(scores: np.ndarray) -> list[np.ndarray]:
+    """Orders round a loop, as shares of one turn: in planes of the scores, and round a circle."""
+    if scores.shape[1] < 2:
+        return []
+    planes = list(combinations(_standard(scores[:, :3]).T, 2))
+    points = scores[:, :2]  # the mean of a lopsided sample is not its circle's centre
+    design = np.column_stack([2 * points, np.ones(len(points))])
+    centre = np.linalg.lstsq(design, np.vecdot(points, points))[0][:2]
+    return [np.arctan2(y, x) / (2 * np.pi) % 1 for x, y in (*planes, (points - centre).T)]
 
 
 def _cut_open(turn: np.ndarray, scores: np.ndarray) -> np.ndarray:

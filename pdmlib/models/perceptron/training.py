@@ -108,6 +108,15 @@ def even_pace(state: Training, targets: np.ndarray) -> Training:
     return even if even.error(targets) < 1.5 * state.error(targets) + 1e-6 else state
 
 
+def even_weight(state: Training, targets: np.ndarray) -> Training:
+    """Refit a plain ellipse so that each stretch of it counts alike, however sparse it is."""
+    angles = state.codes[:, 0] % (2 * np.pi)
+    gaps = np.diff(np.sort(angles), append=angles.min() + 2 * np.pi)
+    root = np.sqrt(gaps + np.roll(gaps, 1))[angles.argsort().argsort(), None]
+    output = np.linalg.lstsq(root * state.network.features(state.codes), root * targets)[0].T
+    return state._replace(network=state.network._replace(output=output))
+
+
 def refine(state: Training, targets: np.ndarray) -> Training:
     """The first-order stage: descend the gradient of each batch of shuffled targets (N, t).
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ...shapes.checks import as_shapes, check_not_infinite, unlikely
+from ...shapes.checks import as_shapes, check_not_infinite
 from ...shapes.sizes import radius
 from .faults import find_crossed, find_cuts, find_exchanges, find_wrong
 from .filling import fill
@@ -14,6 +14,8 @@ from .timeline import is_motion, lay_out, lengths
 MIN_ROWS = 5  # in which a landmark must be seen, to learn anything of it
 MAX_LANDMARKS = 500  # their covariance is held whole
 AGREES = 2.5  # a point within this many expected errors of its repair was right after all
+LOW = 1 / 3  # of a high likelihood of that landmark; a half doubts good points of the fish
+HOPELESS = 0.1  # of a high likelihood of the best landmark
 REASONS = ("", "missing", "low likelihood", "jump", "exchanged")
 
 
@@ -56,7 +58,7 @@ def repair(
     given = as_shapes(shapes)
     check_not_infinite(given)
     absent = np.isnan(given).any(axis=2)
-    low, hopeless = unlikely(likelihood, given)
+    low, hopeless = _unlikely(likelihood, given)
     seen = _seen_enough(~absent & ~low)
     places, history = lay_out(len(given), frames, tracks)
 
@@ -129,3 +131,20 @@ def _origin_and_unit(points: np.ndarray) -> tuple[np.ndarray, float]:
     if not unit > 0:
         raise ValueError("Most shapes have no size: their known landmarks are all at one point.")
     return np.median(points[known], axis=0), unit
+
+
+def _unlikely(likelihood: ArrayLike | None, shapes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Which known points (n_shapes, n_landmarks) a tracker doubts, and which it has no hope for.
+
+    Trackers' scales differ, and so do landmarks', so each is judged by its own 95th percentile.
+    """
+    absent = np.isnan(shapes).any(axis=2)
+    scores = np.ones(absent.shape) if likelihood is None else np.array(likelihood, float)
+    if scores.shape != absent.shape:
+        raise ValueError(
+            f"likelihood must be {absent.shape}, one number for each point, not {scores.shape}."
+        )
+    scores[absent | np.isinf(scores)] = np.nan
+    high = np.quantile(np.nan_to_num(scores).clip(0), 0.95, axis=0)
+    hopeless = scores < HOPELESS * high.max()
+    return hopeless | (scores < LOW * high), hopeless

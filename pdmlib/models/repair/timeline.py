@@ -6,12 +6,17 @@ Specimens are frames that have no history.
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ...shapes.kinship import block_length
-
 MAX_BLIND = 15  # frames that are bridged by time alone, with too few landmarks to go on
 MAX_SAMPLE = 4000  # frames: enough to learn from
 RESTING = 0.1  # radii in ten frames
 MIN_LIVELY = 100  # frames
+# Rows apart; the quantile of their steps, over landmarks and then rows; and the share of a radius,
+# and of the step between random rows, that it must be under.
+MOTION_TESTS = (
+    (1, 0.75, 0.9, 0.5),
+    (2, 0.75, 0.9, 0.5),  # every other frame may be blank
+    (6, 0.5, 0.5, 0.25),  # there may be many jumps
+)
 
 
 def lay_out(
@@ -51,16 +56,29 @@ def history_from(starts: np.ndarray) -> np.ndarray:
 
 
 def is_motion(points: np.ndarray, history: np.ndarray) -> bool:
-    """Whether the rows follow on like frames, leaving aside rests and blanks."""
-    rows = lively(points, history) & ~np.isnan(points).all(axis=(1, 2))
-    return bool(history.any()) and block_length(points[rows], _steps) > 1
+    """Are the rows much more like those before them than like random ones?
+
+    Any of the `MOTION_TESTS` will do. A few repeats of each specimen pass none. Kinship's test
+    asks for a steady drift, which a short, noisy recording lacks though time helps to mend it.
+    """
+    for lag, of_landmarks, of_rows, share in MOTION_TESTS:
+        rows = np.flatnonzero(history >= lag)[:: len(points) // 2000 + 1]
+        others = np.random.default_rng(0).integers(len(points), size=len(rows))
+        from_before = _step(points[rows] - points[rows - lag], of_landmarks)
+        from_others = _step(points[rows] - points[others], of_landmarks)
+        known = ~np.isnan(from_before + from_others)
+        if known.any():
+            near, far = np.quantile([from_before[known], from_others[known]], of_rows, axis=1)
+            if near < share * min(far, 1):
+                return True
+    return False
 
 
 def lively(points: np.ndarray, history: np.ndarray) -> np.ndarray:
     """The frames (T,) in which the animal moves, or failing those the least still."""
     times = np.arange(len(points))
     earlier = points[times - history.clip(max=10)]
-    moved = np.nan_to_num(_steps(points, earlier), posinf=0)
+    moved = np.nan_to_num(_step(points - earlier, 0.75))
     return moved >= min(RESTING, np.sort(moved)[-MIN_LIVELY:][0])
 
 
@@ -74,11 +92,11 @@ def sample_of(chosen: np.ndarray) -> np.ndarray:
     return rng.permutation(rows)[:MAX_SAMPLE]
 
 
-def _steps(points: np.ndarray, others: np.ndarray) -> np.ndarray:
-    """From shapes (N, n, d) to others: the landmarks' upper quartile, which ignores a jump."""
-    steps = np.sort(lengths(points - others))
-    ranks = 3 * (np.count_nonzero(~np.isnan(steps), axis=1) - 1) // 4
-    return np.nan_to_num(steps[np.arange(len(steps)), ranks], nan=np.inf)
+def _step(moves: np.ndarray, quantile: float) -> np.ndarray:
+    """In each row of moves (N, n, d), a quantile of the known ones' lengths."""
+    steps = np.sort(lengths(moves))
+    ranks = quantile * (np.count_nonzero(~np.isnan(steps), axis=1) - 1)
+    return steps[np.arange(len(steps)), ranks.astype(int)]
 
 
 def spans(known: np.ndarray, history: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
