@@ -10,6 +10,7 @@ from benchmarks.baselines import BASELINES
 from pdmlib import datasets, repair
 from pdmlib.models.repair import gaussian
 from pdmlib.presentation.baselines.tracks import mean_error
+from pdmlib.shapes.sizes import radius
 
 pytestmark = pytest.mark.filterwarnings("error")
 
