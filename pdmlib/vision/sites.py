@@ -22,7 +22,7 @@ LIMB_SWEEP = 0.25  # s.d. that the tip of a limb must sweep
 N_LIMBS = 4  # at most
 AROUND = 0.7  # from a landmark to the patches round it, where landmarks are few
 BEND_WIDTH = 0.4  # over which a shape bends
-ROAMING = 0.5  # s.d. of the heading: over that of drawn tadpoles, under that of open-field mice
+ROAMING = 0.5  # s.d. of the heading, beyond which those patches only misled in the open field
 
 
 class Sites(NamedTuple):

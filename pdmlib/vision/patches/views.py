@@ -46,7 +46,8 @@ def _view(
     def paint(where: np.ndarray) -> None:
         """With tiles of random greys, which may be so large that there is only one."""
         tiles = about_a_landmark(rng.uniform(0, 2 * np.pi))[where] + complex(*rng.uniform(size=2))
-        across, down = np.exp(rng.uniform(*np.log(TILE_SIDES), 2))
+        least, greatest = np.log(TILE_SIDES)
+        across, down = np.exp(rng.uniform(least, greatest, 2))
         rows = (tiles.imag // down).astype(int)
         columns = (tiles.real // across).astype(int)
         greys = rng.uniform(size=(16, 16))
