@@ -62,9 +62,7 @@ class Reader(NamedTuple):
         named = iter(self._named([cutout for some in cutouts for cutout in some]))
         results = []
         for some in cutouts:
-            found = [
-                piece for _ in some for piece in self._parted(next(named), self.finder.most_cuts)
-            ]
+            found = [piece for _ in some for piece in self._parted(next(named))]
             if len(found) > len(some):
                 found = [found[i] for i in reading_order([one.box for one in found])]
             results.append(found)
@@ -76,31 +74,28 @@ class Reader(NamedTuple):
         answers = self.answers([cutout.image for cutout in cutouts])
         cut = np.array([cutout.cut for cutout in cutouts])
         shares = damped(answers.probabilities, cut & ~answers.doubtful)
-        doubtful = cut | answers.doubtful
-        columns = (
-            answers.labels.tolist(),
-            doubtful.tolist(),
-            shares,
-            answers.costs.tolist(),
-            cutouts,
-        )
+        doubtful = (cut | answers.doubtful).tolist()
+        costs = answers.costs.tolist()
+        rows = zip(answers.labels.tolist(), doubtful, shares, costs, cutouts, strict=True)
         return [
             Found(label, float(share.max()), doubt, share, cost, cutout, self.explain)
-            for label, doubt, share, cost, cutout in zip(*columns, strict=True)
+            for label, doubt, share, cost, cutout in rows
         ]
 
-    def _parted(self, whole: Found, cuts: int) -> list[Found]:
+    def _parted(self, whole: Found, cuts: int = 0) -> list[Found]:
         """The objects that make up `whole`, if each of them nearly fits; or else `whole`."""
         strangeness = self._strangeness([whole])
-        if not cuts or strangeness <= self.finder.suspect:
+        if cuts == self.finder.most_cuts or strangeness <= self.finder.suspect:
             return [whole]
         halves = self._named([half for pair in self.finder.halves(whole.cutout) for half in pair])
         if not halves:
             return [whole]
         pairs = zip(halves[::2], halves[1::2], strict=True)
         best = min(pairs, key=lambda pair: np.prod([1 + self._strangeness([h]) for h in pair]))
-        pieces = [piece for half in best for piece in self._parted(half, cuts - 1)]
-        most = min(strangeness - self.finder.clearly, max(strangeness / 2, 1))
+        pieces = [piece for half in best for piece in self._parted(half, cuts + 1)]
+        most = min(
+            strangeness - self.finder.clearly, np.clip(strangeness / 2, 1, self.finder.nearly)
+        )
         return pieces if self._strangeness(pieces) < most else [whole]
 
     def _strangeness(self, pieces: list[Found]) -> float:

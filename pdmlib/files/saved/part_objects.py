@@ -10,7 +10,7 @@ TAGS.update(
         "pen": "pdmlib.vision.strokes.frame:Pen",
     }
 )
-PARTING = {"suspect": 0.7, "clearly": 0.3, "most_cuts": 4}
+PARTING = {"suspect": 0.7, "clearly": 0.3, "nearly": 3.0, "most_cuts": 4}
 
 
 def _solids(old: dict) -> New:

@@ -90,6 +90,7 @@ class Finder(ABC, Generic[S]):
     # When `find` parts an object. Tuned on touching pairs of rice grains and of digits.
     suspect: float = 0.7  # the strangeness from which it may be two
     clearly: float = 0.3  # how much less strange its pieces must be
+    nearly: float = 3.0  # and the strangeness up to which a piece is still an object
     most_cuts: int = 4  # one after another, in one clump
 
     @abstractmethod
@@ -170,10 +171,10 @@ class Finder(ABC, Generic[S]):
             found = self.glance(pixels, (left, top, right, bottom), step, may_be_several)
             x0, y0, x1, y1 = found.box
             runs_out = (
-                x0 <= left and left > 0,
-                y0 <= top and top > 0,
-                x1 + step >= right and right < width,
-                y1 + step >= bottom and bottom < height,
+                x0 < left and left > 0,
+                y0 < top and top > 0,
+                x1 + step > right and right < width,
+                y1 + step > bottom and bottom < height,
             )
             if not any(runs_out):
                 return found

@@ -30,7 +30,8 @@ def shaded_ground(pixels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     is_ground = np.zeros(count + 1, bool)
     is_ground[corners] = np.bincount(frame)[corners] > len(frame) / 10
 
-    quadratic = fit_ground(as_planes(smooth), OUTLIER)
+    ruled = (areas > 100).sum() > 20  # then a line may run along the border
+    quadratic = fit_ground(as_planes(_filled(smooth, patches > 0) if ruled else smooth), OUTLIER)
     distance = subtract_ground(as_planes(smooth), quadratic, LIGHTNESS)
     near = AGREES * np.quantile(distance, 0.999)
     for patch in np.flatnonzero((areas > SHEET * patches.size) & ~is_ground):

@@ -100,7 +100,9 @@ class Solids(Finder[Silhouette]):
             return Cutout(_squeezed(crop), enlarged(mask), (left, top))
 
         marks = label_marks(_without_rules(contrast > FAINTEST))
-        return contrast * marks.numbered(marks.areas >= LEAST_AREA), isolate
+        strong = np.bincount(marks.labels[contrast > self.stain], minlength=len(marks.areas) + 1)
+        kept = (marks.areas >= LEAST_AREA) & (strong[1:] > marks.areas / 10)
+        return contrast * marks.numbered(kept), isolate
 
     def glance(
         self, pixels: np.ndarray, box: tuple[int, ...], step: int, rivals: bool
@@ -189,7 +191,9 @@ def _without_rules(mask: np.ndarray) -> np.ndarray:
         solid = depth > radius
         if solid.any():  # grow it back, but not over the blur, where a stub of line would stay
             solid = ndimage.distance_transform_edt(~solid) < radius - 0.7
-        if label_marks(solid).lengths.max(initial=0) < max(mark.shape) / 2:  # no body with limbs
+        is_long = label_marks(solid).lengths.max(initial=0) >= max(mark.shape) / 2
+        is_body_with_limbs = is_long and solid.sum() >= marks.areas[k] / 2
+        if not is_body_with_limbs:
             mask[top:bottom, left:right] &= ~mark | solid
     return mask
 

@@ -88,10 +88,12 @@ def characters(marks: Marks, gap: float) -> np.ndarray:
         widths, heights = _sides(boxes[[a, b]]).T
         side_by_side = height < heights.sum() - heights.min() / 2 and heights.min() > height / 2
         if side_by_side:
-            joins = apart < gap * size and width < (1 + gap) * height
+            joins = apart < gap * size and width < (1 + gap) * min(height, 1.2 * size)
         else:
             room = 1.7 * max(size, *widths, *heights) - apart / 4
-            joins = apart < 0.7 * size and max(width, height) < room
+            stacked = width < widths.sum() - widths.min() / 3
+            reach = size * max(gap, 0.7 if stacked else 0.3)
+            joins = apart < reach and max(width, height) < room
         if joins:
             group[group == b] = a
             boxes[a] = both

@@ -7,7 +7,16 @@ import numpy as np
 from scipy import ndimage
 
 from ..images import check_image
-from ..objects import FAINTEST, Cutout, Finder, Isolate, Marks, Sighting, label_marks
+from ..objects import (
+    FAINTEST,
+    Cutout,
+    Finder,
+    Isolate,
+    Marks,
+    Sighting,
+    label_marks,
+    weighted_median,
+)
 from .characters import PAPER_KEPT, STAIN, are_compact, characters, chief_character, typical_size
 from .paper import writing
 
@@ -42,6 +51,14 @@ class Ink(Finder[Character]):
     def pixels(self, image: Any) -> np.ndarray:
         """See `Finder.pixels`."""
         return check_image(image)
+
+    def objects(self, image: Any) -> list[Cutout]:
+        """See `Finder.objects`. A sliver at the frame, such as the end of a line, is left out."""
+        cutouts = super().objects(image)
+        sizes = np.array([np.ptp(cutout.box.reshape(2, 2), axis=0).max() for cutout in cutouts])
+        usual = weighted_median(sizes, sizes) if cutouts else 0
+        sized = zip(cutouts, sizes, strict=True)
+        return [cutout for cutout, size in sized if not cutout.cut or size >= usual / 2]
 
     def survey(self, pixels: np.ndarray) -> tuple[np.ndarray, Isolate] | None:
         """See `Finder.survey`. Cutouts show light ink on black."""

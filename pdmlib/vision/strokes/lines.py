@@ -1,7 +1,7 @@
 """Erase ruled lines and printed boxes, and keep the strokes that cross them.
 
-A line is printed if it is far longer than the characters, or if both its ends rest on other
-printed lines or on the frame. The limits were set on validation digits on drawn paper.
+A line is printed if it is far longer than the characters, or much paler, or if both its ends rest
+on other printed lines or on the frame. The limits were set on validation digits on drawn paper.
 """
 
 from collections.abc import Iterator
@@ -82,12 +82,12 @@ def _is_rule(line: Line, size: float) -> bool:
     """Whether a line cannot be a stroke, given the `size` of the marks that are not lines."""
     if size < SLENDER * line.thickness:  # they are dots or crumbs, and say nothing
         size = line.room / 4
-    return len(line.x) > max(LONG * line.thickness, 3 * size)
+    return line.tone < STAIN or len(line.x) > max(LONG * line.thickness, 3 * size)
 
 
 def _rests(line: Line, others: list[Line]) -> bool:
     """Whether each end lies on the frame, or on a crossing line that is printed as boldly."""
-    near = 2 + 2 * line.thickness
+    near = 2 + 2 * line.thickness + min(0.1 * len(line.x), 5 * line.thickness)  # a round corner
     weight = line.thickness * line.tone
     bold = [other for other in others if 1.4 * other.thickness * other.tone > weight]
 

@@ -3,14 +3,15 @@
 The limits were set on validation digits on drawn paper, with grain, shade and shadows.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import ndimage
 
 from ...compiling import njit
 from ..images import block_means, channels
-from ..objects import FAINTEST
+from ..objects import FAINTEST, label_marks
+from .characters import PAPER_KEPT, STAIN, chief_character
 from .lines import without_lines
 
 SMOOTHED_FROM = 64  # pixels; below this, smoothing away the noise would smooth away the strokes
@@ -54,29 +55,30 @@ def writing(pixels: np.ndarray, step: int, usual: float = 0.0) -> Writing:
 
 def _clearest(planes: np.ndarray) -> np.ndarray:
     """The colour channel in which thin marks stand out most: red, for blue ink."""
-    small = _shrunk(planes, 200)
-    window = max(small.shape) // 15 + 3
-    detail = np.abs(small - ndimage.uniform_filter(small, (window, window, 1)))
-    return planes[..., (detail**3).sum(axis=(0, 1)).argmax()].copy()
+    cubes = np.array([np.vecdot(r, r * r) for r in map(_ridges, planes.transpose(2, 0, 1))])
+    narrow, broad = np.abs(cubes.T)
+    return planes[..., np.argmax(narrow + broad / 100)].copy()  # light between shadows is broad
+
+
+def _ridges(tones: np.ndarray) -> np.ndarray:
+    """How far the tones of narrow and of broad ridges (2, n) lie beyond the median round them."""
+    tones = _shrunk(tones, 200)
+    median = ndimage.median_filter(_shrunk(tones, 24), 15)
+    median = ndimage.zoom(median, np.divide(tones.shape, median.shape), order=0)
+    ridges = []
+    for half in max(tones.shape) // 60 + 1, max(tones.shape) // 4 + 1:
+        lowest, highest = _opened(tones, half, "edge"), -_opened(-tones, half, "edge")
+        ridges.append((tones - np.clip(median, lowest, highest)).ravel())
+    return np.array(ridges, float)
 
 
 def _shrunk(tones: np.ndarray, most: int) -> np.ndarray:
-    return block_means(tones, min(-(-max(tones.shape[:2]) // most), *tones.shape[:2]))
+    return block_means(tones, min(-(-max(tones.shape) // most), min(tones.shape)))
 
 
 def _skew(tones: np.ndarray) -> float:
     """Positive for light strokes, negative for dark ones, and near 0 if they are very bold."""
-    tones = _shrunk(tones, 200)
-    median = ndimage.median_filter(_shrunk(tones, 24), 15)
-    median = ndimage.zoom(median, np.divide(tones.shape, median.shape), order=0)
-
-    def skew_of_ridges(half: int) -> float:
-        ridges = tones - np.clip(median, _opened(tones, half), -_opened(-tones, half))
-        squares = np.square(ridges, dtype=float)
-        return np.mean(ridges * squares) / (np.mean(squares) ** 1.5 + 1e-30)
-
-    narrow = skew_of_ridges(max(tones.shape) // 60 + 1)
-    broad = skew_of_ridges(max(tones.shape) // 4 + 1)
+    narrow, broad = (np.mean(r * r**2) / (np.mean(r**2) ** 1.5 + 1e-30) for r in _ridges(tones))
     return float(max(narrow / 3, broad, key=abs))  # the narrow decide only if they stand alone
 
 
@@ -113,18 +115,22 @@ def _without_paper(amount: np.ndarray) -> tuple[np.ndarray, float, float]:
     if max(amount.shape) > SMOOTHED_FROM:
         amount = ndimage.gaussian_filter(amount, 0.7)
     half = max(amount.shape) // 4 + 1
-    ink, peak, grain = _above_grain(amount, half)
+    padding = "edge"  # what spreads along the border, like a shadow or the desk, is no ink ...
+    ink, peak, grain = _above_grain(amount, half, padding)
+    if peak < CLEAR * grain or _fills_image(ink):  # ... unless the character is cropped close
+        padding = "symmetric"
+        ink, peak, grain = _above_grain(amount, half, padding)
     strong = ink > 0.5
     perimeter = np.diff(strong, axis=0).sum() + np.diff(strong, axis=1).sum()
     pen = 4 * strong.sum() / max(perimeter, 1)
     closer = max(int(2 * pen), half // 12, 8)  # on a page, a crease is wider than any stroke
-    return _above_grain(amount, closer) if 2 * closer < half else (ink, peak, grain)
+    return _above_grain(amount, closer, padding) if 2 * closer < half else (ink, peak, grain)
 
 
-def _above_grain(amount: np.ndarray, half: int) -> tuple[np.ndarray, float, float]:
+def _above_grain(amount: np.ndarray, half: int, padding: Any) -> tuple[np.ndarray, float, float]:
     """How far the tones lie above the paper, and the highest and the usual such contrast."""
     slope = _slope(amount)[:, None] + _slope(amount.T)  # which padding would fold into a ridge
-    paper = _opened(amount - slope, half) + slope
+    paper = _opened(amount - slope, half, padding) + slope
     contrast = (amount - paper) / np.maximum(1 - paper, 0.6)  # shade dims the contrast too
     peak = contrast.max()
     if peak < FLAT:
@@ -143,10 +149,16 @@ def _slope(tones: np.ndarray) -> np.ndarray:
     return rise * np.arange(len(tones), dtype="f4")
 
 
-def _opened(tones: np.ndarray, half: int) -> np.ndarray:
-    """The tones without any peak that is narrower than a window reaching `half` each way.
-
-    What spreads along the border, like a shadow or the desk, is no peak.
-    """
-    padded = ndimage.grey_opening(np.pad(tones, half, "edge"), 2 * half + 1, mode="nearest")
+def _opened(tones: np.ndarray, half: int, padding: Any) -> np.ndarray:
+    """The tones without any peak that is narrower than a window reaching `half` each way."""
+    padded = ndimage.grey_opening(np.pad(tones, half, padding), 2 * half + 1, mode="nearest")
     return padded[half:-half, half:-half]
+
+
+def _fills_image(ink: np.ndarray) -> bool:
+    """True if the character spans half the image, and comes close to its border."""
+    crop, (left, top, right, bottom), _ = chief_character(ink, *label_marks(ink, stain=STAIN))
+    height, width = ink.shape
+    margin = min(left, top, width - right, height - bottom) - PAPER_KEPT
+    spans_half = len(crop) > height / 2 or crop.shape[1] > width / 2
+    return spans_half and margin < max(ink.shape) / 20
