@@ -15,11 +15,12 @@ from pdmlib import ActiveShapeModel, LinearPDM, datasets
 from pdmlib.datasets.dataset import Dataset
 from pdmlib.shapes.paths import as_complex, as_points
 from pdmlib.shapes.sizes import radius
-from pdmlib.vision.asm import LOST, Located
+from pdmlib.vision.asm import Located
 
 from .harness import DINOV2, ENVIRONMENTS, Row, duration, peer_python, seconds
 
 COUNTS, DRAWS = (3, 10, 30), (0, 1)
+LOST = 20  # per cent of the radius: a fit with a greater mean error has not found its object
 SETS = {
     "fly wings": (datasets.fly_wings, (1.3, 1.1, 1.1)),
     "open field": (datasets.open_field, (17, 6, 5)),
@@ -152,7 +153,7 @@ def doubt(trials: dict[str, list[list[Trial]]]) -> Iterator[Row]:
     for name, own in trials.items():
         others = [image for kind, images in samples.items() if kind != name for image in images]
         for one in (one for draws in own for one in draws):
-            lost = errors(one.found.shapes, one.test.shapes) > 100 * LOST
+            lost = errors(one.found.shapes, one.test.shapes) > LOST
             flags["good"].extend(one.found.doubtful[~lost])
             flags["lost"].extend(one.found.doubtful[lost])
             flags["empty"].extend(one.asm.doubtful(others))

@@ -37,18 +37,15 @@ class Suspect(NamedTuple):
     landmarks: tuple[int, ...]  # the pair that is swapped, or an outlier's worst landmark
 
 
-def find_suspects(
-    shapes: ArrayLike, kin: Kinship | None = None, mirrored: np.ndarray | None = None
-) -> list[Suspect]:
+def find_suspects(shapes: ArrayLike, kin: Kinship | None = None) -> list[Suspect]:
     """The suspects among shapes (n_shapes, n_landmarks, n_dims), worst first.
 
     A shape is mirrored or swapped if undoing that makes it ordinary. It is an outlier if it is far
     from the median shape, or from a linear model of shapes that are no `kin` of its own.
-    `mirrored` is the answer of `find_mirrored`, if that is known.
     """
     shapes = check_training_shapes(shapes)
     kin = kinship(shapes) if kin is None else kin
-    mirrored = find_mirrored(shapes, kin) if mirrored is None else mirrored
+    mirrored = find_mirrored(shapes, kin)
     usual = _Usual(turned_over(shapes, mirrored), kin)
     other_side = rms(usual.gaps_of(turned_over(usual.shapes), usual.folds))
     misfit = np.where(mirrored, other_side, usual.misfit)

@@ -23,6 +23,8 @@ TAGS = {
     "whole-stage": "pdmlib.vision.patches.cascade:WholeStage",
     "patches": "pdmlib:Patches",
     "patches-settings": "pdmlib.vision.patches.settings:Settings",
+    "descriptor": "pdmlib.vision.gradients:Descriptor",
+    "places": "pdmlib.vision.patches.scenes:Places",
     "detector": "pdmlib.vision.patches.detector:Detector",
     "loose": "pdmlib.vision.patches.loose:Loose",
     "spread": "pdmlib.vision.patches.loose:Spread",
@@ -38,11 +40,14 @@ TAGS = {
     "fit-classifier": "pdmlib:FitClassifier",
     "outline": "pdmlib:Outline",
     "outline-tuning": "pdmlib.vision.outline.evidence:Tuning",
+    "solids": "pdmlib.vision.outline.solids:Solids",
     "margins": "pdmlib.vision.outline.margins:Margins",
     "gaussians": "pdmlib.vision.outline.statistics:Gaussians",
     "looks": "pdmlib.vision.strokes.appearance:Looks",
     "strokes": "pdmlib:Strokes",
     "strokes-tuning": "pdmlib.vision.strokes.evidence:Tuning",
+    "ink": "pdmlib.vision.strokes.ink:Ink",
+    "pen": "pdmlib.vision.strokes.frame:Pen",
     "probes": "pdmlib.vision.strokes.matching:Probes",
 }
 
