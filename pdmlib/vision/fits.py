@@ -64,7 +64,7 @@ class Fits:
         params = None if self.params is None else self.params[row]
         terms = {name: float(costs[row]) for name, costs in self.terms.items()}
         targets = None if self.targets is None else to_pixels(self.targets[row], frame)
-        mirrored = frame is not None and bool(np.linalg.det(frame[:2]) < 0)
+        mirrored = frame is not None and bool(frame[0, 0] * frame[1, 1] < frame[0, 1] * frame[1, 0])
         return Fit(shape, params, parts, terms, targets, mirrored=mirrored)
 
 

@@ -37,7 +37,8 @@ def search(evidence: Evidence, scenes: Scenes, starts: Fits) -> Fits:
     (fits,) = deque(steps(evidence, scenes, starts), maxlen=1)
     fits = replace(fits, terms=evidence.terms(scenes, fits))
     order = np.lexsort((fits.costs, fits.scene))
-    is_first_in_scene = np.diff(fits.scene[order], prepend=-1) != 0
+    scene = fits.scene[order]
+    is_first_in_scene = np.concatenate([[True], scene[1:] != scene[:-1]])
     return fits.take(order[is_first_in_scene])
 
 

@@ -56,6 +56,12 @@ def test_models_saved_by_earlier_releases_keep_their_answers(path, tmp_path):
             np.testing.assert_allclose(found[method], answer, 1e-4, 1e-4, err_msg=method)
 
 
+def test_the_constants_that_no_model_holds_are_those_of_the_format():
+    """A change here moves saved models' answers: save the number, or list the fix."""
+    recorded = json.loads((SAVED / f"format-{FORMAT}" / "constants.json").read_text())
+    assert MAKE["constants"]() == recorded
+
+
 def test_every_learned_field_is_declared_so_that_load_can_miss_it(fitted):
     for _, estimator, _ in fitted:
         for inner in estimators_in(estimator):
@@ -84,7 +90,7 @@ def test_a_class_that_moves_still_opens_its_files(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("field", ["align", "components_", "limits_"])
-@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("version", [1, FORMAT])
 def test_a_missing_field_is_refused_in_one_line(version, field, tmp_path):
     pdmlib.save(pdmlib.load(LINEAR), tmp_path / "new.npz")
     source = LINEAR if version == 1 else tmp_path / "new.npz"

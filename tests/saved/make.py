@@ -3,7 +3,9 @@
 Run it once for each new format version, with the folder to fill. Files that exist stay as they are.
 """
 
+import json
 import sys
+from importlib import import_module
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +15,13 @@ import pdmlib
 from pdmlib import ActiveShapeModel, FitClassifier, Outline, Profiles, Strokes, datasets
 
 THREE = [0, 1, 20]  # landmarks of a seed: few, to keep the files small
+# The rules that find objects and cut them out are the same for every model, and are not saved.
+SHARED_RULES = {
+    "objects": ["finder", "marks"],
+    "outline": ["contrast", "ground", "shading", "solids", "touching"],
+    "patches": ["examples"],
+    "strokes": ["characters", "frame", "ink", "lines", "paper"],
+}
 
 
 def bars(angles):
@@ -159,8 +168,18 @@ def answers(estimator, inputs):
     return said
 
 
+def constants():
+    """The named numbers of the shared rules."""
+    names = [f"pdmlib.vision.{folder}.{m}" for folder, some in SHARED_RULES.items() for m in some]
+    named = [item for name in names for item in vars(import_module(name)).items()]
+    return {k: v for k, v in sorted(named, key=lambda item: item[0]) if type(v) in (int, float)}
+
+
 if __name__ == "__main__":
     folder = Path(sys.argv[1])
+    folder.mkdir(exist_ok=True)
+    if not (record := folder / "constants.json").exists():
+        record.write_text(json.dumps(constants(), indent=0) + "\n")
     for name, estimator, inputs in examples():
         if not (path := folder / f"{name}.model.npz").exists():
             pdmlib.save(estimator, path)
