@@ -146,7 +146,7 @@ class Procrustes(TransformerMixin, BaseEstimator):
         gappy = np.isnan(shapes).any()
         fullest = shapes[np.isnan(shapes).sum(axis=(1, 2)).argmin() if gappy else 0]
         self.mean_ = np.nan_to_num(fullest - np.nanmean(fullest, axis=0))
-        centred = self._centred(self.fill(shapes))
+        centred = self._centred(self.fill(shapes) if gappy else shapes)
         for _ in range(MAX_ROUNDS):
             rotation, overlap = _rotations_onto(self.mean_, centred)
             pull = rotation * overlap[:, None, None] if self.scale else rotation
