@@ -6,6 +6,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils import gen_batches
 from sklearn.utils.validation import check_is_fitted
 
 from .checks import check_shapes, check_training_shapes
@@ -14,6 +15,7 @@ from .sizes import check_size
 
 MAX_ROUNDS = 200  # real sets converge in under ten
 TOLERANCE = 1e-10  # of the mean's size
+IN_CACHE = 2**14  # coordinates turned at a time, so that no second copy of the shapes is made
 _AS_TURN = np.array([1, 1j, -1j, 1])  # reads a 2 x 2 matrix as the nearest complex factor
 
 
@@ -151,8 +153,8 @@ class Procrustes(TransformerMixin, BaseEstimator):
             rotation, overlap = _rotations_onto(self.mean_, centred)
             pull = rotation * overlap[:, None, None] if self.scale else rotation
             # The sum of shape @ pull over all shapes, as one matrix product.
-            sums = (pull.reshape(-1, d * d).T @ centred).reshape(d, d, n, d)
-            self.mean_, previous = np.einsum("ijni->nj", sums), self.mean_
+            sums = (centred.T @ pull.reshape(-1, d * d)).reshape(n, d, d, d)
+            self.mean_, previous = np.einsum("niij->nj", sums), self.mean_
             self.mean_ /= np.linalg.norm(self.mean_) if self.scale else len(centred)
             if gappy:
                 centred = self._centred(self.fill(shapes))
@@ -175,9 +177,11 @@ class Procrustes(TransformerMixin, BaseEstimator):
 
     def _turned(self, centred: np.ndarray, missing: np.ndarray) -> np.ndarray:
         rotation, overlap = _rotations_onto(self.mean_, centred)
-        aligned = centred.reshape(missing.shape) @ rotation
-        if self.scale:  # project onto the plane that touches the unit sphere at the mean
-            aligned += np.outer(1 - overlap, self.mean_, out=centred).reshape(missing.shape)
+        aligned = centred.reshape(missing.shape)
+        for rows in gen_batches(len(aligned), 1 + IN_CACHE // self.mean_.size):
+            aligned[rows] = aligned[rows] @ rotation[rows]
+            if self.scale:  # project onto the plane that touches the unit sphere at the mean
+                aligned[rows] += (1 - overlap[rows, None, None]) * self.mean_
         aligned[missing] = np.nan
         return aligned
 
